@@ -1,0 +1,54 @@
+"""What the columns of a table mean, and the table as the numbers that the learner reads."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Task = Literal["classification", "regression"]
+Value = str | bool | int | float
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A feature or a target. The order of a nominal column's values breaks ties."""
+
+    name: str
+    kind: Literal["nominal", "numeric", "date"]
+    values: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: tuple[Column, ...]
+    target: Column
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.target.kind == "nominal" else "regression"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table encoded under its schema.
+
+    A gap is NaN, a date is seconds since 1970, and a nominal value is its position among the
+    column's values, or their count if the schema has never seen it. `cells` has one row per
+    feature and may have any strides. Targets have no gaps, and nothing is infinite.
+    """
+
+    schema: Schema
+    cells: Floats
+    targets: Floats
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
+        """Some of the rows, under the same schema."""
+        return replace(
+            self, cells=self.cells[:, rows], targets=self.targets[rows], weights=self.weights[rows]
+        )
