@@ -1,0 +1,1 @@
+"""Drawings, charts and pages. Each public function returns text by relative path."""
