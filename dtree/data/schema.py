@@ -7,17 +7,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 Task = Literal["classification", "regression"]
+Kind = Literal["nominal", "numeric", "date"]
 Value = str | bool | int | float
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How a column's cells were written in training, so that a later file is read the same way.
+
+    `missing_values` are the study's own words for a gap. `decimal` and `day_first` settle what a
+    later file leaves in doubt.
+    """
+
+    missing_values: tuple[str, ...] = ()
+    decimal: Literal[".", ","] = "."
+    day_first: bool | None = None
+
+
+@dataclass(frozen=True)
 class Column:
-    """A feature or a target. The order of a nominal column's values breaks ties."""
+    """A feature or a target. The order of a nominal column's values breaks ties.
+
+    A nominal column with `edges` is cut from numbers: x has value i where
+    edges[i - 1] < x <= edges[i].
+    """
 
     name: str
-    kind: Literal["nominal", "numeric", "date"]
+    kind: Kind
     values: tuple[Value, ...] = ()
+    edges: tuple[float, ...] = ()
+    notation: Notation = Notation()
 
 
 @dataclass(frozen=True)
