@@ -1,0 +1,68 @@
+"""The study's `evaluation` key, and the metrics that it can name."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from dtree.data.schema import Task
+from dtree.errors import DtreeError
+
+
+class Metric(NamedTuple):
+    """`in_target_units` marks an error: less is better, and its size depends on the dataset."""
+
+    title: str
+    task: Task
+    in_target_units: bool = False
+
+
+MetricName = Literal[
+    "accuracy", "balanced_accuracy", "macro_f1", "kappa", "auc", "rmse", "mae", "r2"
+]
+# The first of each task ranks, unless the study chooses another.
+METRICS: dict[MetricName, Metric] = {
+    "accuracy": Metric("accuracy", "classification"),
+    "balanced_accuracy": Metric("balanced accuracy", "classification"),
+    "macro_f1": Metric("macro F1", "classification"),
+    "kappa": Metric("kappa", "classification"),
+    "auc": Metric("AUC", "classification"),
+    "rmse": Metric("RMSE", "regression", in_target_units=True),
+    "mae": Metric("MAE", "regression", in_target_units=True),
+    "r2": Metric("R²", "regression"),
+}
+
+
+class Evaluation(BaseModel):
+    """How every algorithm is scored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    method: Literal["leave_one_out", "k_fold"] = "leave_one_out"
+    folds: Annotated[int, Field(ge=2)] = 10
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    group: Annotated[
+        str | None, Field(description="A column: rows that share its value share a fold.")
+    ] = None
+    metric: Annotated[
+        tuple[MetricName, ...],
+        BeforeValidator(
+            lambda given: [given] if isinstance(given, str) else given,
+            json_schema_input_type=MetricName | list[MetricName],
+        ),
+        Field(description="What ranks and tunes: one metric, or one for each task."),
+    ] = ()
+
+    @model_validator(mode="after")
+    def _refuse_what_would_be_ignored(self) -> Self:
+        if self.method == "leave_one_out":
+            for name in ("folds", "repeats", "group"):
+                if getattr(self, name) != Evaluation.model_fields[name].default:
+                    raise DtreeError(f"{name} has no effect without method: k_fold")
+            if "auc" in self.metric:
+                raise DtreeError("AUC is biased under leave-one-out; set method: k_fold")
+        if len({METRICS[name].task for name in self.metric}) < len(self.metric):
+            raise DtreeError("metric takes at most one for classification and one for regression")
+        return self
+
+    def metric_for(self, task: Task) -> MetricName:
+        return next(name for name in (*self.metric, *METRICS) if METRICS[name].task == task)

@@ -1,0 +1,190 @@
+"""tree.json: a tree as plain data, in the format that docs/trees.md describes.
+
+The file holds counts, never offsets: those are worked out on loading, so a damaged file cannot
+point outside an array or form a cycle. What is left to go wrong is checked before a tree is made.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from dtree.data.schema import Column, Schema
+from dtree.errors import DtreeError
+from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Records, Tree
+
+FORMAT = "dtree-tree"
+VERSION = 1
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class _Nodes(_Part):
+    n_children: list[Count]
+    n_tests: list[Count]
+    fallback: list[Annotated[int, Field(ge=NO_BRANCH, lt=2**31)]]
+    weight: list[Annotated[float, Field(ge=0)]]
+    impurity: list[float]
+
+
+class _Tests(_Part):
+    feature: list[Count]
+    kind: list[Annotated[int, Field(ge=0, lt=len(Kind))]]
+    threshold: list[float]
+    n_routes: list[Count]
+
+
+class _Routes(_Part):
+    value: list[Count]
+    branch: list[Annotated[int, Field(ge=0, le=1)]]
+
+
+class _Header(_Part):
+    format: Literal["dtree-tree"]
+    version: Annotated[int, Field(ge=1)]
+
+
+class _File(_Header):
+    columns: Schema
+    nodes: _Nodes
+    tests: _Tests
+    routes: _Routes
+    predictions: list[float]
+
+
+def to_json(tree: Tree) -> str:
+    """The text of tree.json. Equal trees give equal text, and every float is kept exactly."""
+    tests = _gather(tree.tests, tree.nodes["first_test"], tree.nodes["n_tests"])
+    routes = _gather(tree.routes, tests["first_route"], tests["n_routes"])
+    file = _File.model_construct(
+        format=FORMAT,
+        version=VERSION,
+        columns=tree.schema,
+        nodes=_to_lists(tree.nodes, _Nodes),
+        tests=_to_lists(tests, _Tests),
+        routes=_to_lists(routes, _Routes),
+        predictions=tree.predictions.ravel().tolist(),
+    )
+    return file.model_dump_json() + "\n"
+
+
+def from_json(text: str | bytes, name: str = "tree.json") -> Tree:
+    """The tree in `text`, or an error that calls the file `name` and says what is wrong with it."""
+    try:
+        if (version := _Header.model_validate_json(text).version) > VERSION:
+            raise DtreeError(
+                f"{name} has format version {version}, and this dtree reads up to version "
+                f"{VERSION}: upgrade dtree"
+            )
+        return _assemble(_File.model_validate_json(text))
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    except _Damaged as error:
+        fault = str(error)
+    raise DtreeError(f"{name} is damaged, or is not a tree that dtree saved ({fault})")
+
+
+def load_tree(path: str | Path) -> Tree:
+    try:
+        return from_json(Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf"), str(path))
+    except OSError as error:
+        raise DtreeError(f"cannot read {path}: {error.strerror}") from error
+
+
+class _Damaged(Exception):
+    pass
+
+
+def _require(holds: Any, fault: str) -> None:
+    if not np.all(holds):
+        raise _Damaged(fault)
+
+
+def _starts(counts: NDArray[Any]) -> NDArray[np.int64]:
+    return np.asarray(counts.cumsum(dtype=np.int64) - counts)
+
+
+def _gather(records: Records, firsts: NDArray[Any], counts: NDArray[Any]) -> Records:
+    """The runs of records that start at `firsts`, end to end."""
+    return np.asarray(
+        records[np.repeat(firsts - _starts(counts), counts) + np.arange(counts.sum())]
+    )
+
+
+def _to_lists(records: Records, part: type[_Part]) -> Any:
+    return part.model_construct(**{field: records[field].tolist() for field in part.model_fields})
+
+
+def _to_records(part: _Part, dtype: np.dtype[np.void]) -> Records:
+    lengths = {len(column) for _, column in part}
+    _require(len(lengths) == 1, f"the lists {', '.join(dict(part))} differ in length")
+    records = np.zeros(lengths.pop(), dtype)
+    for field, column in part:
+        records[field] = column
+    return records
+
+
+def _assemble(file: _File) -> Tree:
+    nodes = _to_records(file.nodes, NODE)
+    tests = _to_records(file.tests, TEST)
+    routes = _to_records(file.routes, ROUTE)
+    _require(nodes["n_children"].sum() == len(nodes) - 1, "n_children does not count the nodes")
+    _require(nodes["n_tests"].sum() == len(tests), "n_tests does not count the tests")
+    _require(tests["n_routes"].sum() == len(routes), "n_routes does not count the routes")
+    nodes["first_child"] = 1 + _starts(nodes["n_children"])
+    nodes["first_test"] = _starts(nodes["n_tests"])
+    tests["first_route"] = _starts(tests["n_routes"])
+
+    classifies = file.columns.task == "classification"
+    width = len(file.columns.target.values) if classifies else 1
+    predictions = np.array(file.predictions)
+    _require(0 < len(predictions) == width * len(nodes), "predictions do not match the nodes")
+    tree = Tree(file.columns, nodes, tests, routes, predictions.reshape(-1, width))
+    if classifies:
+        sums = tree.predictions.sum(axis=1)
+        _require((predictions >= 0).all() and np.allclose(sums, 1), "shares do not add up to 1")
+    _check_nodes(tree)
+    _check_tests(tree)
+    return tree
+
+
+def _check_nodes(tree: Tree) -> None:
+    nodes = tree.nodes
+    splits = nodes["n_children"] > 0
+    _require(tree.parents < np.arange(len(tree)), "a node does not descend from the root")
+    _require(splits == (nodes["n_tests"] > 0), "a split has no test, or a leaf has one")
+    _require(nodes["fallback"] < nodes["n_children"], "a fallback is not a branch of its node")
+    below = np.bincount(tree.parents[1:], nodes["weight"][1:], len(tree))
+    _require(below[splits] > 0, "the branches of a split are all empty")
+
+
+def _check_tests(tree: Tree) -> None:
+    tests, routes, features = tree.tests, tree.routes, tree.schema.features
+    _require(len({column.name for column in features}) == len(features), "a feature is repeated")
+    _require(all(map(_bins_fit, features)), "a column's edges do not match its values")
+    _require(tests["feature"] < len(features), "a test names no feature")
+    nominal = np.array([column.kind == "nominal" for column in features], bool)[tests["feature"]]
+    n_values = np.array([len(column.values) for column in features], int)[tests["feature"]]
+    kind, n_routes = tests["kind"], tests["n_routes"]
+    _require(nominal == (kind >= Kind.MULTIWAY), "a test does not suit its feature's type")
+    n_children = np.repeat(tree.nodes["n_children"], tree.nodes["n_tests"])
+    n_branches = np.where(kind == Kind.MULTIWAY, n_values, 2)
+    _require(n_children == n_branches, "a test does not have one branch for each child")
+    _require((n_routes > 0) == (kind >= Kind.SUBSET), "a test's routes do not suit its kind")
+    _require(routes["value"] < np.repeat(n_values, n_routes), "a route names no value")
+    owners = np.repeat(np.arange(len(tests)), n_routes)
+    _require((np.diff(routes["value"]) > 0) | (np.diff(owners) > 0), "routes are out of order")
+    n_first = np.bincount(owners, routes["branch"] == 0, len(tests))
+    _require(n_first[kind == Kind.ONE_VS_REST] == 1, "a test does not set one value apart")
+
+
+def _bins_fit(column: Column) -> bool:
+    in_order = bool((np.diff(column.edges) > 0).all())
+    return not column.edges or (in_order and len(column.values) == len(column.edges) + 1)
