@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dtree.data.schema import Floats
+from dtree.data.schema import Dataset, Task, Value
+from dtree.evaluate.metrics import Metrics, baseline
+from dtree.evaluate.run import Scores
+from dtree.evaluate.settings import Evaluation
 from dtree.learn.findings import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
@@ -27,32 +30,21 @@ class Entry:
 
 @dataclass(frozen=True)
 class Design:
-    """What was compared, and how. `folds` is None under leave-one-out.
-
-    `metric` ranks the algorithms on the task that it fits; accuracy or RMSE does on the other.
-    """
+    """What was compared, and how."""
 
     entries: Sequence[Entry]
-    metric: str = "accuracy"
-    folds: int | None = None
-    repeats: int = 1
-    group: str = ""
+    evaluation: Evaluation = field(default_factory=Evaluation)
     seed: int = 0
 
 
 @dataclass(frozen=True)
 class Score:
-    """How one algorithm did on one dataset. `reason` says why it failed or was skipped.
-
-    `metrics` come from the pooled predictions. Under k-fold, `by_fold` has each metric on each
-    fold of each repeat.
-    """
+    """How one algorithm did on one dataset. `reason` says why it failed or was skipped."""
 
     algorithm: str
     status: Literal["ok", "failed", "skipped"] = "ok"
     reason: str = ""
-    metrics: Mapping[str, float] = field(default_factory=dict)
-    by_fold: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    measured: Scores = field(default_factory=lambda: Scores(metrics={}))
     leaves: int | None = None
     depth: int | None = None
 
@@ -61,12 +53,12 @@ class Score:
 class Run:
     """A score with what lies behind it.
 
-    `predictions` has the shape (repeats, rows, outputs). `tree` was fitted to all rows under
-    `options`. An estimator has no tree, and a run that did not finish has only its score.
+    `predicted` has each row's held-out class or number, repeat after repeat. `tree` was fitted to
+    all rows under `options`. An estimator has no tree, and an unfinished run has only its score.
     """
 
     score: Score
-    predictions: Floats | None = None
+    predicted: Sequence[Value] = ()
     tree: Tree | None = None
     options: Options | None = None
     stability: Mapping[int, Stability] = field(default_factory=dict)
@@ -76,8 +68,7 @@ class Run:
 class Summary:
     """One dataset's row of the study's report. `failure` says why it could not be prepared.
 
-    `baseline` is the largest class's share, or the RMSE of predicting the mean. `classes` is 0 in
-    regression.
+    `baseline` scores the largest class, or the mean. `classes` is 0 in regression.
     """
 
     name: str
@@ -85,5 +76,14 @@ class Summary:
     rows: int = 0
     features: int = 0
     classes: int = 0
-    baseline: float = 0.0
+    baseline: Metrics = field(default_factory=dict)
     failure: str = ""
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+
+def summarise(name: str, dataset: Dataset, scores: Sequence[Score]) -> Summary:
+    features, classes = len(dataset.schema.features), len(dataset.schema.target.values)
+    return Summary(name, scores, len(dataset), features, classes, baseline(dataset))
