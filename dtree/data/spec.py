@@ -120,7 +120,8 @@ class DatasetSpec(Reading):
         if (folder / given).is_file():
             files = [(name, folder / given)]
         elif glob.has_magic(str(given)):
-            found = sorted(glob.glob(str(given), root_dir=folder, recursive=True))
+            # Unlike Path.glob, this takes absolute patterns and passes over hidden files.
+            found = sorted(glob.glob(str(given), root_dir=folder, recursive=True))  # noqa: PTH207
             paths = [folder / match for match in found]
             # Excel keeps a lock file, ~$NAME, beside a workbook that is open.
             files = [(stem(p), p) for p in paths if p.is_file() and not p.name.startswith("~$")]

@@ -1,0 +1,136 @@
+"""Weka's ARFF, dense and sparse."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtree.data.grid import transposed
+from dtree.data.numerals import mask, parse_numbers
+from dtree.data.spec import Reading
+from dtree.data.table import Array, Table
+from dtree.data.text import as_utf8
+from dtree.errors import DtreeError
+
+Lines = Iterator[tuple[int, str]]
+
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}'"]|[^\0- ,{}%'"]+""")
+_NEEDS_TOKENS = re.compile(r"""[\0- {}%'"]|,$""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
+_JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
+
+
+def read_arff(data: bytes, reading: Reading) -> Table:
+    data, notes = as_utf8(data, reading.encoding)
+    numbered = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
+    lines = ((number, line.strip()) for number, line in numbered)
+    names, types = _read_header(lines)
+    zeros = [type_[1] if type_[0] == "{" else "0" for type_ in types]
+    numbers: list[int] = []
+    columns = transposed(_read_rows(lines, zeros, numbers), len(names))
+    table = Table.of(names, columns, lines=np.array(numbers), declared=True, notes=notes)
+    typed = [_convert(table, place, type_) for place, type_ in enumerate(types)]
+    return replace(table, columns=typed, decimal=".")
+
+
+def _tokens(number: int, line: str) -> list[str]:
+    """The line's words, still in their quotes, so that '?' differs from ?."""
+    tokens = _TOKEN.findall(line)
+    if "'" in tokens or '"' in tokens:
+        raise DtreeError(f"line {number} has a quote that does not close")
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
+def _unquote(token: str) -> str:
+    if token[:1] not in ("'", '"'):
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _read_header(lines: Lines) -> tuple[list[str], list[list[str]]]:
+    names: list[str] = []
+    types: list[list[str]] = []
+    for number, line in lines:
+        if line.lower().startswith("@relation"):
+            continue
+        match _tokens(number, line):
+            case []:
+                pass
+            case [word] if word.lower() == "@data" and names:
+                return names, types
+            case [word, name, kind, *details] if word.lower() == "@attribute":
+                if kind.lower() not in ("{", "numeric", "real", "integer", "string", "date"):
+                    raise DtreeError(f"line {number}: attributes of type {kind} cannot be read")
+                # A list of values may go on over several lines.
+                while kind == "{" and "}" not in details:
+                    if (more := next(lines, None)) is None or more[1].startswith("@"):
+                        raise DtreeError(f"line {number}: the list of values does not close")
+                    details += _tokens(*more)
+                names.append(_unquote(name))
+                types.append([kind.lower(), *details])
+            case _:
+                raise DtreeError(f"line {number} is not part of an ARFF header: {line[:40]!r}")
+    raise DtreeError("there is no @data line")
+
+
+def _read_rows(lines: Lines, zeros: list[str], numbers: list[int]) -> Iterator[list[str]]:
+    """Each row's tokens. Its line number is added to `numbers`."""
+    for number, line in lines:
+        row = _tokens(number, line) if not line or _NEEDS_TOKENS.search(line) else line.split(",")
+        if not row:
+            continue
+        if row[-1] == "}" and "{" in row[1:]:
+            advice = "put the weights in an attribute, and name it under weight"
+            raise DtreeError(f"line {number} ends with a weight in braces; {advice}")
+        if row[0] == "{":
+            row = _dense(number, row, zeros)
+        if len(row) != len(zeros):
+            raise DtreeError(f"line {number} has {len(row)} values for {len(zeros)} attributes")
+        numbers.append(number)
+        yield row
+
+
+def _dense(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
+    places, row = tokens[1:-1:2], zeros.copy()
+    well_formed = tokens[-1] == "}" and len(tokens) % 2 == 0
+    if not (well_formed and all(place.isdecimal() and int(place) < len(row) for place in places)):
+        raise DtreeError(f"line {number} is not a sparse row such as {{0 a, 3 1.5}}")
+    for place, value in zip(places, tokens[2:-1:2], strict=True):
+        row[int(place)] = value
+    return row
+
+
+def _convert(table: Table, place: int, type_: list[str]) -> Array:
+    kind, *details = type_
+    text = pc.if_else(pc.equal(table.columns[place], "?"), None, table.columns[place])
+    if kind in ("numeric", "real", "integer"):
+        column = pa.array(parse_numbers(pc.utf8_trim(text, "'\""), "."), from_pandas=True)
+        text = pc.if_else(pc.equal(pc.ascii_lower(text), "nan"), None, text)
+        problem = "is not a number"
+    else:
+        coded = text.dictionary_encode()
+        found = [_unquote(token) for token in coded.dictionary.to_pylist()]
+        if kind == "date":
+            pattern = _strptime(_unquote(details[0])) if details else "ISO8601"
+            dates = pd.to_datetime(found, format=pattern, errors="coerce", utc=True)
+            column, problem = pa.array(dates).take(coded.indices), "is not a date as declared"
+        else:
+            listed = map(_unquote, details[: details.index("}")]) if kind == "{" else sorted(found)
+            values = pa.array(list(dict.fromkeys(listed)), pa.string())
+            codes = pc.index_in(pa.array(found, pa.string()), values).take(coded.indices)
+            column = pa.DictionaryArray.from_arrays(codes, values)
+            problem = "is not among the declared values"
+    if column.null_count > text.null_count:
+        raise table.fault(place, (mask(column.is_null()) & mask(text.is_valid())).argmax(), problem)
+    return column
+
+
+def _strptime(java: str) -> str:
+    parts = r"'([^']*)'|([a-zA-Z])\2*"
+    return re.sub(parts, lambda part: part[1] or _JAVA_DATE.get(part[0], part[0]), java)

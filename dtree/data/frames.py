@@ -1,0 +1,237 @@
+"""Data frames and arrays, as datasets. Their types are taken as they are: text stays text.
+
+A small fit takes a millisecond, so this module avoids making a Series per column, and a table of
+float64 is used in place.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtree.data.labels import binned, in_order, positions, recode
+from dtree.data.limits import check_limit
+from dtree.data.schema import Column, Dataset, Floats, Schema, Task, Value
+from dtree.errors import DtreeError
+
+_NUMBERS = {"empty", "integer", "floating", "mixed-integer-float", "decimal"}
+_DATES = {"date", "datetime", "datetime64"}
+
+
+def infer_dataset(table: Any, targets: Any, task: Task, weights: Any = None) -> Dataset:
+    """A dataset whose schema is read off a frame or a two-dimensional array."""
+    table = as_table(table)
+    names = column_names(table)
+    cells = _as_numbers(table)
+    if cells is None:
+        cells = np.empty(table.shape[::-1])
+        features = []
+        for index, (name, array) in enumerate(zip(names, _arrays(table), strict=True)):
+            feature, cells[index] = _infer(name, array)
+            features.append(feature)
+    else:
+        features = [Column(name, "numeric") for name in names]
+    _refuse_infinities(cells, features)
+    target, outputs = _infer_target(targets, task)
+    if len(outputs) != len(table):
+        raise DtreeError(f"there are {len(table)} rows but {len(outputs)} targets")
+    return Dataset(Schema(tuple(features), target), cells, outputs, as_weights(weights, len(table)))
+
+
+def encode(table: Any, features: Sequence[Column]) -> Floats:
+    """The cells of new rows, one row of them per feature. A frame is matched by name."""
+    table = as_table(table)
+    names, wanted = column_names(table), [feature.name for feature in features]
+    if isinstance(table, pd.DataFrame) and names != wanted:
+        places = {name: place for place, name in enumerate(names)}
+        absent = [name for name in wanted if name not in places]
+        if not absent:
+            table = table.iloc[:, [places[name] for name in wanted]]
+        elif wanted != _unnamed(len(wanted)):
+            raise DtreeError(f"the tree needs a column {absent[0]!r}, and there is none")
+    if table.shape[1] != len(features):
+        raise DtreeError(
+            f"X has {table.shape[1]} features, but the tree is expecting {len(features)} "
+            "features as input"
+        )
+    cells = _as_numbers(table) if all(f.kind == "numeric" for f in features) else None
+    if cells is None:
+        cells = np.empty(table.shape[::-1])
+        for index, (feature, array) in enumerate(zip(features, _arrays(table), strict=True)):
+            cells[index] = _encode(array, feature)
+    _refuse_infinities(cells, features)
+    return cells
+
+
+def as_table(table: Any) -> Any:
+    """A pandas frame or a two-dimensional NumPy array, with at least one row and column."""
+    if not isinstance(table, pd.DataFrame):
+        if hasattr(table, "to_pandas"):
+            return as_table(table.to_pandas())
+        table = _as_array(table.toarray() if hasattr(table, "toarray") else table)
+        if table.ndim != 2:
+            raise DtreeError(
+                f"X must have rows and columns, and its shape is {table.shape}. "
+                "Reshape your data: X.reshape(-1, 1) is one feature, X.reshape(1, -1) one row"
+            )
+    if 0 in table.shape:
+        lacking = "feature(s)" if len(table) else "sample(s)"
+        raise DtreeError(f"0 {lacking} (shape={table.shape}) while a minimum of 1 is required.")
+    return table
+
+
+def column_names(table: Any) -> list[str]:
+    if not isinstance(table, pd.DataFrame):
+        return _unnamed(table.shape[1])
+    names = [str(label) for label in table.columns.tolist()]
+    if len(set(names)) < len(names):
+        raise DtreeError(f"more than one column is named {Counter(names).most_common(1)[0][0]!r}")
+    return names
+
+
+def as_weights(weights: Any, n_rows: int) -> Floats:
+    if weights is None:
+        return np.ones(n_rows)
+    amounts = np.array(np.asarray(weights), np.float64)
+    if amounts.ndim == 0:
+        amounts = np.full(n_rows, amounts)
+    if amounts.shape != (n_rows,):
+        raise DtreeError(f"there are {n_rows} rows, but the weights have shape {amounts.shape}")
+    if (bad := ~(np.isfinite(amounts) & (amounts >= 0))).any():
+        row = bad.argmax()
+        raise DtreeError(f"the weight at position {row} is {amounts[row]}: it must be 0 or more")
+    if not amounts.any():
+        raise DtreeError("every weight is zero")
+    return amounts
+
+
+def seconds(dates: Any) -> Floats:
+    """Seconds since 1970. Dates without a time zone are taken to be in UTC."""
+    moments = pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_localize(None).to_numpy()
+    return np.asarray((moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+
+
+def _unnamed(count: int) -> list[str]:
+    return [f"x{index}" for index in range(count)]
+
+
+def _as_array(values: Any) -> Any:
+    array = np.asarray(values)
+    # NumPy turns every number of a list into text if one item is text.
+    retyped = array.dtype.kind == "U" and not isinstance(values, np.ndarray)
+    return np.asarray(values, object) if retyped else array
+
+
+def _arrays(table: Any) -> Any:
+    # The public `items` makes a Series of each column, which takes 17 times as long.
+    return table._iter_column_arrays() if isinstance(table, pd.DataFrame) else table.T
+
+
+def _as_numbers(table: Any) -> Floats | None:
+    """The cells of a table that holds plain numbers only, without a copy if they are float64."""
+    types = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else [table.dtype]
+    if not all(isinstance(type_, np.dtype) and type_.kind in "fiu" for type_ in types):
+        return None
+    plain = table.to_numpy(np.float64) if isinstance(table, pd.DataFrame) else table
+    return np.asarray(plain, np.float64).T
+
+
+def _refuse_infinities(cells: Floats, columns: Sequence[Column]) -> None:
+    if (infinite := np.isinf(cells)).any():
+        index, row = np.argwhere(infinite)[0]
+        raise DtreeError(f"column {columns[index].name!r} holds an infinity at position {row}")
+
+
+def _infer(name: str, array: Any) -> tuple[Column, Floats]:
+    kind = array.dtype.kind
+    if kind == "c":
+        raise DtreeError(f"Complex data not supported: column {name!r}")
+    if isinstance(array, pd.Categorical):
+        return _nominal(name, array)
+    content = pd.api.types.infer_dtype(array) if array.dtype == object else ""
+    if kind == "M" or content in _DATES:
+        return Column(name, "date"), seconds(array)
+    if kind in "fium" or content in _NUMBERS:
+        return Column(name, "numeric"), _numbers(name, array)
+    if content.startswith("mixed") and 2 * sum(isinstance(x, Real) for x in array) > len(array):
+        _refuse_words(name, array, "; make the column a Categorical if its cells are labels")
+    return _nominal(name, array)
+
+
+def _encode(array: Any, column: Column) -> Floats:
+    if column.edges:
+        return binned(_numbers(column.name, array), column.edges)
+    if column.kind == "nominal":
+        codes, found = _factorize(array)
+        return recode(codes, positions(found, column.values))
+    if column.kind == "numeric":
+        return _numbers(column.name, array)
+    dated = array.dtype.kind == "M" or pd.api.types.infer_dtype(array) in _DATES
+    if not (dated or pd.isna(array).all()):
+        raise DtreeError(f"column {column.name!r} held dates in training, and does not now")
+    return seconds(array)
+
+
+def _numbers(name: str, array: Any) -> Floats:
+    if array.dtype.kind == "m":
+        return np.asarray(pd.to_timedelta(array).total_seconds())
+    if array.dtype.kind not in "fiub":
+        array = np.asarray(pd.Series(array), object)
+        _refuse_words(name, array)
+        array = np.where(pd.isna(array), np.nan, array)
+    if isinstance(array, np.ndarray):
+        return np.asarray(array, np.float64)
+    return np.asarray(array.to_numpy(np.float64, na_value=np.nan))
+
+
+def _refuse_words(name: str, array: Any, advice: str = "") -> None:
+    for row in np.flatnonzero(pd.notna(array)):
+        if not hasattr(array[row], "__float__") or isinstance(array[row], str):
+            raise DtreeError(
+                f"column {name!r} holds numbers, but {array[row]!r} at position {row}{advice}"
+            )
+
+
+def _nominal(name: str, array: Any) -> tuple[Column, Floats]:
+    codes, found = _factorize(array)
+    if isinstance(array, pd.Categorical):
+        return Column(name, "nominal", tuple(found)), recode(codes, range(len(found)))
+    values = in_order(found)
+    return Column(name, "nominal", values), recode(codes, positions(found, values))
+
+
+def _factorize(array: Any) -> tuple[Any, list[Value]]:
+    declared = isinstance(array, pd.Categorical)
+    codes, found = (array.codes, array.categories) if declared else pd.factorize(array)
+    return codes, [value if type(value) is str else _plain(value) for value in found.tolist()]
+
+
+def _plain(value: Any) -> Value:
+    """A value that JSON can hold."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, bool | int | float) else str(value)
+
+
+def _infer_target(targets: Any, task: Task) -> tuple[Column, Floats]:
+    label = getattr(targets, "name", None)
+    name = "y" if label is None else str(label)
+    array = targets.array if isinstance(targets, pd.Series) else targets
+    if not isinstance(array, pd.api.extensions.ExtensionArray):
+        array = _as_array(array)
+    if array.ndim != 1:
+        raise DtreeError(f"y should be a 1d array, and its shape is {array.shape}")
+    if array.dtype.kind == "c":
+        raise DtreeError("Complex data not supported: y")
+    if task == "classification":
+        column, cells = _nominal(name, array)
+        if any(isinstance(value, float) and not value.is_integer() for value in column.values):
+            raise DtreeError("Unknown label type: y is continuous, which calls for a TreeRegressor")
+        check_limit("classes", len(column.values))
+    else:
+        column, cells = Column(name, "numeric"), np.ascontiguousarray(_numbers(name, array))
+    if (bad := ~np.isfinite(cells)).any():
+        raise DtreeError(f"y holds NaN, a gap or an infinity at position {bad.argmax()}")
+    return column, cells

@@ -1,0 +1,148 @@
+"""Where a study's tables come from: a file, scikit-learn, OpenML or an address."""
+
+import hashlib
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
+
+import pandas as pd
+import platformdirs
+
+from dtree.data.formats import read_file
+from dtree.data.limits import check_limit
+from dtree.data.parquet import read_parquet
+from dtree.data.spec import DatasetSpec
+from dtree.data.table import Table
+from dtree.errors import DtreeError
+
+OPENML = "https://www.openml.org"
+SECONDS_OF_SILENCE = 30
+SECONDS_IN_ALL = 1800
+
+
+def describe(spec: DatasetSpec) -> str:
+    """The source's name, which is the same on every machine."""
+    if spec.path:
+        return spec.path.name
+    if spec.url:
+        # The rest of an address may hold a password or a token.
+        address = urlsplit(spec.url)
+        return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+    return f"scikit-learn's {spec.sklearn}" if spec.sklearn else f"OpenML dataset {spec.openml}"
+
+
+def load(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
+    """The table, and the entry with whatever the source itself says about its columns."""
+    if spec.path:
+        return read_file(spec.path, spec), spec
+    if spec.url:
+        name = Path(urlsplit(spec.url).path).name[-100:]
+        return read_file(_download(spec.url, name, "sha256", spec.sha256), spec), spec
+    if spec.sklearn:
+        return replace(read_parquet(_bundled(spec.sklearn), spec), declared=True), spec
+    return _from_openml(spec)
+
+
+def _cache() -> Path:
+    return platformdirs.user_cache_path("dtree") / "data"
+
+
+@contextmanager
+def _storing(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _bundled(name: str) -> bytes:
+    """A bundled dataset as Parquet. It is cached, because scikit-learn is slow to import."""
+    path = _cache() / f"scikit-learn-{version('scikit-learn')}-{name}.parquet"
+    with suppress(OSError):
+        return path.read_bytes()
+    import sklearn.datasets
+
+    bunch = getattr(sklearn.datasets, f"load_{name}")(as_frame=True)
+    if "target_names" in bunch:
+        classes = [str(label) for label in bunch.target_names]
+        bunch.frame["target"] = pd.Categorical.from_codes(bunch.target, classes)
+    data: bytes = bunch.frame.to_parquet()
+    with suppress(OSError), _storing(path) as file:
+        file.write(data)
+    return data
+
+
+def _download(url: str, name: str, algorithm: str, checksum: str | None) -> Path:
+    """The cached copy of a file. A copy that fails its checksum is fetched again."""
+    path = _cache() / (checksum or hashlib.sha256(url.encode()).hexdigest()).lower() / f"_{name}"
+    with suppress(OSError), path.open("rb") as copy:
+        if not checksum or hashlib.file_digest(copy, algorithm).hexdigest() == checksum.lower():
+            return path
+    digest = hashlib.new(algorithm)
+    with _storing(path) as file:
+        for chunk in _fetch(url):
+            file.write(chunk)
+            digest.update(chunk)
+            check_limit("bytes", file.tell())
+        if checksum and digest.hexdigest() != checksum.lower():
+            raise DtreeError(f"the download's {algorithm} is {digest.hexdigest()}, not {checksum}")
+    return path
+
+
+def _fetch(url: str) -> Iterator[bytes]:
+    import requests
+    import urllib3
+
+    deadline = time.monotonic() + SECONDS_IN_ALL
+    try:
+        with requests.get(url, stream=True, timeout=SECONDS_OF_SILENCE) as response:
+            if not response.ok:
+                raise DtreeError(f"the server answered {response.status_code} {response.reason}")
+            while chunk := response.raw.read1(1 << 20, decode_content=True):
+                if time.monotonic() > deadline:
+                    raise DtreeError(f"the download timed out after {SECONDS_IN_ALL} seconds")
+                yield chunk
+    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+        raise DtreeError(f"timed out: no answer for {SECONDS_OF_SILENCE} seconds") from None
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        raise DtreeError(f"the download failed ({type(error).__name__})") from None
+
+
+def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
+    address = f"{os.environ.get('DTREE_OPENML_URL', OPENML)}/api/v1/json/data/{spec.openml}"
+    path = _download(address, "description.json", "sha256", None)
+    try:
+        about = json.loads(path.read_bytes())["data_set_description"]
+        url, checksum = about["url"], bytes.fromhex(about["md5_checksum"]).hex()
+    except (ValueError, KeyError, TypeError):
+        path.unlink(missing_ok=True)
+        raise DtreeError("the server's answer does not describe a dataset") from None
+    table = read_file(_download(url, "data.arff", "md5", checksum), spec)
+    targets = _names(about.get("default_target_attribute"))
+    if len(targets) > 1 and spec.target is None:
+        raise DtreeError(f"it has the targets {', '.join(targets)}; set target")
+    target = spec.target or next(iter(targets), None)
+    unused = _names(about.get("row_id_attribute")) + _names(about.get("ignore_attribute"))
+    wanted = {target, spec.weight, *spec.nominal, *spec.numeric, *spec.bins}
+    ignore = (*spec.ignore, *(n for n in unused if n in table.names and n not in wanted))
+    credit = spec.credit or ", ".join(_names(about.get("creator"))) or None
+    return table, spec.model_copy(update={"target": target, "ignore": ignore, "credit": credit})
+
+
+def _names(field: Any) -> list[str]:
+    """OpenML gives a list either as one or as text with commas."""
+    items = field.split(",") if isinstance(field, str) else field or []
+    return [str(item).strip(' "') for item in items if item]

@@ -1,0 +1,95 @@
+"""A file's table before its columns are given a meaning."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree.data.labels import composed
+from dtree.errors import DtreeError
+
+Array = Any  # a pyarrow array
+Mark = Literal[".", ","]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns hold trimmed text, numbers, dates, or a dictionary of declared values; gaps are null.
+
+    `rows` numbers the data rows from 1, and `lines` says where an editor shows them. `declared`
+    formats state which columns are numeric. `decimal` is set where the format fixes the mark.
+    """
+
+    names: list[str]
+    columns: list[Array]
+    rows: NDArray[np.int64]
+    lines: NDArray[np.int64] | None = None
+    declared: bool = False
+    decimal: Mark | None = None
+    delimiter: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self._places) < len(self.names):
+            name = Counter(self.names).most_common(1)[0][0]
+            first, second, *_ = (i for i, other in enumerate(self.names, 1) if other == name)
+            raise DtreeError(f"columns {first} and {second} of the header are both named {name!r}")
+
+    @classmethod
+    def of(cls, names: Iterable[str], columns: list[Array], **details: Any) -> Self:
+        rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
+        return cls([composed(name.strip()) for name in names], columns, rows, **details)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    @cached_property
+    def _loose_places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            places.setdefault(_loosely(name), []).append(place)
+        return places
+
+    def find(self, name: str, asker: str) -> int:
+        """The place of a column, named exactly or else in any letter case."""
+        if name in self._places:
+            return self._places[name]
+        places = self._loose_places.get(_loosely(name), [])
+        if len(places) == 1:
+            return places[0]
+        near = difflib.get_close_matches(name, self.names, 1)
+        hint = f"did you mean {near[0]!r}?" if near else f"the columns are {some(self.names)}"
+        raise DtreeError(f"{asker}: there is no column {name!r}; {hint}")
+
+    def keep(self, rows: NDArray[np.bool_]) -> Self:
+        if rows.all():
+            return self
+        columns = [column.filter(rows) for column in self.columns]
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, columns=columns, rows=self.rows[rows], lines=lines)
+
+    def fault(self, place: int, row: int | np.integer, problem: str) -> DtreeError:
+        """An error about one cell."""
+        line = "" if self.lines is None else f" (line {self.lines[row]})"
+        cell = str(self.columns[place][int(row)].as_py() or "")
+        where = f"column {self.names[place]!r}, row {self.rows[row]}{line}"
+        return DtreeError(f"{where}: {cell[:60]!r} {problem}")
+
+
+def _loosely(name: str) -> str:
+    return " ".join(composed(name).casefold().split())
+
+
+def some(words: Sequence[object], most: int = 8) -> str:
+    """The start of a list, for a message."""
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(map(repr, words[:most])) + more
