@@ -1,11 +1,13 @@
 """The words for a tree's parts that every export and drawing shares. Nothing here is escaped."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
-from dtree.data.schema import Column, Schema, Value
-from dtree.tree.model import Kind, Test, Tree, most_probable
+from dtree.data.schema import Column, Dataset, Schema, Value
+from dtree.tree.model import CLASS_TIE, Kind, Test, Tree, most_probable
 
 
 def number_label(number: float) -> str:
@@ -13,14 +15,47 @@ def number_label(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def last_moment(threshold: float) -> datetime:
+    """The latest time, to the microsecond, that is at most a date's threshold."""
+    seconds = min(max(threshold, -62_135_596_800), 253_402_300_799)  # the years 1 to 9999
+    span = timedelta(seconds=seconds)
+    return datetime(1970, 1, 1) + span - timedelta(microseconds=span.total_seconds() > seconds)
+
+
 def threshold_label(column: Column, threshold: float) -> str:
-    if column.kind != "date":
-        return number_label(threshold)
-    moment = datetime(1970, 1, 1) + timedelta(seconds=threshold)
-    return str(moment).removesuffix(" 00:00:00")
+    if column.kind == "date":
+        return str(last_moment(threshold)).removesuffix(" 00:00:00")
+    return number_label(threshold)
 
 
-def set_label(column: Column, positions: tuple[int, ...]) -> str:
+def with_short_thresholds(tree: Tree, dataset: Dataset) -> Tree:
+    """A tree to show, not to use: long thresholds are cut as short as the dataset allows.
+
+    Every value in the dataset stays on its side of every threshold.
+    """
+    tests = tree.tests.copy()
+    for feature in np.unique(tests["feature"][tests["kind"] <= Kind.ABOVE]).tolist():
+        here = tests["feature"] == feature
+        values = np.unique(np.append(dataset.cells[feature], [-np.inf, np.inf]))
+        thresholds = tests["threshold"][here]
+        above = values.searchsorted(thresholds, "right")
+        bounds = np.transpose([thresholds, values[above - 1], values[above]]).tolist()
+        column = tree.schema.features[feature]
+        tests["threshold"][here] = [_shorten(column, *each) for each in bounds]
+    return replace(tree, tests=tests)
+
+
+def _shorten(column: Column, threshold: float, low: float, high: float) -> float:
+    if column.kind == "date":
+        shorter = (threshold // unit * unit for unit in (86_400, 3_600, 60, 1))
+    elif float(f"{threshold:.6g}") == threshold:
+        return threshold
+    else:
+        shorter = (float(f"{threshold:.{digits}g}") for digits in range(4, 17))
+    return next((each for each in shorter if low <= each < high), threshold)
+
+
+def set_label(column: Column, positions: Iterable[int]) -> str:
     return "{" + ", ".join(str(column.values[position]) for position in positions) + "}"
 
 
@@ -69,3 +104,18 @@ def outcome_labels(tree: Tree) -> list[str]:
 def weight_label(weight: float) -> str:
     """A count of rows, which gaps and weights can make fractional."""
     return number_label(round(weight, 2)) if weight >= 0.1 else f"{weight:.2g}"
+
+
+def leaf_labels(tree: Tree) -> list[str]:
+    """Each node's outcome and weight, as `yes (12)`, or `yes (12/3)` if 3 are of other classes."""
+    weights = tree.nodes["weight"]
+    classifies = tree.schema.task == "classification"
+    errors = weights * (1 - tree.predictions.max(axis=1)) * classifies
+    return [
+        f"{outcome} ({weight_label(weight)}/{weight_label(wrong)})"
+        if wrong > weight * CLASS_TIE
+        else f"{outcome} ({weight_label(weight)})"
+        for outcome, weight, wrong in zip(
+            outcome_labels(tree), weights.tolist(), errors.tolist(), strict=True
+        )
+    ]

@@ -177,6 +177,8 @@ def _check_tests(tree: Tree) -> None:
     n_children = np.repeat(tree.nodes["n_children"], tree.nodes["n_tests"])
     n_branches = np.where(kind == Kind.MULTIWAY, n_values, 2)
     _require(n_children == n_branches, "a test does not have one branch for each child")
+    n_tests = np.repeat(tree.nodes["n_tests"], tree.nodes["n_tests"])
+    _require(n_tests[kind == Kind.MULTIWAY] == 1, "a multiway test is not alone at its node")
     _require((n_routes > 0) == (kind >= Kind.SUBSET), "a test's routes do not suit its kind")
     _require(routes["value"] < np.repeat(n_values, n_routes), "a route names no value")
     owners = np.repeat(np.arange(len(tests)), n_routes)

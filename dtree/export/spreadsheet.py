@@ -1,0 +1,11 @@
+"""Text for a CSV file that someone may open in a spreadsheet."""
+
+import re
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_HARMLESS = re.compile(r"[+-](\d+\.?\d*([eE][+-]?\d+)?)?")
+
+
+def as_text(cell: str) -> str:
+    """The cell, after an apostrophe if it would be run as a formula. `-1` and `+` are not."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell

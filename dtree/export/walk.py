@@ -1,0 +1,53 @@
+"""A tree in reading order. It is walked with a stack, so any depth will do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dtree.export.labels import conditions
+from dtree.tree.model import Test, Tree
+
+
+class Step(NamedTuple):
+    """The way into `node` from its parent: the parent's split, and which branch of it."""
+
+    node: int
+    depth: int
+    is_leaf: bool
+    test: Test
+    branch: int
+    condition: str
+
+
+def split_at(tree: Tree, node: int) -> Test:
+    return Test.from_record(tree.tests[tree.nodes["first_test"][node]], tree.routes)
+
+
+def steps_from(tree: Tree, node: int) -> list[Step]:
+    first, count = int(tree.nodes["first_child"][node]), int(tree.nodes["n_children"][node])
+    if not count:
+        return []
+    test, depth = split_at(tree, node), int(tree.depths[node]) + 1
+    n_below = tree.nodes["n_children"][first : first + count].tolist()
+    return [
+        Step(first + branch, depth, not n_below[branch], test, branch, condition)
+        for branch, condition in enumerate(conditions(tree.schema, test))
+    ]
+
+
+def walk(tree: Tree) -> Iterator[Step]:
+    """The step into every node but the root, each before the steps below it."""
+    pending = steps_from(tree, 0)[::-1]
+    while pending:
+        step = pending.pop()
+        yield step
+        if not step.is_leaf:
+            pending += steps_from(tree, step.node)[::-1]
+
+
+def lineage(tree: Tree, node: int) -> list[int]:
+    """The nodes from just below the root down to this one."""
+    nodes = []
+    while node:
+        nodes.append(node)
+        node = int(tree.parents[node])
+    return nodes[::-1]
