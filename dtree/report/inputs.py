@@ -7,7 +7,7 @@ from typing import Literal
 from dtree.data.schema import Dataset, Task, Value
 from dtree.evaluate.metrics import Metrics, baseline
 from dtree.evaluate.run import Scores
-from dtree.evaluate.settings import Evaluation
+from dtree.evaluate.settings import Evaluation, MetricName
 from dtree.learn.findings import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
@@ -48,6 +48,9 @@ class Score:
     leaves: int | None = None
     depth: int | None = None
 
+    def value(self, metric: MetricName) -> float | None:
+        return self.measured.metrics.get(metric) if self.status == "ok" else None
+
 
 @dataclass(frozen=True)
 class Run:
@@ -82,6 +85,11 @@ class Summary:
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
+
+    def values(self, metric: MetricName) -> dict[str, float]:
+        """By algorithm, for those that have one."""
+        values = ((score.algorithm, score.value(metric)) for score in self.scores)
+        return {name: value for name, value in values if value is not None}
 
 
 def summarise(name: str, dataset: Dataset, scores: Sequence[Score]) -> Summary:

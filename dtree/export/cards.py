@@ -1,0 +1,159 @@
+"""What a drawing of a tree says, as a card for each node that it has room for."""
+
+import heapq
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dtree.data.schema import Schema
+from dtree.export.labels import branch_labels, conditions, outcome_labels, weight_label
+from dtree.export.typeset import counted, percent, shortened, wrapped
+from dtree.learn.findings import Stability
+from dtree.tree.model import Kind, Node, Test, Tree, most_probable
+
+# Okabe and Ito's colours, then four of Paul Tol's: both sets are made for colour-blind readers.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000"),
+    *("#332288", "#882255", "#999933", "#44aa99"),
+)
+GREY, TRACK = "#bbbbbb", "#e4e8ec"
+
+WHOLE_NODES, WHOLE_DEPTH = 63, 10
+PART_NODES, PART_DEPTH, PART_BRANCHES = 45, 6, 12
+TEXT_EMS = 13
+
+
+@dataclass(frozen=True)
+class Card:
+    """A node, or with the kind `rest` those children of `parent` that have no card.
+
+    A `folded` node splits, but its children have no cards. `bar` holds colours and their shares.
+    """
+
+    kind: Literal["split", "leaf", "folded", "rest"]
+    node: int
+    parent: int
+    branch: Sequence[str]
+    title: Sequence[str]
+    lines: Sequence[str]
+    bar: Sequence[tuple[str, float]] = ()
+    colour: str = GREY
+
+
+def readable_part(tree: Tree) -> list[int]:
+    """All the nodes of a small tree. Of a large one, those near the root that hold most rows."""
+    if len(tree) <= WHOLE_NODES and tree.depth <= WHOLE_DEPTH:
+        return list(range(len(tree)))
+    weights, shown, waiting = tree.nodes["weight"], [0], [(0.0, 0, 0)]
+    while waiting:
+        _, index, depth = heapq.heappop(waiting)
+        children = heapq.nlargest(PART_BRANCHES, tree.node(index).children, weights.__getitem__)
+        if depth < PART_DEPTH and len(shown) + len(children) <= PART_NODES:
+            shown += children
+            for child in children:
+                heapq.heappush(waiting, (-weights[child], child, depth + 1))
+    return sorted(shown)
+
+
+def class_colours(tree: Tree) -> dict[int, str]:
+    """By class position. Past a dozen classes, the smaller ones have none and are drawn grey."""
+    if tree.schema.task == "regression":
+        return {}
+    shares = tree.predictions[0]
+    largest = np.argsort(-shares, kind="stable")[: min(len(COLOURS), np.count_nonzero(shares))]
+    return dict(zip(sorted(largest.tolist()), COLOURS, strict=False))
+
+
+def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stability]) -> list[Card]:
+    """Cards for these nodes, which are in order and include their ancestors."""
+    outcomes, colours, has_card = outcome_labels(tree), class_colours(tree), set(shown)
+    means = tree.predictions[list(shown), 0]
+    low, span = means.min(), np.ptp(means) or 1
+    branches, cards, rests = {0: ""}, [], []
+    for index in shown:
+        node = tree.node(index)
+        title, facts = outcomes[index], [f"#{index}", f"n = {weight_label(node.weight)}"]
+        if colours:
+            bar = _class_bar(node, colours) if node.weight else []
+            detail = percent(max(node.prediction))
+        else:
+            filled = (node.prediction[0] - low) / span
+            bar = [(COLOURS[0], filled), (TRACK, 1 - filled)]
+            detail = f"sd {math.sqrt(max(node.impurity, 0)):.3g}"
+        hidden = [child for child in node.children if child not in has_card]
+        kind: Literal["split", "leaf", "folded"] = "leaf"
+        lines = []
+        if not node.children:
+            facts += [detail] if node.weight else []
+        elif len(hidden) == len(node.children):
+            kind, facts = "folded", [*facts, detail]
+            title = f"{'mostly' if colours else 'mean'} {title}"
+            lines = [_below(tree, node.children)]
+        else:
+            kind, title = "split", tree.schema.features[node.tests[0].feature].name
+            facts += [] if colours else [f"mean {outcomes[index]}"]
+            lines = _stability(tree.schema, node.tests[0], stability.get(index))
+            branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
+            rests += [_rest(tree, index, hidden)] if hidden else []
+        colour = colours.get(int(most_probable(tree.predictions[index])), GREY)
+        branch = wrapped(branches[index], TEXT_EMS) if index else []
+        text = (branch, wrapped(title, TEXT_EMS), [" · ".join(facts), *lines])
+        cards.append(Card(kind, index, int(tree.parents[index]), *text, bar, colour))
+    return cards + rests
+
+
+def _class_bar(node: Node, colours: Mapping[int, str]) -> list[tuple[str, float]]:
+    bar = [(colour, node.prediction[position]) for position, colour in colours.items()]
+    bar.append((GREY, 1 - sum(share for _, share in bar)))
+    return [(colour, share) for colour, share in bar if share > 1e-3]
+
+
+def _branches(schema: Schema, test: Test) -> list[str]:
+    labels = branch_labels(schema, test)
+    if test.kind == Kind.AT_MOST:
+        labels[0] = labels[0].replace("<=", "≤", 1)
+    if test.kind == Kind.ONE_VS_REST:
+        labels[1] = labels[1].replace("!=", "≠", 1)
+    return labels
+
+
+def split_label(schema: Schema, test: Test) -> str:
+    """A split in a few words: its first branch, or for a multiway split just its feature."""
+    is_multiway = test.kind == Kind.MULTIWAY
+    return schema.features[test.feature].name if is_multiway else conditions(schema, test)[0]
+
+
+def _stability(schema: Schema, split: Test, stability: Stability | None) -> list[str]:
+    if stability is None:
+        return []
+    lines, other = [f"stable {percent(stability.share)}"], stability.alternative
+    if stability.alternative_share >= 0.01:
+        if other is None:
+            instead = "a leaf"
+        elif other.feature == split.feature:
+            instead = _branches(schema, other)[0]
+        else:
+            instead = schema.features[other.feature].name
+        lines.append(f"else {shortened(instead, 9)} ({percent(stability.alternative_share)})")
+    return lines
+
+
+def _below(tree: Tree, level: range) -> str:
+    # Nodes are numbered breadth first, so the children of a run of nodes are a run too.
+    leaves = levels = 0
+    while level:
+        nodes = tree.nodes[level.start : level.stop]
+        splits = nodes[nodes["n_children"] > 0]
+        leaves, levels = leaves + len(nodes) - len(splits), levels + 1
+        first = int(splits["first_child"][0]) if len(splits) else 0
+        level = range(first, first + int(splits["n_children"].sum()))
+    return f"+ {counted(leaves, 'leaf', 'leaves')}, {counted(levels, 'level')}"
+
+
+def _rest(tree: Tree, parent: int, hidden: list[int]) -> Card:
+    title = counted(len(hidden), "smaller branch", "smaller branches")
+    weight = weight_label(float(tree.nodes["weight"][hidden].sum()))
+    return Card("rest", hidden[0], parent, ["…"], [title], [f"n = {weight}"])

@@ -1,0 +1,168 @@
+"""Which algorithm is better, in sentences and in tables, and what cannot be concluded."""
+
+from collections.abc import Iterator, Sequence
+
+from dtree.evaluate.compare import ALPHA, Comparison, Pair, compare_folds
+from dtree.evaluate.settings import METRICS, Evaluation
+from dtree.export.typeset import counted
+from dtree.report.blocks import Block, Figure, Fold, Heading, Paragraph, Strong, Table, Text
+from dtree.report.charts import critical_difference
+from dtree.report.inputs import Design, Summary
+from dtree.report.wording import (
+    BASELINES,
+    best_of,
+    cut_note,
+    listed,
+    note,
+    p_text,
+    score_text,
+)
+
+OPEN_PAIRS, MOST_PAIRS = 15, 300
+LEVEL = f"the {ALPHA:.0%} level"
+
+
+def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
+    """Who scored best on one dataset, and what follows from it."""
+    metric = design.evaluation.metric_for(summary.task)
+    values, title = summary.values(metric), METRICS[metric].title
+    if not values:
+        return [f"No algorithm has a score for {title} on {summary.name}."]
+    best = score_text(metric, best_of(metric, values.values()))
+    leaders = [name for name, value in values.items() if score_text(metric, value) == best]
+    claim = f"{'has' if len(leaders) == 1 else 'share'} the best" if len(values) > 1 else "has"
+    baseline = ""
+    if metric in summary.baseline:
+        answer = BASELINES[summary.task] if summary.classes else "mean"
+        baseline = f"; always answering the {answer} gives "
+        baseline += score_text(metric, summary.baseline[metric])
+    first = f"On {summary.name}, {listed(leaders)} {claim} {title} ({best}){baseline}."
+    if len(values) == 1:
+        return [first]
+    if design.evaluation.method == "leave_one_out":
+        second = (
+            "Whether any algorithm is really better cannot be concluded from one dataset: "
+            "leave-one-out predictions are not independent, so no p-value is given."
+        )
+    else:
+        second = _standing(leaders[0], _fold_pairs(summary, design.evaluation), "corrected t tests")
+    return [first, second, *_optimism(leaders, design)]
+
+
+def conclusion_on_many(comparison: Comparison, design: Design) -> list[str]:
+    """Who ranks best over the datasets of one task, and what follows from it."""
+    ranks, metric = comparison.mean_ranks, METRICS[comparison.metric]
+    if not ranks:
+        return [f"No {metric.task} dataset has a score for every algorithm, so none is ranked."]
+    datasets = counted(len(comparison.datasets), f"{metric.task} dataset")
+    if len(ranks) == 1:
+        return [f"Only {listed([*ranks])} was scored on the {datasets}, so nothing is compared."]
+    best = min(ranks.values())
+    leaders = [name for name, rank in ranks.items() if rank == best]
+    first = (
+        f"Over {datasets}, {listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best "
+        f"mean rank by {metric.title} ({best:.2f} among {len(ranks)} algorithms)."
+    )
+    if comparison.too_few_datasets:
+        second = (
+            "These are too few datasets to conclude that any algorithm is better: with "
+            f"{len(ranks)} algorithms, no test can reach {LEVEL} on fewer than "
+            f"{comparison.datasets_needed}."
+        )
+    else:
+        second = _standing(leaders[0], comparison.pairs, "Wilcoxon tests")
+    return [first, second, *_optimism(leaders, design)]
+
+
+def _standing(leader: str, pairs: Sequence[Pair], tests: str) -> str:
+    by = f"By {tests} with Holm's correction at {LEVEL}"
+    caveat = ", which does not show that they are equal"
+    if not any(pair.differs for pair in pairs):
+        return f"{by}, no two algorithms could be told apart{caveat}."
+    own = [pair for pair in pairs if leader in (pair.first, pair.second)]
+    unsure = [p.second if p.first == leader else p.first for p in own if not p.differs]
+    rivals = {
+        "is better than": [p.second for p in own if p.differs and p.first == leader],
+        "is worse than": [p.first for p in own if p.differs and p.second == leader],
+        "could not be told apart from": unsure,
+    }
+    claims = [f"{relation} {listed(names)}" for relation, names in rivals.items() if names]
+    elsewhere = "; other pairs do differ" if len(unsure) == len(own) else ""
+    return f"{by}, {leader} {', and '.join(claims)}{caveat * bool(unsure)}{elsewhere}."
+
+
+def _optimism(leaders: Sequence[str], design: Design) -> list[str]:
+    gridded = {entry.name for entry in design.entries if entry.grid}
+    return ["The best of a grid has an optimistic score."] if gridded.issuperset(leaders) else []
+
+
+def tests_on_one(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
+    if pairs := _fold_pairs(summary, evaluation):
+        title = METRICS[evaluation.metric_for(summary.task)].title
+        yield Heading("Corrected resampled t tests", 3)
+        yield note(
+            f"On each fold's {title}, with Nadeau and Bengio's allowance for overlapping training "
+            "sets. Wins, ties and losses count folds."
+        )
+        yield from _pairs(pairs, "t", "not told apart")
+
+
+def _fold_pairs(summary: Summary, evaluation: Evaluation) -> tuple[Pair, ...]:
+    folds = {s.algorithm: s.measured.folds for s in summary.scores if s.status == "ok"}
+    return compare_folds(folds, evaluation.metric_for(summary.task), evaluation.repeats)
+
+
+def tests_on_many(comparison: Comparison) -> Iterator[Block]:
+    ranks, metric, friedman = comparison.mean_ranks, METRICS[comparison.metric], comparison.friedman
+    if friedman is None:
+        return
+    yield Heading(f"Ranks and tests by {metric.title}", 3)
+    if comparison.datasets_left_out:
+        yield note(
+            f"Left out here, because some algorithm has no {metric.title} on them: "
+            f"{listed(comparison.datasets_left_out, 20)}. No score is imputed."
+        )
+    diagram = critical_difference(ranks, comparison.groups)
+    order = ", ".join(f"{name} {rank:.2f}" for name, rank in ranks.items())
+    yield Figure(f"ranks-{metric.task}.svg", diagram, "Critical-difference diagram")
+    few = " With so few datasets they could tell none apart." * comparison.too_few_datasets
+    yield note(
+        f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}: {order}. A bar joins "
+        f"algorithms that the pairwise tests below could not tell apart.{few}"
+    )
+    verdict = "not all perform alike" if friedman.p < ALPHA else "were not shown to differ"
+    yield Paragraph(
+        f"Friedman's test gives χ² = {friedman.chi2:.2f}, and with Iman and Davenport's correction "
+        f"F{friedman.degrees} = {friedman.f:.2f}, p {'= ' * (friedman.p >= 1e-4)}{p_text(friedman.p)}. "
+        + (
+            "It is only approximate on so few datasets."
+            if len(comparison.datasets) <= 5
+            else f"Taken together, the algorithms {'do ' * (friedman.p < ALPHA)}{verdict}."
+        )
+    )
+    relative = " Errors are compared as relative differences." * metric.in_target_units
+    yield Paragraph(
+        "Each pair is decided by Wilcoxon's signed-rank test with Holm's correction. Wins, ties "
+        f"and losses count datasets.{relative}"
+    )
+    undecided = "too few datasets" if comparison.too_few_datasets else "not told apart"
+    yield from _pairs(comparison.pairs, "T", undecided)
+
+
+def _pairs(pairs: Sequence[Pair], statistic: str, undecided: str) -> list[Block]:
+    rows: list[list[Text]] = [
+        [
+            pair.first,
+            pair.second,
+            *map(str, (pair.wins, pair.ties, pair.losses)),
+            f"{pair.statistic:.2f}" if statistic == "t" else f"{pair.statistic:g}",
+            *map(p_text, (pair.p, pair.p_holm)),
+            Strong(f"{pair.first} is better") if pair.differs else undecided,
+        ]
+        for pair in sorted(pairs, key=lambda pair: pair.p)[:MOST_PAIRS]
+    ]
+    header = ["algorithm", "against", "wins", "ties", "losses", statistic, "p", "Holm's p", "verdict"]
+    blocks = [Table(header, rows, "llrrrrrrl"), *cut_note(len(rows), len(pairs), "by least p")]
+    n_differing = sum(pair.differs for pair in pairs)
+    summary = f"The {len(pairs):,} pairs, of which {n_differing:,} were told apart"
+    return blocks if len(pairs) <= OPEN_PAIRS else [Fold(summary, blocks)]

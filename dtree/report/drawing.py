@@ -1,0 +1,161 @@
+"""A tree's picture. Graphviz places the cards, and they are painted here.
+
+Graphviz is given only empty boxes. It would measure text in whatever fonts the machine has, which
+makes Chinese labels overflow where it has none, and makes the file differ between machines.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Self
+
+from dtree.data.schema import Dataset
+from dtree.export.cards import GREY, Card, class_colours, make_cards, readable_part
+from dtree.export.dot import to_dot
+from dtree.export.labels import with_short_thresholds
+from dtree.export.typeset import shortened, width
+from dtree.learn.findings import Stability
+from dtree.report import svg
+from dtree.report.inputs import Files
+from dtree.tree.model import Tree
+
+LINE, MARGIN, POINTS_PER_INCH = 15, 12, 72
+# A tree that is wider than this from the top down runs from left to right, if that is narrower.
+PAGE_WIDTH = 1150
+EDGE = "#8c959f"
+
+_graphviz_lock = Lock()
+
+
+def draw(
+    tree: Tree, dataset: Dataset | None = None, stability: Mapping[int, Stability] | None = None
+) -> Files:
+    """tree.dot and tree.svg. Given the training rows, thresholds lose their needless digits."""
+    if dataset is not None:
+        tree = with_short_thresholds(tree, dataset)
+    cards = make_cards(tree, readable_part(tree), stability or {})
+    return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
+
+
+@dataclass
+class _Box:
+    """Room for a card and, above it, the label of its branch. (x, y) is its top centre."""
+
+    width: float
+    label_height: float
+    card_height: float
+    x: float = 0
+    y: float = 0
+
+    @classmethod
+    def around(cls, card: Card) -> Self:
+        sizes = ((card.branch, 12), (card.title, 13.6), (card.lines, 10.5))
+        widest = max(size * width(line) for lines, size in sizes for line in lines)
+        height = LINE * len(card.title) + 13 * len(card.lines) + (20 if card.bar else 11)
+        return cls(round(widest) + 14, LINE * len(card.branch) + 3, height)
+
+    @property
+    def top(self) -> float:
+        return self.y + self.label_height
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.card_height
+
+
+def _paint(tree: Tree, cards: Sequence[Card]) -> str:
+    boxes = {card.node: _Box.around(card) for card in cards}
+    levels: dict[int, list[_Box]] = {}
+    for node, box in boxes.items():
+        levels.setdefault(int(tree.depths[node]), []).append(box)
+    across = sum(max(box.width for box in level) + 30 for level in levels.values())
+    sideways = _place(cards, boxes, sideways=False) > max(PAGE_WIDTH, across)
+    # Boxes of one size in each level, so that the cards line up and no edge crosses one.
+    for level in levels.values():
+        widest, label = max(box.width for box in level), max(box.label_height for box in level)
+        for box in level:
+            box.width, box.label_height = (widest, box.label_height) if sideways else (box.width, label)
+    total_width = max(_place(cards, boxes, sideways) + 2 * MARGIN, 240)
+    legend, legend_height = _legend(tree, total_width)
+    shift = (total_width - max(box.x + box.width / 2 for box in boxes.values())) / 2
+    for level in levels.values():
+        highest = min(box.y for box in level)
+        for box in level:
+            box.x, box.y = box.x + shift, legend_height + (box.y if sideways else highest)
+    edges = "".join(_edge(boxes[c.parent], boxes[c.node], c, sideways) for c in cards[1:])
+    parts = [*legend, f'<path d="{edges}" fill="none" stroke="{EDGE}"/>']
+    parts += [_card(card, boxes[card.node]) for card in cards]
+    return svg.picture(total_width, max(box.bottom for box in boxes.values()) + MARGIN, parts)
+
+
+def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> float:
+    """Set each box's place, and return the width of them all."""
+    import pygraphviz
+
+    source = [
+        "digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=\"\"];",
+        "rankdir=LR; nodesep=0.06; ranksep=0.42;" if sideways else "nodesep=0.15; ranksep=0.42;",
+    ]
+    for node, box in boxes.items():
+        size = box.width / POINTS_PER_INCH, (box.bottom - box.y) / POINTS_PER_INCH
+        source.append("{} [width={:.3f} height={:.3f}];".format(node, *size))
+    source += [f"{card.parent} -> {card.node};" for card in cards[1:]]
+    with _graphviz_lock:
+        graph = pygraphviz.AGraph(string="".join([*source, "}"]))
+        layout = graph.draw(format="plain", prog="dot").decode()
+        graph.close()
+    (_, _, total_width, total_height), *rows = map(str.split, layout.splitlines())
+    for _, node, x, y, _, height, *_ in rows[: len(boxes)]:
+        box = boxes[int(node)]
+        box.x = POINTS_PER_INCH * float(x)
+        box.y = POINTS_PER_INCH * (float(total_height) - float(y) - float(height) / 2)
+    return POINTS_PER_INCH * float(total_width)
+
+
+def _edge(parent: _Box, child: _Box, card: Card, sideways: bool) -> str:
+    if sideways:
+        x1, y1 = parent.x + parent.width / 2, parent.top + parent.card_height / 2
+        x2, y2 = child.x - child.width / 2, child.top + child.card_height / 2
+        return f"M{x1:.0f} {y1:.0f}H{(x1 + x2) / 2:.0f}V{y2:.0f}H{x2:.0f}"
+    end = child.top - LINE * len(card.branch) - 3
+    return f"M{parent.x:.0f} {parent.bottom:.0f}V{child.y - 13:.0f}H{child.x:.0f}V{end:.0f}"
+
+
+def _card(card: Card, box: _Box) -> str:
+    left, y = box.x - box.width / 2, box.top + 2
+    fill, outline = "white", f'class="card" rx="5" stroke="{EDGE}"'
+    if card.kind == "leaf":
+        fill, outline = card.colour, f'{outline} fill-opacity="0.16"'
+    elif card.kind != "split":
+        outline += ' stroke-dasharray="4 3"'
+    parts = [svg.rect(left, box.top, box.width, box.card_height, fill, outline)]
+    for place, line in enumerate(card.branch, 1 - len(card.branch)):
+        parts.append(svg.text(box.x, box.top - 5 + LINE * place, line))
+    for line in card.title:
+        y += LINE
+        parts.append(svg.text(box.x, y, line, 'font-size="13" font-weight="bold"'))
+    for line in card.lines:
+        y += 13
+        parts.append(svg.text(box.x, y + 1, line, f'font-size="10.5" fill="{svg.FAINT}"'))
+    left += 6
+    for colour, share in card.bar:
+        parts.append(svg.rect(left, y + 7, share * (box.width - 12), 6, colour))
+        left += share * (box.width - 12)
+    link = "" if card.kind == "rest" else f' data-node="{card.node}"'
+    return f"<g{link}>{''.join(parts)}</g>"
+
+
+def _legend(tree: Tree, total_width: float) -> tuple[list[str], float]:
+    target, colours = tree.schema.target, class_colours(tree)
+    keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
+    if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
+        keys.append((f"{others:,} more", GREY))
+    title = shortened(target.name, 13) + (":" if colours else ": mean")
+    parts = [svg.text(MARGIN, 20, title, f'{svg.START} fill="{svg.FAINT}"')]
+    x, y = MARGIN + 12 * width(title) + 10, 20
+    for name, colour in keys:
+        if x + 14 + 12 * width(name) > total_width:
+            x, y = MARGIN, y + 18
+        parts += [svg.rect(x, y - 9, 10, 10, colour), svg.text(x + 14, y, name, svg.START)]
+        x += 26 + 12 * width(name)
+    return parts, y + 12

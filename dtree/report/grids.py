@@ -1,0 +1,56 @@
+"""Plots of a grid's scores against each of its options."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from dtree.evaluate.settings import METRICS, MetricName
+from dtree.report.blocks import Block, Figure, Heading
+from dtree.report.charts import score_plot
+from dtree.report.inputs import Entry, Summary
+from dtree.report.wording import PERCENTAGES, note, settings_text
+
+OPTIMISM = (
+    "The best score in a grid is optimistic, because the same rows chose it and scored it. "
+    "To estimate a tuned model use tune, which chooses inside each fold."
+)
+
+
+def grid_plots(
+    entries: Sequence[Entry], summaries: Sequence[Summary], metric: MetricName, stem: str, level: int
+) -> list[Block]:
+    """Mean scores over the datasets on which a whole grid ran."""
+    grids: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.grid:
+            grids[entry.grid].append(entry)
+    # Errors in different units have no meaningful mean.
+    metric = "r2" if METRICS[metric].in_target_units and len(summaries) > 1 else metric
+    scale, unit = (100, " (%)") if metric in PERCENTAGES else (1, "")
+    tables = [summary.values(metric) for summary in summaries]
+    figures: list[Block] = []
+    for grid, points in grids.items():
+        points = [point for point in points if any(point.name in table for table in tables)]
+        whole = [table for table in tables if all(point.name in table for point in points)]
+        if not (points and whole):
+            continue
+        means = {p.name: scale * sum(table[p.name] for table in whole) / len(whole) for p in points}
+        over = f", mean over {len(whole)} of {len(tables)} datasets" if len(tables) > 1 else ""
+        title = f"{grid}: {METRICS[metric].title}{unit}{over}"
+        for option, plot in _plots(points, means, title):
+            path = f"{stem}-{len(figures) + 1}.svg"
+            figures.append(Figure(path, plot, f"{title}, against {option}"))
+    return [Heading("Grids", level), note(OPTIMISM), *figures] if figures else []
+
+
+def _plots(
+    points: Sequence[Entry], scores: Mapping[str, float], title: str
+) -> Iterator[tuple[str, str]]:
+    """For each option that varies, a plot with a line per combination of the others."""
+    for option in points[0].point:
+        values = list(dict.fromkeys(settings_text(entry.point[option]) for entry in points))
+        lines: dict[str, dict[str, float]] = defaultdict(dict)
+        for entry in points:
+            others = settings_text({k: v for k, v in entry.point.items() if k != option})
+            lines[others][settings_text(entry.point[option])] = scores[entry.name]
+        if len(values) > 1:
+            yield option, score_plot(option, values, title, lines)

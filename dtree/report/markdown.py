@@ -1,0 +1,78 @@
+"""Blocks as GitHub's Markdown."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import quote
+
+from dtree.export.typeset import visible
+from dtree.report.blocks import (
+    Block,
+    Bullets,
+    Count,
+    Figure,
+    Fold,
+    Heading,
+    Link,
+    Note,
+    Paragraph,
+    Strong,
+    Table,
+    Text,
+)
+
+# An underscore within a word is inert, and names are easier to search for with it left alone.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|!$")
+_BLOCK_MARKER = re.compile(r"^\s*(\d+(?=[.)](?:\s|$))|(?=[-+=>]))")
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(_block, blocks)) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level, anchor):
+            target = f'<a id="{anchor}"></a>\n\n' if anchor else ""
+            return f"{target}{'#' * level} {_escape(text)}"
+        case Paragraph(text, role):
+            return ("> " if role == "alert" else "") + _line(text)
+        case Bullets(items):
+            return "\n".join(f"- {_line(item)}" for item in items)
+        case Table(header, rows):
+            rule = "".join("|:--" if side == "l" else "|--:" for side in block.sides) + "|"
+            return "\n".join([_row(header), rule, *map(_row, rows)])
+        case Figure(path, _, description):
+            return f"![{_escape(description)}]({quote(path)})"
+        case Fold(summary, blocks):
+            opening = f"<details><summary>{html.escape(visible(summary))}</summary>"
+            return f"{opening}\n\n{to_markdown(blocks)}\n</details>"
+
+
+def _row(cells: Iterable[Text]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _line(text: Text) -> str:
+    """Text at the start of a line, where "- " or "1. " would begin a list."""
+    return _BLOCK_MARKER.sub(r"\1\\", _text(text)).lstrip()
+
+
+def _text(text: Text) -> str:
+    match text:
+        case str():
+            return _escape(text)
+        case Strong(words) | Count(words, _, True):
+            return f"**{_escape(words.strip())}**" if words.strip() else ""
+        case Note(words) | Count(words):
+            return _escape(words)
+        case Link(words, path, anchor):
+            return f"[{_escape(words)}]({quote(path)}{anchor and '#'}{anchor})"
+        case _:
+            return "".join(map(_text, text))
+
+
+@lru_cache(maxsize=2**14)
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", visible(text)).replace("&", "&amp;").replace("<", "&lt;")

@@ -1,0 +1,98 @@
+"""Where an algorithm went wrong on held-out rows: by class, and row by row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtree.data.prepared import Prepared
+from dtree.data.schema import Column, Floats, Value
+from dtree.evaluate.run import Scores
+from dtree.export.labels import number_label, weight_label
+from dtree.export.typeset import counted
+from dtree.report.blocks import Block, Count, Fold, Table, Text
+from dtree.report.wording import UNDEFINED, amount, cut_note, note
+from dtree.report.working import Explainer
+
+MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
+
+
+def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
+    """The confusion matrix with each class's scores; of many classes, the commonest confusions."""
+    matrix, names = np.array(scores.confusion), [str(value) for value in target.values]
+    present = np.flatnonzero(matrix.sum(axis=0) + matrix.sum(axis=1)).tolist()
+    rates = [
+        [UNDEFINED if rate is None else f"{rate:.3f}" for rate in (c.recall, c.precision, c.f1)]
+        for c in scores.classes
+    ]
+    titles = ["recall", "precision", "F1"]
+    averaged = [note(f"Counts are means over {repeats} repeats.")] if repeats > 1 else []
+    if len(present) <= MOST_CLASSES:
+        header = ["actual ↓ predicted →", *(names[at] for at in present), *titles]
+        rows = [[names[at], *_counts(matrix[at], at, present), *rates[at]] for at in present]
+        return [Table(header, rows), *averaged]
+
+    np.fill_diagonal(matrix, 0)
+    actual, predicted = matrix.nonzero()
+    commonest = np.argsort(-matrix[actual, predicted], kind="stable")[:10]
+    pairs = [
+        [names[a], names[p], weight_label(float(matrix[a, p]))]
+        for a, p in zip(actual[commonest], predicted[commonest], strict=True)
+    ]
+    largest = sorted(present, key=lambda at: -scores.classes[at].weight)[:MOST_CLASS_ROWS]
+    classes = [[names[at], weight_label(scores.classes[at].weight), *rates[at]] for at in largest]
+    cut = cut_note(len(largest), len(present), "the largest classes")
+    return [
+        Table(["actual", "predicted", "n"], pairs, "llr"),
+        note(f"The commonest confusions: {len(present):,} classes are too many for a matrix."),
+        *averaged,
+        Fold("Each class's scores", [Table(["class", "n", *titles], classes), *cut]),
+    ]
+
+
+def _counts(row: Floats, actual: int, present: Sequence[int]) -> list[Text]:
+    counts, total = row.tolist(), float(row.sum())
+    return [
+        Count(weight_label(counts[at]), counts[at] / total, at == actual) if counts[at] else "0"
+        for at in present
+    ]
+
+
+def wrong_rows(
+    prepared: Prepared, predicted: Sequence[Value], explainer: Explainer | None
+) -> list[Block]:
+    """The misclassified rows, or in regression those with the largest errors."""
+    dataset, target = prepared.dataset, prepared.dataset.schema.target
+    first_repeat = predicted[: len(dataset)]
+    rows: list[list[str]]
+    if target.kind == "nominal":
+        actual = np.array(target.values, object)[dataset.targets.astype(np.intp)]
+        wrong = np.flatnonzero(actual != np.array(first_repeat, object))
+        # Spread over the file, which is often sorted by class.
+        shown = wrong[np.linspace(0, len(wrong) - 1, min(len(wrong), MOST_ROWS)).astype(np.intp)]
+        rows = [[str(actual[row]), str(first_repeat[row])] for row in shown]
+        title, sides = counted(len(wrong), "misclassified row"), "rll"
+        notes = cut_note(len(shown), len(wrong), "evenly spaced; predictions.parquet has all")
+    else:
+        errors = np.array(first_repeat, np.float64) - dataset.targets
+        shown = np.argsort(-abs(errors), kind="stable")[: min(MOST_ROWS, np.count_nonzero(errors))]
+        rows = [[number_label(dataset.targets[row]), amount(errors[row])] for row in shown]
+        title, sides, notes = "The largest errors", "rrr", []
+    if not rows:
+        return []
+    header = ["row", "actual", "predicted" if target.kind == "nominal" else "predicted − actual"]
+    rows = [[str(number), *row] for number, row in zip(prepared.rows[shown], rows, strict=True)]
+    if explainer:
+        from dtree.tree.predict import final_nodes
+
+        ends = final_nodes(explainer.tree, dataset.cells[:, shown]).tolist()
+        header += ["path in the tree above", "which says"]
+        for row, end in zip(rows, ends, strict=True):
+            row += [explainer.path(end), explainer.outcomes[end]]
+        notes.append(
+            note(
+                "Each prediction came from a tree that had not seen the row. The tree above has "
+                "seen it, and so may do better."
+            )
+        )
+    title += " in the first repeat" if len(predicted) > len(dataset) else ""
+    return [Fold(title, [Table(header, rows, sides + "l"), *notes])]

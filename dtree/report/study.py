@@ -1,0 +1,148 @@
+"""The study's report: the conclusion, then the scores and tests that it rests on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from dtree.data.schema import Task
+from dtree.evaluate.compare import compare
+from dtree.evaluate.settings import METRICS, MetricName
+from dtree.export.typeset import counted
+from dtree.report.blocks import Block, Bullets, Fold, Heading, Link, Note, Paragraph, Table, Text
+from dtree.report.comparison import conclusion_on_many, conclusion_on_one, tests_on_many
+from dtree.report.grids import grid_plots
+from dtree.report.inputs import Design, Files, Summary
+from dtree.report.latex import to_latex
+from dtree.report.page import page
+from dtree.report.spreadsheet import scores_csv
+from dtree.report.wording import (
+    BASELINES,
+    capitalised,
+    listed,
+    method_text,
+    metrics_of,
+    note,
+    score_cells,
+    score_text,
+    settings_text,
+)
+
+
+def study_report(summaries: Sequence[Summary], design: Design) -> Files:
+    evaluation = design.evaluation
+    conclusions, sections, tables = [], [], []
+    for task in get_args(Task):
+        members = [each for each in summaries if not each.failure and each.task == task]
+        if not members:
+            continue
+        metric = evaluation.metric_for(task)
+        comparison = compare({each.name: each.values(metric) for each in members}, metric)
+        conclusions.append(
+            conclusion_on_many(comparison, design)
+            if len(members) > 1
+            else conclusion_on_one(members[0], design)
+        )
+        caption = f"{capitalised(METRICS[metric].title)} by {method_text(evaluation)}"
+        tables.append((f"{caption}, with each tree's leaves in brackets", _scores(members, metric)))
+        sections += [
+            Heading(capitalised(task)),
+            Paragraph(f"{tables[-1][0]}. The best on each dataset is in bold."),
+            tables[-1][1],
+            *_skips(members),
+            *(
+                Fold(capitalised(METRICS[other].title), [_scores(members, other)])
+                for other in metrics_of(task, evaluation)[1:]
+            ),
+            *tests_on_many(comparison),
+            *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
+        ]
+    blocks = [Paragraph(_opening(conclusions), "lead"), *_failures(summaries), *sections]
+    return {
+        **page("Decision-tree study", [*blocks, *_method(summaries, design)]),
+        "scores.csv": scores_csv(summaries),
+        "scores.tex": to_latex(tables),
+    }
+
+
+def _opening(conclusions: Sequence[Sequence[str]]) -> str:
+    """At most three sentences: a second task's two are joined into one."""
+    if len(conclusions) < 2:
+        return " ".join(conclusions[0]) if conclusions else "No dataset could be prepared."
+    first, (lead, *rest) = conclusions
+    joined = "".join(f"; {text[0].lower()}{text[1:-1]}" for text in rest[:1])
+    return " ".join([*first[:2], f"{lead[:-1]}{joined}."])
+
+
+def _scores(members: Sequence[Summary], metric: MetricName) -> Table:
+    """Datasets by algorithms. One that was skipped on all of them has no column."""
+    ran = {score.algorithm for each in members for score in each.scores if score.status != "skipped"}
+    rows: list[list[Text]] = []
+    for summary in members:
+        scores = [score for score in summary.scores if score.algorithm in ran]
+        cells = [
+            cell if score.leaves is None else (cell, Note(f" ({score.leaves:,})"))
+            for score, cell in zip(scores, score_cells(metric, scores), strict=True)
+        ]
+        link = Link(summary.name, f"datasets/{summary.name}/report.md")
+        baseline = score_text(metric, summary.baseline.get(metric))
+        rows.append([link, f"{summary.rows:,}", baseline, *cells])
+    names = [score.algorithm for score in members[0].scores if score.algorithm in ran]
+    return Table(["dataset", "rows", BASELINES[members[0].task], *names], rows)
+
+
+def _skips(members: Sequence[Summary]) -> Iterator[Block]:
+    skipped: dict[str, dict[str, None]] = defaultdict(dict)
+    for summary in members:
+        for score in summary.scores:
+            if score.status == "skipped":
+                skipped[score.reason][score.algorithm] = None
+    if skipped:
+        reasons = [f"{listed([*names], 10)} ({reason})" for reason, names in skipped.items()]
+        yield note(f"Skipped, and so not ranked: {'; '.join(reasons)}.")
+
+
+def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
+    """A line for each cause, however many cells it cost."""
+    lines: list[Text] = []
+    causes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for summary in summaries:
+        if summary.failure:
+            lines.append(f"{summary.name} could not be prepared: {summary.failure}")
+            continue
+        for score in summary.scores:
+            if score.status == "failed":
+                causes[score.algorithm, score.reason].append(summary.name)
+    lines += [f"{name} failed on {listed(on, 20)}: {why}" for (name, why), on in causes.items()]
+    if lines:
+        yield Paragraph(
+            "Part of the study failed. Those cells have no score, and the ranks and tests use "
+            "only the datasets on which every ranked algorithm has one.",
+            "alert",
+        )
+        yield Bullets(lines)
+
+
+def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
+    evaluation = design.evaluation
+    if evaluation.method == "leave_one_out":
+        method = (
+            "Each row is predicted by a model fitted to all the other rows. Leaving a row out makes "
+            "its class rarer, so the baseline is taken on all rows instead. AUC, which leave-one-out "
+            "biases, and p-values for single datasets need k-fold cross-validation."
+        )
+    else:
+        method = (
+            f"Scores come from {method_text(evaluation)}, with the same folds for every algorithm, "
+            "stratified where there are classes. AUC is the mean over folds. Each dataset's page has "
+            "its corrected resampled t tests."
+        )
+    files = ("scores.csv", "scores.tex", "timings.csv", "provenance.json")
+    yield Heading("Method")
+    yield Paragraph(
+        f"{method} Metrics are computed from the pooled predictions, and tree sizes from a fit to "
+        "all rows. The tests over datasets assume that the datasets are independent."
+    )
+    rows = [[entry.name, settings_text(entry.settings)] for entry in design.entries]
+    yield Table(["algorithm", "settings"], rows, "l")
+    sizes = f"{counted(len(summaries), 'dataset')} · {counted(len(rows), 'algorithm')}"
+    yield note((f"{sizes} · seed {design.seed}", *((" · ", Link(file, file)) for file in files)))

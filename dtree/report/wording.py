@@ -1,0 +1,100 @@
+"""Numbers and phrases as every page writes them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from dtree.data.schema import Task
+from dtree.evaluate.settings import METRICS, Evaluation, MetricName
+from dtree.report.blocks import Block, Note, Paragraph, Strong, Text
+from dtree.report.inputs import Score
+
+UNDEFINED = "–"
+PERCENTAGES = ("accuracy", "balanced_accuracy")
+BASELINES: dict[Task, str] = {"classification": "largest class", "regression": "mean only"}
+
+
+def score_text(metric: MetricName, value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    if METRICS[metric].in_target_units:
+        return amount(value)
+    return f"{value:z.2%}" if metric in PERCENTAGES else f"{value:z.3f}"
+
+
+def amount(value: float) -> str:
+    """A quantity in the target's units, to at least four digits."""
+    return f"{value:,.0f}" if 999.9 < abs(value) < 1e12 else f"{value:#.4g}"
+
+
+def p_text(p: float) -> str:
+    """Rounded down, so that a p-value under 0.05 never reads as 0.05."""
+    return "< 0.0001" if p < 1e-4 else f"{math.floor(round(p * 1e4, 6)) / 1e4:.4f}"
+
+
+def best_of(metric: MetricName, values: Iterable[float]) -> float | None:
+    return (min if METRICS[metric].in_target_units else max)(values, default=None)
+
+
+def score_cells(metric: MetricName, scores: Sequence[Score]) -> list[Text]:
+    """Each score, in bold where it reads the same as the best of several."""
+    values = [score.value(metric) for score in scores]
+    known = [value for value in values if value is not None]
+    best = score_text(metric, best_of(metric, known)) if len(known) > 1 else None
+    texts = (score_text(metric, value) for value in values)
+    return [
+        Note(score.status) if score.status != "ok" else Strong(text) if text == best else text
+        for score, text in zip(scores, texts, strict=True)
+    ]
+
+
+def metrics_of(task: Task, evaluation: Evaluation) -> list[MetricName]:
+    """The metrics to show, with the one that ranks first."""
+    names = [name for name, metric in METRICS.items() if metric.task == task]
+    names = [name for name in names if name != "auc" or evaluation.method == "k_fold"]
+    return sorted(names, key=lambda name: name != evaluation.metric_for(task))
+
+
+def method_text(evaluation: Evaluation) -> str:
+    if evaluation.method == "leave_one_out":
+        return "leave-one-out"
+    repeats = f"{evaluation.repeats} × " if evaluation.repeats > 1 else ""
+    group = f" grouped by {evaluation.group}" if evaluation.group else ""
+    return f"{repeats}{evaluation.folds}-fold cross-validation{group}"
+
+
+def settings_text(value: object) -> str:
+    """Settings as YAML would have them on one line."""
+    match value:
+        case Mapping():
+            return ", ".join(f"{key}: {_setting(each)}" for key, each in value.items())
+        case list() | tuple():
+            return f"[{', '.join(map(_setting, value))}]"
+        case bool() | None:
+            return str(value).lower()
+        case _:
+            return str(value)
+
+
+def _setting(value: object) -> str:
+    return f"{{{settings_text(value)}}}" if isinstance(value, Mapping) else settings_text(value)
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words[-1] = f"{len(items) - most + 1:,} more"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def note(text: Text) -> Block:
+    return Paragraph(text, "note")
+
+
+def cut_note(shown: int, total: int, what: str) -> list[Block]:
+    """Says so where a list has been cut short."""
+    return [note(f"Shown: {shown:,} of {total:,}, {what}.")] if shown < total else []
