@@ -30,7 +30,9 @@ def critical_difference(ranks: Mapping[str, float], groups: Sequence[Sequence[st
         ]
     for place, (name, label) in enumerate(zip(names, labels, strict=True)):
         y = below_bars + 20 * (place if place < half else len(names) - 1 - place)
-        edge, gap, side = (margin - 15, -5, END) if place < half else (margin + length + 15, 5, START)
+        edge, gap, side = (
+            (margin - 15, -5, END) if place < half else (margin + length + 15, 5, START)
+        )
         parts += [
             svg.line([(x(ranks[name]), axis), (x(ranks[name]), y), (edge, y)], svg.FAINT),
             svg.text(edge + gap, y + 4, label, f'font-size="13" {side}'),

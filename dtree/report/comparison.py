@@ -130,15 +130,16 @@ def tests_on_many(comparison: Comparison) -> Iterator[Block]:
         f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}: {order}. A bar joins "
         f"algorithms that the pairwise tests below could not tell apart.{few}"
     )
-    verdict = "not all perform alike" if friedman.p < ALPHA else "were not shown to differ"
+    if len(comparison.datasets) <= 5:
+        verdict = "only a rough guide on so few datasets"
+    elif friedman.p < ALPHA:
+        verdict = "the algorithms do not all perform alike"
+    else:
+        verdict = "taken together, the algorithms were not shown to differ"
+    p = p_text(friedman.p)
     yield Paragraph(
         f"Friedman's test gives χ² = {friedman.chi2:.2f}, and with Iman and Davenport's correction "
-        f"F{friedman.degrees} = {friedman.f:.2f}, p {'= ' * (friedman.p >= 1e-4)}{p_text(friedman.p)}. "
-        + (
-            "It is only approximate on so few datasets."
-            if len(comparison.datasets) <= 5
-            else f"Taken together, the algorithms {'do ' * (friedman.p < ALPHA)}{verdict}."
-        )
+        f"F{friedman.degrees} = {friedman.f:.2f}, p {p if '<' in p else '= ' + p}: {verdict}."
     )
     relative = " Errors are compared as relative differences." * metric.in_target_units
     yield Paragraph(
@@ -161,7 +162,17 @@ def _pairs(pairs: Sequence[Pair], statistic: str, undecided: str) -> list[Block]
         ]
         for pair in sorted(pairs, key=lambda pair: pair.p)[:MOST_PAIRS]
     ]
-    header = ["algorithm", "against", "wins", "ties", "losses", statistic, "p", "Holm's p", "verdict"]
+    header = [
+        "algorithm",
+        "against",
+        "wins",
+        "ties",
+        "losses",
+        statistic,
+        "p",
+        "Holm's p",
+        "verdict",
+    ]
     blocks = [Table(header, rows, "llrrrrrrl"), *cut_note(len(rows), len(pairs), "by least p")]
     n_differing = sum(pair.differs for pair in pairs)
     summary = f"The {len(pairs):,} pairs, of which {n_differing:,} were told apart"

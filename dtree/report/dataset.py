@@ -86,8 +86,8 @@ def _key(summary: Summary, runs: Sequence[Run]) -> str:
         "through a node, and “else” what the others most often do there."
     )
     return (
-        f"Each tree is fitted to all the rows. A node shows its number (#), its rows (n, by weight) "
-        f"and a bar for {bar}. A dashed node stands for a part too large to draw."
+        f"Each tree is fitted to all the rows. A node shows its number (#), its rows (n, by "
+        f"weight) and a bar for {bar}. A dashed node stands for a part too large to draw."
         f"{stable * any(run.stability for run in runs)} In the HTML page, click a node for its "
         "working."
     )

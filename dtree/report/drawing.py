@@ -74,7 +74,9 @@ def _paint(tree: Tree, cards: Sequence[Card]) -> str:
     for level in levels.values():
         widest, label = max(box.width for box in level), max(box.label_height for box in level)
         for box in level:
-            box.width, box.label_height = (widest, box.label_height) if sideways else (box.width, label)
+            box.width, box.label_height = (
+                (widest, box.label_height) if sideways else (box.width, label)
+            )
     total_width = max(_place(cards, boxes, sideways) + 2 * MARGIN, 240)
     legend, legend_height = _legend(tree, total_width)
     shift = (total_width - max(box.x + box.width / 2 for box in boxes.values())) / 2
@@ -93,7 +95,7 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
     import pygraphviz
 
     source = [
-        "digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=\"\"];",
+        'digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=""];',
         "rankdir=LR; nodesep=0.06; ranksep=0.42;" if sideways else "nodesep=0.15; ranksep=0.42;",
     ]
     for node, box in boxes.items():
@@ -105,8 +107,8 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
         layout = graph.draw(format="plain", prog="dot").decode()
         graph.close()
     (_, _, total_width, total_height), *rows = map(str.split, layout.splitlines())
-    for _, node, x, y, _, height, *_ in rows[: len(boxes)]:
-        box = boxes[int(node)]
+    for _, name, x, y, _, height, *_ in rows[: len(boxes)]:
+        box = boxes[int(name)]
         box.x = POINTS_PER_INCH * float(x)
         box.y = POINTS_PER_INCH * (float(total_height) - float(y) - float(height) / 2)
     return POINTS_PER_INCH * float(total_width)

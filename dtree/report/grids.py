@@ -16,7 +16,11 @@ OPTIMISM = (
 
 
 def grid_plots(
-    entries: Sequence[Entry], summaries: Sequence[Summary], metric: MetricName, stem: str, level: int
+    entries: Sequence[Entry],
+    summaries: Sequence[Summary],
+    metric: MetricName,
+    stem: str,
+    level: int,
 ) -> list[Block]:
     """Mean scores over the datasets on which a whole grid ran."""
     grids: dict[str, list[Entry]] = defaultdict(list)

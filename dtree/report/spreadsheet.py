@@ -12,7 +12,9 @@ from dtree.report.inputs import Summary
 def scores_csv(summaries: Sequence[Summary]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["dataset", "algorithm", "status", "rows", *METRICS, "leaves", "depth", "reason"])
+    writer.writerow(
+        ["dataset", "algorithm", "status", "rows", *METRICS, "leaves", "depth", "reason"]
+    )
     for summary in summaries:
         for score in summary.scores:
             writer.writerow(

@@ -75,7 +75,9 @@ def _opening(conclusions: Sequence[Sequence[str]]) -> str:
 
 def _scores(members: Sequence[Summary], metric: MetricName) -> Table:
     """Datasets by algorithms. One that was skipped on all of them has no column."""
-    ran = {score.algorithm for each in members for score in each.scores if score.status != "skipped"}
+    ran = {
+        score.algorithm for each in members for score in each.scores if score.status != "skipped"
+    }
     rows: list[list[Text]] = []
     for summary in members:
         scores = [score for score in summary.scores if score.algorithm in ran]
@@ -126,15 +128,15 @@ def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
     evaluation = design.evaluation
     if evaluation.method == "leave_one_out":
         method = (
-            "Each row is predicted by a model fitted to all the other rows. Leaving a row out makes "
-            "its class rarer, so the baseline is taken on all rows instead. AUC, which leave-one-out "
-            "biases, and p-values for single datasets need k-fold cross-validation."
+            "Each row is predicted by a model fitted to all the other rows. Leaving a row out "
+            "makes its class rarer, so the baseline is taken on all rows instead. AUC, which "
+            "leave-one-out biases, and p-values for single datasets need k-fold cross-validation."
         )
     else:
         method = (
             f"Scores come from {method_text(evaluation)}, with the same folds for every algorithm, "
-            "stratified where there are classes. AUC is the mean over folds. Each dataset's page has "
-            "its corrected resampled t tests."
+            "stratified where there are classes. AUC is the mean over folds. Each dataset's page "
+            "has its corrected resampled t tests."
         )
     files = ("scores.csv", "scores.tex", "timings.csv", "provenance.json")
     yield Heading("Method")

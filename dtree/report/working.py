@@ -19,7 +19,10 @@ from dtree.tree.model import Kind, Node, Test, Tree
 MOST_FEATURES, MOST_VALUES, MOST_RULES, MOST_CONDITIONS = 12, 8, 32, 12
 
 # Per criterion: what its impurity is called, and the columns of its working.
-_ENTROPY = "entropy", {"gain": "gain", "split information": "split_information", "gain ratio": "gain_ratio"}
+_ENTROPY = (
+    "entropy",
+    {"gain": "gain", "split information": "split_information", "gain ratio": "gain_ratio"},
+)
 _CRITERIA = {
     "gain": _ENTROPY,
     "gain_ratio": _ENTROPY,
@@ -104,12 +107,21 @@ class Explainer:
             )
         )
         if any(offer.best for offer in working.offers):
-            rows = list(self._offers(node, working, lambda candidate: [
-                figure(getattr(candidate, name)) for name in columns.values()
-            ], len(columns)))
+            rows = list(
+                self._offers(
+                    node,
+                    working,
+                    lambda candidate: [
+                        figure(getattr(candidate, name)) for name in columns.values()
+                    ],
+                    len(columns),
+                )
+            )
             yield Table(["feature", "split", *columns, "remark"], rows, f"ll{'r' * len(columns)}l")
             if len(working.offers) >= MOST_FEATURES:
-                yield from cut_note(len(working.offers), len(self.schema.features), "the best features")
+                yield from cut_note(
+                    len(working.offers), len(self.schema.features), "the best features"
+                )
         if node.tests[1:]:
             first, *others = (shortened(conditions(self.schema, t)[0], 30) for t in node.tests)
             yield note(f"Surrogates for {first}, in order: {'; '.join(others)}.")
@@ -126,7 +138,11 @@ class Explainer:
         return f" ({listed(counts, 6) if counts[6:] else ', '.join(counts)})"
 
     def _offers(
-        self, node: Node, working: Working, figures: Callable[[Candidate], list[str]], n_figures: int
+        self,
+        node: Node,
+        working: Working,
+        figures: Callable[[Candidate], list[str]],
+        n_figures: int,
     ) -> Iterator[list[Text]]:
         for offer in working.offers:
             name = self.schema.features[offer.feature].name
@@ -158,4 +174,5 @@ def _stability(schema: Schema, stability: Stability) -> str:
         return text
     other = stability.alternative
     instead = f"split on {shortened(split_label(schema, other), 40)}" if other else "stop here"
-    return f"{text} The commonest alternative ({percent(stability.alternative_share)}) is to {instead}."
+    share = percent(stability.alternative_share)
+    return f"{text} The commonest alternative ({share}) is to {instead}."
