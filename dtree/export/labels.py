@@ -1,5 +1,6 @@
 """The words for a tree's parts that every export and drawing shares. Nothing here is escaped."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -25,7 +26,19 @@ def last_moment(threshold: float) -> datetime:
 def threshold_label(column: Column, threshold: float) -> str:
     if column.kind == "date":
         return str(last_moment(threshold)).removesuffix(" 00:00:00")
-    return number_label(threshold)
+    return number_label(_tidy(threshold))
+
+
+def operators(column: Column, threshold: float) -> tuple[str, str]:
+    """How to say below and above. `<= 0.39999999999999997` is `< 0.4`, and is not `<= 0.4`."""
+    rounded_up = column.kind != "date" and _tidy(threshold) > threshold
+    return ("<", ">=") if rounded_up else ("<=", ">")
+
+
+def _tidy(threshold: float) -> float:
+    """The short decimal that a midpoint missed by one float, or else the threshold itself."""
+    short = float(f"{threshold:.12g}")
+    return short if math.nextafter(threshold, short) == short else threshold
 
 
 def with_short_thresholds(tree: Tree, dataset: Dataset) -> Tree:
@@ -48,7 +61,7 @@ def with_short_thresholds(tree: Tree, dataset: Dataset) -> Tree:
 def _shorten(column: Column, threshold: float, low: float, high: float) -> float:
     if column.kind == "date":
         shorter = (threshold // unit * unit for unit in (86_400, 3_600, 60, 1))
-    elif float(f"{threshold:.6g}") == threshold:
+    elif float(f"{threshold:.6g}") == _tidy(threshold):
         return threshold
     else:
         shorter = (float(f"{threshold:.{digits}g}") for digits in range(4, 17))
@@ -65,7 +78,7 @@ def branch_labels(schema: Schema, test: Test) -> list[str]:
     match test.kind:
         case Kind.AT_MOST | Kind.ABOVE:
             threshold = threshold_label(column, test.threshold)
-            labels = [f"<= {threshold}", f"> {threshold}"]
+            labels = [f"{sign} {threshold}" for sign in operators(column, test.threshold)]
             return labels if test.kind == Kind.AT_MOST else labels[::-1]
         case Kind.MULTIWAY:
             return [str(value) for value in column.values]

@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from dtree.data.schema import Column
-from dtree.export.labels import leaf_labels, set_label, threshold_label
+from dtree.export.labels import leaf_labels, operators, set_label, threshold_label
 from dtree.export.walk import lineage, split_at, walk
 from dtree.tree.model import Kind, Test, Tree
 
@@ -35,10 +35,12 @@ class _Limits(NamedTuple):
             if len(values) == 1:
                 return f"{column.name} {one} {column.values[values[0]]}"
             return f"{column.name} {several} {set_label(column, values)}"
+        low, above = threshold_label(column, self.low), operators(column, self.low)[1]
         if self.high == inf:
-            return f"{column.name} > {threshold_label(column, self.low)}"
-        start = "" if self.low == -inf else f"{threshold_label(column, self.low)} < "
-        return f"{start}{column.name} <= {threshold_label(column, self.high)}"
+            return f"{column.name} {above} {low}"
+        high, below = threshold_label(column, self.high), operators(column, self.high)[0]
+        start = "" if self.low == -inf else f"{low} {above.replace('>', '<')} "
+        return f"{start}{column.name} {below} {high}"
 
 
 # By feature, in the order first tested: its limits, and those in words.

@@ -13,6 +13,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from dtree.data.labels import are_numbers
 from dtree.data.schema import Column, Value
 from dtree.errors import DtreeError
 from dtree.export.labels import last_moment, outcomes
@@ -166,9 +167,15 @@ def _mixture(tree: Tree, exits: dict[int, Exits], used: list[Column]) -> str:
 
 
 def _cell(column: Column) -> str:
+    """The column as the tree reads it: with the study's words for a gap as NULL, and in bins."""
     name = _name(column)
     if column.kind == "date":
-        return f"REPLACE(CAST({name} AS TEXT), 'T', ' ')"
+        name = f"REPLACE(CAST({name} AS TEXT), 'T', ' ')"
+    holds_numbers = column.kind != "date" and (bool(column.edges) or are_numbers(column.values))
+    for word in column.notation.missing_values:
+        if are_numbers([word]) or not holds_numbers:
+            is_number = column.kind == "numeric" or column.edges
+            name = f"NULLIF({name}, {_literal(float(word) if is_number else word)})"
     if not column.edges:
         return name
     tests = [f"<= {_literal(edge)}" for edge in column.edges] + [f"> {_literal(column.edges[-1])}"]

@@ -1,0 +1,67 @@
+"""The way that each row takes through a tree, in words."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree.data.schema import Floats
+from dtree.export.walk import lineage, split_at, steps_from
+from dtree.tree.model import Kind, Tree
+
+
+def row_paths(tree: Tree, cells: Floats, ends: NDArray[np.integer]) -> list[str]:
+    """Each row's conditions from the root to the node where it ends, and why it ends at a split.
+
+    A step that the row's own value did not decide says so.
+    """
+
+    @cache
+    def conditions_below(node: int) -> dict[int, str]:
+        return {step.node: step.condition for step in steps_from(tree, node)}
+
+    def doubt(node: int, is_gap: bool) -> str:
+        name = tree.schema.features[split_at(tree, node).feature].name
+        return f"{name} is missing" if is_gap else f"{name} has an unseen value"
+
+    @cache
+    def path(end: int, doubts: tuple[tuple[int, bool], ...]) -> str:
+        steps, gaps, node = [], dict(doubts), 0
+        for child in lineage(tree, end):
+            step = conditions_below(node)[child]
+            steps.append(f"{doubt(node, gaps[node])}, taken as {step}" if node in gaps else step)
+            node = child
+        if end in gaps:
+            stops = not gaps[end] and split_at(tree, end).kind == Kind.MULTIWAY
+            steps.append(f"{doubt(end, gaps[end])}, so {'it stops' if stops else 'branches mix'}")
+        return "; ".join(steps)
+
+    doubts = _doubts(tree, cells, ends)
+    return [path(end, doubts.get(row, ())) for row, end in enumerate(ends.tolist())]
+
+
+def _doubts(
+    tree: Tree, cells: Floats, ends: NDArray[np.integer]
+) -> dict[int, tuple[tuple[int, bool], ...]]:
+    """By row, the nodes whose split could not place it, each with whether a gap was the cause."""
+    doubts: dict[int, tuple[tuple[int, bool], ...]] = defaultdict(tuple)
+    # Each route as one number, from the place of its test's first route and its value.
+    firsts = np.unique(tree.tests["first_route"][tree.tests["n_routes"] > 0])
+    owners = firsts[firsts.searchsorted(np.arange(len(tree.routes)), "right") - 1]
+    routed = np.sort(owners * 2.0**26 + tree.routes["value"])
+    stopped = tree.nodes["n_children"][ends] > 0
+    rows, nodes = np.arange(len(ends)), np.where(stopped, ends, tree.parents[ends])
+    while (below_root := nodes >= 0).any():
+        rows, nodes = rows[below_root], nodes[below_root]
+        splits = tree.nodes["first_test"][nodes]
+        values = cells[tree.tests["feature"][splits], rows]
+        unplaced = np.isnan(values) | (nodes == ends[rows])
+        subset = tree.tests["kind"][splits] == Kind.SUBSET
+        keys = tree.tests["first_route"][splits[subset]] * 2.0**26 + values[subset]
+        unplaced[subset] |= routed.take(routed.searchsorted(keys), mode="clip") != keys
+        found = (each[unplaced].tolist() for each in (rows, nodes, np.isnan(values)))
+        for row, node, is_gap in zip(*found, strict=True):
+            doubts[row] += ((node, is_gap),)
+        nodes = tree.parents[nodes]
+    return doubts

@@ -1,0 +1,94 @@
+"""A decision tree exported by dtree. It needs nothing but Python 3.11 or later.
+
+`predict(row)` takes a mapping from column names to cells. Numbers may be given as text, and dates
+as ISO text. A gap is None, NaN or empty text.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+from unicodedata import normalize
+
+# The classes, in the order that breaks ties; none in regression.
+CLASSES: list[Any] = []
+CLASS_TIE = 0.0
+# The words for a gap in any column but one of text.
+GAPS: list[str] = []
+# By name: (kind, its own words for a gap, values, the edges of bins).
+COLUMNS: dict[str, Any] = {}
+# By number: (weight, shares by class or the mean, tests, children, the branch if no test can tell).
+NODES: dict[int, Any] = {}
+
+
+def predict(row: Mapping[str, Any]) -> Any:
+    """The row's class, or its number in regression."""
+    totals = _outputs(row)
+    if not CLASSES:
+        return totals[0]
+    return CLASSES[[total >= max(totals) - CLASS_TIE for total in totals].index(True)]
+
+
+def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:
+    """The probability of each class."""
+    return dict(zip(CLASSES, _outputs(row), strict=False))
+
+
+def _outputs(row: Mapping[str, Any]) -> list[float]:
+    totals = [0.0] * max(len(CLASSES), 1)
+    pending = [(0, 1.0)]
+    while pending:
+        node, share = pending.pop()
+        _, outputs, tests, children, fallback = NODES[node]
+        opinions = (_branch(row, *test) for test in tests)
+        branch = next((each for each in opinions if each is not None), fallback)
+        if not children or branch == len(children):
+            for position, output in outputs.items():
+                totals[position] += share * output
+        elif branch is not None:
+            pending.append((children[branch], share))
+        else:
+            whole = sum(NODES[child][0] for child in children)
+            pending += [(child, share * NODES[child][0] / whole) for child in children]
+    return totals
+
+
+def _branch(row: Mapping[str, Any], name: str, operator: str, operand: Any) -> int | None:
+    """The branch that a test gives, None if it cannot tell, or one past the last to stop."""
+    cell = _read(name, row[name])
+    if cell is None:
+        return None
+    if operator == "<=":
+        return 0 if cell <= operand else 1
+    if operator == ">":
+        return 0 if cell > operand else 1
+    if operator == "==":
+        return 0 if cell == operand else 1
+    if operator == "in":
+        return 0 if cell in operand[0] else 1 if cell in operand[1] else None
+    values: tuple[Any, ...] = COLUMNS[name][2]
+    return values.index(cell) if cell in values else len(values)
+
+
+def _read(name: str, cell: Any) -> Any:
+    kind, gaps, values, edges = COLUMNS[name]
+    if not isinstance(cell, str) and str(cell) in ("None", "nan", "NaT", "<NA>"):
+        return None
+    if cell in values:
+        return cell
+    text = _spelled(cell)
+    if text in gaps or (kind != "text" and text.lower() in GAPS):
+        return None
+    if kind == "date":
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if kind == "numeric":
+        return values[bisect_left(edges, float(cell))] if edges else float(cell)
+    return next((value for value in values if _spelled(value) == text), text)
+
+
+def _spelled(cell: Any) -> str:
+    """Tools retype cells, so 1, "1" and 1.0 are spelled alike, as are True and "TRUE"."""
+    text = re.sub(r"^(-?[0-9]+)\.0+$", r"\1", normalize("NFC", str(cell)).strip())
+    return text.lower() if text.lower() in ("true", "false") else text

@@ -1,0 +1,73 @@
+"""`dtree predict`: a saved tree applied to a new file."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from dtree.data.reading import read_cells
+from dtree.data.schema import Column, Floats
+from dtree.data.spec import Reading
+from dtree.export.paths import row_paths
+from dtree.export.spreadsheet import as_text
+from dtree.tree.model import Tree, most_probable
+from dtree.tree.predict import final_nodes, predict
+from dtree.tree.storage import load_tree
+
+# Rows predicted and written at a time, which bounds the memory for shares and paths.
+BATCH = 100_000
+
+
+def predict_file(
+    tree_path: Path,
+    data_path: Path,
+    out: BinaryIO,
+    *,
+    explain: bool = False,
+    reading: Reading | None = None,
+) -> list[str]:
+    """Write a line of CSV for each row of the file, and return notes for the user."""
+    tree = _without_unused_features(load_tree(tree_path))
+    cells = read_cells(data_path, tree.schema.features, reading)
+    names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(names + ["path"] * explain)
+    out.write(header.getvalue().encode())
+    for start in range(0, cells.shape[1], BATCH):
+        _write_rows(tree, cells[:, start : start + BATCH], out, explain)
+    return [note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)]
+
+
+def _without_unused_features(tree: Tree) -> Tree:
+    """The new file need not have the columns that the tree never asks about."""
+    tests = tree.tests.copy()
+    used, tests["feature"] = np.unique(tests["feature"], return_inverse=True)
+    features = tuple(tree.schema.features[index] for index in used)
+    return replace(tree, schema=replace(tree.schema, features=features), tests=tests)
+
+
+def _write_rows(tree: Tree, cells: Floats, out: BinaryIO, explain: bool) -> None:
+    outputs = predict(tree, cells)
+    columns: list[Any] = list(outputs.T)
+    classes = [as_text(str(value)) for value in tree.schema.target.values]
+    if classes:
+        columns.insert(0, pa.array(classes).take(most_probable(outputs)))
+    if explain:
+        columns.append(list(map(as_text, row_paths(tree, cells, final_nodes(tree, cells)))))
+    # Arrow quotes either all text or none.
+    quoting = "needed" if explain or re.search(r'[",\r\n]', "".join(classes)) else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+    pyarrow.csv.write_csv(pa.table(columns, names=[""] * len(columns)), out, options)
+
+
+def _notes(column: Column, cells: Floats) -> list[str]:
+    unseen = int((cells == len(column.values)).sum()) if column.kind == "nominal" else 0
+    if not unseen:
+        return []
+    return [f"column {column.name!r}: {unseen:,} of {len(cells):,} values were unseen in training"]
