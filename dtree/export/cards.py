@@ -44,7 +44,7 @@ class Card:
 
 
 def readable_part(tree: Tree) -> list[int]:
-    """All the nodes of a small tree. Of a large one, those near the root that hold most rows."""
+    """All the nodes of a small tree. Of a large one, the top of its largest, most mixed parts."""
     if len(tree) <= WHOLE_NODES and tree.depth <= WHOLE_DEPTH:
         return list(range(len(tree)))
     weights, shown, waiting = tree.nodes["weight"], [0], [(0.0, 0, 0)]
@@ -54,7 +54,8 @@ def readable_part(tree: Tree) -> list[int]:
         if depth < PART_DEPTH and len(shown) + len(children) <= PART_NODES:
             shown += children
             for child in children:
-                heapq.heappush(waiting, (-weights[child], child, depth + 1))
+                cost = weights[child] * tree.nodes["impurity"][child]
+                heapq.heappush(waiting, (-cost, child, depth + 1))
     return sorted(shown)
 
 
@@ -89,9 +90,11 @@ def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stabili
         if not node.children:
             facts += [detail] if node.weight else []
         elif len(hidden) == len(node.children):
-            kind, facts = "folded", [*facts, detail]
-            title = f"{'mostly' if colours else 'mean'} {title}"
-            lines = [_below(tree, node.children)]
+            kind, lines = "folded", [_below(tree, node.children)]
+            if colours and max(node.prediction) <= 0.5:
+                title = "mixed"
+            else:
+                title, facts = f"{'mostly' if colours else 'mean'} {title}", [*facts, detail]
         else:
             kind, title = "split", tree.schema.features[node.tests[0].feature].name
             facts += [] if colours else [f"mean {outcomes[index]}"]
@@ -137,7 +140,7 @@ def _stability(schema: Schema, split: Test, stability: Stability | None) -> list
             instead = _branches(schema, other)[0]
         else:
             instead = schema.features[other.feature].name
-        lines.append(f"else {shortened(instead, 9)} ({percent(stability.alternative_share)})")
+        lines.append(f"else {percent(stability.alternative_share)}: {shortened(instead, 10)}")
     return lines
 
 

@@ -96,7 +96,7 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
 
     source = [
         'digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=""];',
-        "rankdir=LR; nodesep=0.06; ranksep=0.42;" if sideways else "nodesep=0.15; ranksep=0.42;",
+        "rankdir=LR; nodesep=0.13; ranksep=0.42;" if sideways else "nodesep=0.15; ranksep=0.42;",
     ]
     for node, box in boxes.items():
         size = box.width / POINTS_PER_INCH, (box.bottom - box.y) / POINTS_PER_INCH

@@ -1,0 +1,156 @@
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from dtree.evaluate.run import Scores
+from dtree.evaluate.settings import Evaluation
+from dtree.report.inputs import Design, Entry, Score, Summary
+from dtree.report.study import study_report
+
+
+def summary(name, values, metric="accuracy"):
+    """A value is a score, a list of scores by fold, or the status of a cell that has none."""
+    scores = []
+    for algorithm, value in values.items():
+        if isinstance(value, str):
+            scores.append(Score(algorithm, value, f"why it {value}"))
+            continue
+        folds = [{metric: each} for each in value] if isinstance(value, list) else []
+        measured = Scores(metrics={metric: float(np.mean(value))}, folds=folds)
+        scores.append(Score(algorithm, measured=measured, leaves=7, depth=3))
+    return Summary(name, scores, 1200, 4, 0 if metric == "rmse" else 2, {metric: 0.5})
+
+
+def report(summaries, entries=None, **evaluation):
+    entries = entries or [Entry(score.algorithm) for score in summaries[0].scores]
+    return study_report(summaries, Design(entries, Evaluation(**evaluation)))
+
+
+def opening(files):
+    return files["report.md"].split("\n\n")[1]
+
+
+def contest(n_datasets):
+    """`good` always beats the two others, which take turns."""
+    return [
+        summary(f"d{at}", {"odd": 0.6 + at % 2 / 10, "good": 0.9, "even": 0.7 - at % 2 / 10})
+        for at in range(n_datasets)
+    ]
+
+
+def test_the_score_table_has_accuracy_and_size_beside_the_baseline():
+    files = report([summary("西瓜", {"id3": 13 / 17, "cart": 0.7})])
+    cells = "| 1,200 | 50.00% | **76.47%** (7) | 70.00% (7) |"
+    assert f"| [西瓜](datasets/%E8%A5%BF%E7%93%9C/report.md) {cells}" in files["report.md"]
+    latex = r"西瓜 & 1,200 & 50.00\% & \textbf{76.47\%} (7) & 70.00\% (7) \\"
+    assert latex in files["scores.tex"]
+    first, _ = csv.DictReader(io.StringIO(files["scores.csv"]))
+    assert (float(first["accuracy"]), first["rmse"], first["leaves"]) == (13 / 17, "", "7")
+
+
+def test_one_dataset_under_leave_one_out_gets_no_p_value():
+    files = report(contest(1))
+    assert "good has the best accuracy (90.00%)" in opening(files)
+    assert "cannot be concluded" in opening(files)
+    assert "Holm" not in files["report.md"]
+
+
+def test_five_datasets_are_too_few_and_not_no_difference():
+    files = report(contest(5))
+    assert "too few datasets" in opening(files)
+    assert files["report.md"].count("| too few datasets |") == 3
+
+
+def test_the_conclusion_the_table_and_the_diagram_agree():
+    files = report(contest(12))
+    assert "good is better than odd and even." in opening(files)
+    assert (
+        "| good | odd | 12 | 0 | 0 | 0 | 0.0004 | 0.0014 | **good is better** |"
+        in files["report.md"]
+    )
+    diagram = ElementTree.fromstring(files["ranks-classification.svg"])
+    axis = {each.text: float(each.get("x")) for each in diagram.findall("{*}text")}
+    joined = [float(each.get("cx")) for each in diagram.findall("{*}circle")]
+    assert joined == pytest.approx([(axis["2"] + axis["3"]) / 2] * 2, abs=1)
+
+
+def test_demsars_example(corpus):
+    with (corpus / "reference/published/demsar2006-table6.tsv").open() as file:
+        header, *rows = (row[:5] for row in csv.reader(file, delimiter="\t"))
+    summaries = [
+        summary(name, dict(zip(header[1:], map(float, scores), strict=True)), "auc")
+        for name, *scores in rows
+    ]
+    text = report(summaries, method="k_fold", metric="auc")["report.md"]
+    assert "C4.5+m+cf 1.93, C4.5+m 2.00, C4.5+cf 2.93, C4.5 3.14" in text
+    assert re.search(r"χ² = 9\.86.*F\(3, 39\) = 3\.99", text)
+    assert "| C4.5+m | C4.5 | 10 | 2 | 2 | 12 |" in text
+
+
+def test_k_fold_concludes_from_corrected_t_tests():
+    folds = {"a": [0.9, 0.92, 0.91, 0.93], "b": [0.6, 0.61, 0.63, 0.6], "c": [0.99, 0.8, 0.95, 0.8]}
+    text = opening(report([summary("d", folds)], method="k_fold", folds=4))
+    assert "corrected t tests" in text
+    assert "a is better than b, and could not be told apart from c" in text
+
+
+def test_each_task_is_ranked_alone_and_less_error_is_better():
+    regression = [
+        summary(name, {"odd": "skipped", "good": 2.0, "even": 1.0}, "rmse") for name in "rs"
+    ]
+    files = report([*contest(12), *regression])
+    assert "Over 2 regression datasets, even has the best mean rank by RMSE" in opening(files)
+    assert opening(files).count(". ") == 2
+    assert "| 0.5000 | 2.000 (7) | **1.000** (7) |" in files["report.md"]
+    assert "odd (why it skipped)" in files["report.md"]
+
+
+def test_a_failure_costs_one_line_and_only_its_own_cells():
+    lost = Summary(
+        "lost", [Score(name, "failed") for name in ("odd", "good", "even")], failure="bad"
+    )
+    partly = summary("partly", {"odd": 0.8, "good": "failed", "even": 0.7})
+    files = report([*contest(2), partly, lost])
+    text = files["report.md"]
+    assert "- good failed on partly: why it failed\n" in text
+    assert "- lost could not be prepared: bad\n" in text
+    assert "| **80.00%** (7) | failed | 70.00% (7) |" in text
+    assert "Over 2 classification datasets" in opening(files)
+    assert "has no accuracy on them: partly" in text
+    assert "datasets/lost" not in text
+    assert files["scores.csv"].count(",failed,") == 4
+
+
+@pytest.mark.parametrize(
+    ("summaries", "conclusion"),
+    [
+        ([Summary("d", [Score("a", "failed")], failure="bad")], "No dataset could be prepared."),
+        ([summary("d", {"a": "failed"})], "No algorithm has a score"),
+        ([summary(name, {"a": "skipped"}) for name in "de"], "none is ranked"),
+        ([summary(name, {"a": 0.5}) for name in "de"], "nothing is compared"),
+        ([summary(str(at), {"a": 0.5, "b": 0.5}) for at in range(9)], "no two algorithms"),
+    ],
+)
+def test_a_study_with_nothing_to_conclude_says_so(summaries, conclusion):
+    assert conclusion in opening(report(summaries))
+
+
+def test_a_grid_is_plotted_against_each_option_with_a_caution():
+    points = [
+        {"max_depth": depth, "ties": ties} for depth in (1, 2, None) for ties in ("first", "last")
+    ]
+    entries = [Entry(f"g{at}", grid="g", point=point) for at, point in enumerate(points)]
+    values = {entry.name: 0.5 + at / 20 for at, entry in enumerate(entries)}
+    files = report([summary("d", values), summary("e", values)], entries)
+    assert "optimistic" in opening(files)
+    assert "(grid-classification-2.svg)" in files["report.md"]
+    plot = ElementTree.fromstring(files["grid-classification-1.svg"])
+    labels = {each.text: each for each in plot.findall("{*}text")}
+    assert {"max_depth", "none", "ties: first", "ties: last"} <= set(labels)
+    shallowest = plot.find("{*}circle")
+    assert float(shallowest.get("cx")) == float(labels["1"].get("x"))
+    assert float(shallowest.get("cy")) == pytest.approx(float(labels["50"].get("y")), abs=5)
