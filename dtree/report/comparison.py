@@ -1,17 +1,19 @@
 """Which algorithm is better, in sentences and in tables, and what cannot be concluded."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from dtree.evaluate.compare import ALPHA, Comparison, Pair, compare_folds
-from dtree.evaluate.settings import METRICS, Evaluation
+from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.typeset import counted
 from dtree.report.blocks import Block, Figure, Fold, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import critical_difference
 from dtree.report.inputs import Design, Summary
 from dtree.report.wording import (
     BASELINES,
-    best_of,
     cut_note,
+    is_best,
     listed,
     note,
     p_text,
@@ -28,8 +30,8 @@ def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
     values, title = summary.values(metric), METRICS[metric].title
     if not values:
         return [f"No algorithm has a score for {title} on {summary.name}."]
-    best = score_text(metric, best_of(metric, values.values()))
-    leaders = [name for name, value in values.items() if score_text(metric, value) == best]
+    leaders = _leaders(summary, metric)
+    best = score_text(metric, values[leaders[0]])
     claim = f"{'has' if len(leaders) == 1 else 'share'} the best" if len(values) > 1 else "has"
     baseline = ""
     if metric in summary.baseline:
@@ -74,6 +76,11 @@ def conclusion_on_many(comparison: Comparison, design: Design) -> list[str]:
     return [first, second, *_optimism(leaders, design)]
 
 
+def _leaders(summary: Summary, metric: MetricName) -> list[str]:
+    values = summary.values(metric)
+    return [name for name, value in values.items() if is_best(metric, value, values.values())]
+
+
 def _standing(leader: str, pairs: Sequence[Pair], tests: str) -> str:
     by = f"By {tests} with Holm's correction at {LEVEL}"
     caveat = ", which does not show that they are equal"
@@ -86,7 +93,11 @@ def _standing(leader: str, pairs: Sequence[Pair], tests: str) -> str:
         "is worse than": [p.first for p in own if p.differs and p.second == leader],
         "could not be told apart from": unsure,
     }
-    claims = [f"{relation} {listed(names)}" for relation, names in rivals.items() if names]
+    claims = [
+        f"{relation} {f'all {len(own)} others' if len(names) == len(own) > 2 else listed(names)}"
+        for relation, names in rivals.items()
+        if names
+    ]
     elsewhere = "; other pairs do differ" if len(unsure) == len(own) else ""
     return f"{by}, {leader} {', and '.join(claims)}{caveat * bool(unsure)}{elsewhere}."
 
@@ -112,7 +123,7 @@ def _fold_pairs(summary: Summary, evaluation: Evaluation) -> tuple[Pair, ...]:
     return compare_folds(folds, evaluation.metric_for(summary.task), evaluation.repeats)
 
 
-def tests_on_many(comparison: Comparison) -> Iterator[Block]:
+def tests_on_many(comparison: Comparison, members: Sequence[Summary]) -> Iterator[Block]:
     ranks, metric, friedman = comparison.mean_ranks, METRICS[comparison.metric], comparison.friedman
     if friedman is None:
         return
@@ -123,13 +134,13 @@ def tests_on_many(comparison: Comparison) -> Iterator[Block]:
             f"{listed(comparison.datasets_left_out, 20)}. No score is imputed."
         )
     diagram = critical_difference(ranks, comparison.groups)
-    order = ", ".join(f"{name} {rank:.2f}" for name, rank in ranks.items())
     yield Figure(f"ranks-{metric.task}.svg", diagram, "Critical-difference diagram")
     few = " With so few datasets they could tell none apart." * comparison.too_few_datasets
     yield note(
-        f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}: {order}. A bar joins "
+        f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}. A bar joins "
         f"algorithms that the pairwise tests below could not tell apart.{few}"
     )
+    yield _ranks(comparison, [each for each in members if each.name in comparison.datasets])
     if len(comparison.datasets) <= 5:
         verdict = "only a rough guide on so few datasets"
     elif friedman.p < ALPHA:
@@ -148,6 +159,25 @@ def tests_on_many(comparison: Comparison) -> Iterator[Block]:
     )
     undecided = "too few datasets" if comparison.too_few_datasets else "not told apart"
     yield from _pairs(comparison.pairs, "T", undecided)
+
+
+def _ranks(comparison: Comparison, members: Sequence[Summary]) -> Table:
+    firsts: Counter[str] = Counter()
+    leaves: dict[str, list[int]] = defaultdict(list)
+    for summary in members:
+        firsts.update(_leaders(summary, comparison.metric))
+        for score in summary.scores:
+            leaves[score.algorithm] += [score.leaves] if score.leaves else []
+    rows = [
+        [
+            name,
+            f"{rank:.2f}",
+            f"{firsts[name]} of {len(members)}",
+            f"{median(leaves[name]):,.1f}".removesuffix(".0") if leaves[name] else "",
+        ]
+        for name, rank in comparison.mean_ranks.items()
+    ]
+    return Table(["algorithm", "mean rank", "best or joint best on", "median leaves"], rows)
 
 
 def _pairs(pairs: Sequence[Pair], statistic: str, undecided: str) -> list[Block]:

@@ -19,7 +19,7 @@ from dtree.report import svg
 from dtree.report.inputs import Files
 from dtree.tree.model import Tree
 
-LINE, MARGIN, POINTS_PER_INCH = 15, 12, 72
+LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
 # A tree that is wider than this from the top down runs from left to right, if that is narrower.
 PAGE_WIDTH = 1150
 EDGE = "#8c959f"
@@ -65,29 +65,41 @@ class _Box:
 
 def _paint(tree: Tree, cards: Sequence[Card]) -> str:
     boxes = {card.node: _Box.around(card) for card in cards}
-    levels: dict[int, list[_Box]] = {}
-    for node, box in boxes.items():
-        levels.setdefault(int(tree.depths[node]), []).append(box)
-    across = sum(max(box.width for box in level) + 30 for level in levels.values())
-    sideways = _place(cards, boxes, sideways=False) > max(PAGE_WIDTH, across)
-    # Boxes of one size in each level, so that the cards line up and no edge crosses one.
-    for level in levels.values():
-        widest, label = max(box.width for box in level), max(box.label_height for box in level)
-        for box in level:
-            box.width, box.label_height = (
-                (widest, box.label_height) if sideways else (box.width, label)
-            )
-    total_width = max(_place(cards, boxes, sideways) + 2 * MARGIN, 240)
+    sideways, tree_width = _arrange(tree, cards, boxes)
+    total_width = max(tree_width + 2 * MARGIN, LEAST_WIDTH)
     legend, legend_height = _legend(tree, total_width)
-    shift = (total_width - max(box.x + box.width / 2 for box in boxes.values())) / 2
-    for level in levels.values():
-        highest = min(box.y for box in level)
-        for box in level:
-            box.x, box.y = box.x + shift, legend_height + (box.y if sideways else highest)
-    edges = "".join(_edge(boxes[c.parent], boxes[c.node], c, sideways) for c in cards[1:])
+    for box in boxes.values():
+        box.x, box.y = box.x + (total_width - tree_width) / 2, box.y + legend_height
+    edges = "".join(
+        _edge(boxes[card.parent], boxes[card.node], card, sideways) for card in cards[1:]
+    )
     parts = [*legend, f'<path d="{edges}" fill="none" stroke="{EDGE}"/>']
     parts += [_card(card, boxes[card.node]) for card in cards]
     return svg.picture(total_width, max(box.bottom for box in boxes.values()) + MARGIN, parts)
+
+
+def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> tuple[bool, float]:
+    """Line the boxes up by level, in the direction that suits a page. Also returns their width."""
+    levels: list[list[_Box]] = [[] for _ in range(tree.depths[max(boxes)] + 1)]
+    for node, box in boxes.items():
+        levels[tree.depths[node]].append(box)
+    widths = [max(box.width for box in level) for level in levels]
+    sideways = _place(cards, boxes, sideways=False) > max(
+        PAGE_WIDTH, sum(widths) + GAP * len(widths)
+    )
+    for level, widest in zip(levels, widths, strict=True):
+        tallest = max(box.label_height for box in level)
+        for box in level:
+            if sideways:
+                box.width = widest
+            else:
+                box.label_height = tallest
+    total_width = _place(cards, boxes, sideways)
+    for level in [] if sideways else levels:
+        highest = min(box.y for box in level)
+        for box in level:
+            box.y = highest
+    return sideways, total_width
 
 
 def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> float:
@@ -96,7 +108,7 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
 
     source = [
         'digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=""];',
-        "rankdir=LR; nodesep=0.13; ranksep=0.42;" if sideways else "nodesep=0.15; ranksep=0.42;",
+        f"rankdir={'LR' if sideways else 'TB'}; nodesep=0.14; ranksep={GAP / POINTS_PER_INCH:.2f};",
     ]
     for node, box in boxes.items():
         size = box.width / POINTS_PER_INCH, (box.bottom - box.y) / POINTS_PER_INCH

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from dtree.evaluate.settings import METRICS, MetricName
+from dtree.export.typeset import counted
 from dtree.report.blocks import Block, Figure, Heading
 from dtree.report.charts import score_plot
 from dtree.report.inputs import Entry, Summary
@@ -38,7 +39,7 @@ def grid_plots(
         if not (points and whole):
             continue
         means = {p.name: scale * sum(table[p.name] for table in whole) / len(whole) for p in points}
-        over = f", mean over {len(whole)} of {len(tables)} datasets" if len(tables) > 1 else ""
+        over = f", mean over {counted(len(whole), 'dataset')}" if len(tables) > 1 else ""
         title = f"{grid}: {METRICS[metric].title}{unit}{over}"
         for option, plot in _plots(points, means, title):
             path = f"{stem}-{len(figures) + 1}.svg"

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dtree.export.typeset import visible
 from dtree.report.blocks import Strong, Table, Text
 
-_PREAMBLE = "% Needs \\usepackage{booktabs}. For Chinese, use XeLaTeX with \\usepackage{ctex}.\n"
+ROWS_PER_PAGE = 38
+_PREAMBLE = "% Needs the packages booktabs and graphicx; for Chinese, XeLaTeX and ctex.\n"
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     # After \\ or a rule, a bracket or a star would be read as an argument.
@@ -24,21 +25,21 @@ _ESCAPES = str.maketrans(
 
 
 def to_latex(tables: Iterable[tuple[str, Table]]) -> str:
-    """A floating table for each caption and its table."""
-    return _PREAMBLE + "".join(
-        "\n".join(
-            [
-                "\n\\begin{table}\n\\centering",
-                f"\\caption{{{_text(caption)}.}}",
+    """Floating tables that fit a page: a long one is continued, and a wide one is shrunk."""
+    lines = [_PREAMBLE]
+    for caption, table in tables:
+        for start in range(0, len(table.rows), ROWS_PER_PAGE):
+            lines += [
+                "\\begin{table}\n\\centering",
+                f"\\caption{{{_text(caption)}{' (continued)' if start else ''}.}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 f"\\begin{{tabular}}{{{table.sides}}}\n\\toprule",
                 _row(table.header),
                 "\\midrule",
-                *map(_row, table.rows),
-                "\\bottomrule\n\\end{tabular}\n\\end{table}\n",
+                *map(_row, table.rows[start : start + ROWS_PER_PAGE]),
+                "\\bottomrule\n\\end{tabular}}\n\\end{table}\n",
             ]
-        )
-        for caption, table in tables
-    )
+    return "\n".join(lines)
 
 
 def _row(cells: Iterable[Text]) -> str:

@@ -53,7 +53,7 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
                 Fold(capitalised(METRICS[other].title), [_scores(members, other)])
                 for other in metrics_of(task, evaluation)[1:]
             ),
-            *tests_on_many(comparison),
+            *tests_on_many(comparison, members),
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
         ]
     blocks = [Paragraph(_opening(conclusions), "lead"), *_failures(summaries), *sections]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from dtree.data.schema import Task
+from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.report.blocks import Block, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Score
@@ -31,20 +32,22 @@ def p_text(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else f"{math.floor(round(p * 1e4, 6)) / 1e4:.4f}"
 
 
-def best_of(metric: MetricName, values: Iterable[float]) -> float | None:
-    return (min if METRICS[metric].in_target_units else max)(values, default=None)
+def is_best(metric: MetricName, value: float, values: Iterable[float]) -> bool:
+    best = (min if METRICS[metric].in_target_units else max)(values)
+    return math.isclose(value, best, rel_tol=10.0**-DIGITS)
 
 
 def score_cells(metric: MetricName, scores: Sequence[Score]) -> list[Text]:
-    """Each score, in bold where it reads the same as the best of several."""
-    values = [score.value(metric) for score in scores]
-    known = [value for value in values if value is not None]
-    best = score_text(metric, best_of(metric, known)) if len(known) > 1 else None
-    texts = (score_text(metric, value) for value in values)
-    return [
-        Note(score.status) if score.status != "ok" else Strong(text) if text == best else text
-        for score, text in zip(scores, texts, strict=True)
-    ]
+    """Each score, in bold where it is the best of several, or else its status."""
+    known = [value for score in scores if (value := score.value(metric)) is not None]
+
+    def cell(score: Score) -> Text:
+        if (value := score.value(metric)) is None:
+            return UNDEFINED if score.status == "ok" else Note(score.status)
+        text = score_text(metric, value)
+        return Strong(text) if known[1:] and is_best(metric, value, known) else text
+
+    return [cell(score) for score in scores]
 
 
 def metrics_of(task: Task, evaluation: Evaluation) -> list[MetricName]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,23 +12,31 @@ from dtree.export.cards import split_label
 from dtree.export.labels import branch_labels, conditions, outcome_labels, weight_label
 from dtree.export.rules import rule_of
 from dtree.export.typeset import counted, percent, shortened
-from dtree.learn.findings import Candidate, Stability, Working
+from dtree.learn.findings import Offer, Stability, Working
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
-from dtree.report.wording import amount, cut_note, listed, note
+from dtree.report.wording import amount, cut_note, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
 MOST_FEATURES, MOST_VALUES, MOST_RULES, MOST_CONDITIONS = 12, 8, 32, 12
 
-# Per criterion: what its impurity is called, and the columns of its working.
-_ENTROPY = (
+
+class _Criterion(NamedTuple):
+    """What its impurity is called, and each column's title and field of a candidate."""
+
+    impurity: str
+    columns: Mapping[str, str]
+    figure: Callable[[float], str] = "{:z.4f}".format
+
+
+_ENTROPY = _Criterion(
     "entropy",
     {"gain": "gain", "split information": "split_information", "gain ratio": "gain_ratio"},
 )
 _CRITERIA = {
     "gain": _ENTROPY,
     "gain_ratio": _ENTROPY,
-    "gini": ("Gini impurity", {"Gini index": "impurity", "fall": "gain"}),
-    "squared_error": ("variance", {"variance left": "impurity", "fall": "gain"}),
+    "gini": _Criterion("Gini impurity", {"Gini index": "impurity", "fall": "gain"}),
+    "squared_error": _Criterion("variance", {"variance left": "impurity", "fall": "gain"}, amount),
 }
 
 
@@ -48,7 +57,7 @@ class Explainer:
         folds = [
             Fold(
                 f"Node {index}: {self.path(index)}",
-                list(self._node(index, criterion, working, stability.get(index))),
+                list(self._node(index, _CRITERIA[criterion], working, stability.get(index))),
                 f"{anchor}{index}",
             )
             for index, working in workings.items()
@@ -78,12 +87,9 @@ class Explainer:
             spread = math.sqrt(max(self.tree.nodes["impurity"][leaf], 0))
             fit = percent(self.tree.predictions[leaf].max()) if classifies else amount(spread)
             size = weight_label(float(weights[leaf]))
-            rows.append([self.path(leaf), self.outcomes[leaf], size, fit if weights[leaf] else ""])
-        table = Table(
-            ["node", "if", "then", "n", "correct" if classifies else "sd"],
-            [[str(leaf), *row] for leaf, row in zip(largest, rows, strict=True)],
-            "rllr",
-        )
+            fit = fit if weights[leaf] else ""
+            rows.append([str(leaf), self.path(leaf), self.outcomes[leaf], size, fit])
+        table = Table(["node", "if", "then", "n", "correct" if classifies else "sd"], rows, "rllr")
         cut = cut_note(len(rows), len(leaves), "the largest; dtree export --to rules gives all")
         return Fold(f"The tree as {counted(len(leaves), 'rule')}", [table, *cut])
 
@@ -94,69 +100,54 @@ class Explainer:
         return " and ".join(steps) or "all rows"
 
     def _node(
-        self, index: int, criterion: str, working: Working, stability: Stability | None
+        self, index: int, criterion: _Criterion, working: Working, stability: Stability | None
     ) -> Iterator[Block]:
-        node, (impurity, columns) = self.tree.node(index), _CRITERIA[criterion]
-        figure = amount if criterion == "squared_error" else "{:z.4f}".format
-        size = f"n = {weight_label(working.weight)}{self._classes(node)}"
-        yield Paragraph(
-            (
-                f"{size}; {impurity} {figure(working.impurity)}; predicts ",
-                Strong(self.outcomes[index]),
-                f". {working.verdict}",
-            )
-        )
+        node, schema = self.tree.node(index), self.schema
+        size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
+        facts = f"{size}; {criterion.impurity} {criterion.figure(working.impurity)}; predicts "
+        yield Paragraph((facts, Strong(self.outcomes[index]), f". {working.verdict}"))
         if any(offer.best for offer in working.offers):
-            rows = list(
-                self._offers(
-                    node,
-                    working,
-                    lambda candidate: [
-                        figure(getattr(candidate, name)) for name in columns.values()
-                    ],
-                    len(columns),
-                )
-            )
-            yield Table(["feature", "split", *columns, "remark"], rows, f"ll{'r' * len(columns)}l")
+            rows = [
+                row for offer in working.offers for row in _rows(schema, node, offer, criterion)
+            ]
+            header = ["feature", "split", *criterion.columns, "remark"]
+            yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
             if len(working.offers) >= MOST_FEATURES:
-                yield from cut_note(
-                    len(working.offers), len(self.schema.features), "the best features"
-                )
+                yield from cut_note(len(working.offers), len(schema.features), "the best features")
         if node.tests[1:]:
-            first, *others = (shortened(conditions(self.schema, t)[0], 30) for t in node.tests)
-            yield note(f"Surrogates for {first}, in order: {'; '.join(others)}.")
+            split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
+            yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
         if stability:
-            yield note(_stability(self.schema, stability))
+            yield note(_stability(schema, stability))
 
-    def _classes(self, node: Node) -> str:
-        if self.schema.task == "regression" or not node.weight:
-            return ""
-        parts = [(at, share) for at, share in enumerate(node.prediction) if share]
-        parts.sort(key=lambda part: -round(part[1], 9))
-        values = self.schema.target.values
-        counts = [f"{values[at]}: {weight_label(share * node.weight)}" for at, share in parts]
-        return f" ({listed(counts, 6) if counts[6:] else ', '.join(counts)})"
 
-    def _offers(
-        self,
-        node: Node,
-        working: Working,
-        figures: Callable[[Candidate], list[str]],
-        n_figures: int,
-    ) -> Iterator[list[Text]]:
-        for offer in working.offers:
-            name = self.schema.features[offer.feature].name
-            if offer.best is None:
-                yield [name, "", *[""] * n_figures, offer.remark]
-                continue
-            won = bool(node.tests) and node.tests[0].feature == offer.feature
-            few = 0 < len(offer.each_value) <= MOST_VALUES
-            for candidate in offer.each_value if few else [offer.best]:
-                is_best = candidate.test == offer.best.test
-                remarks = ["chosen" * won, "tied for best" * offer.tied_for_best, offer.remark]
-                cells = [name, _split(self.schema, candidate.test), *figures(candidate)]
-                cells.append(", ".join(filter(None, remarks)) if is_best else "")
-                yield [*map(Strong, cells)] if won and is_best else [*cells]
+def _classes(schema: Schema, node: Node) -> str:
+    if schema.task == "regression" or not node.weight:
+        return ""
+    parts = [part for part in zip(schema.target.values, node.prediction, strict=True) if part[1]]
+    parts.sort(key=lambda part: -round(part[1], 9))
+    counts = [f"{value}: {weight_label(share * node.weight)}" for value, share in parts[:6]]
+    return f" ({', '.join(counts)}{', …' if parts[6:] else ''})"
+
+
+def _rows(schema: Schema, node: Node, offer: Offer, criterion: _Criterion) -> Iterator[list[Text]]:
+    """A feature's best split, or each of a few values against the rest."""
+    name = schema.features[offer.feature].name
+    if offer.best is None:
+        yield [name, "", *[""] * len(criterion.columns), offer.remark]
+        return
+    won = bool(node.tests) and node.tests[0].feature == offer.feature
+    remarks = filter(None, ["chosen" * won, "tied for best" * offer.tied_for_best, offer.remark])
+    for candidate in offer.each_value if 0 < len(offer.each_value) <= MOST_VALUES else [offer.best]:
+        is_best = candidate.test == offer.best.test
+        figures = (criterion.figure(getattr(candidate, key)) for key in criterion.columns.values())
+        cells = [
+            name,
+            _split(schema, candidate.test),
+            *figures,
+            ", ".join(remarks) if is_best else "",
+        ]
+        yield [*map(Strong, cells)] if won and is_best else [*cells]
 
 
 def _split(schema: Schema, test: Test) -> str:

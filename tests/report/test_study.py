@@ -86,7 +86,13 @@ def test_demsars_example(corpus):
         for name, *scores in rows
     ]
     text = report(summaries, method="k_fold", metric="auc")["report.md"]
-    assert "C4.5+m+cf 1.93, C4.5+m 2.00, C4.5+cf 2.93, C4.5 3.14" in text
+    ranks = re.findall(r"\| (C4\S+) \| ([\d.]+) \| \d+ of 14", text)
+    assert ranks == [
+        ("C4.5+m+cf", "1.93"),
+        ("C4.5+m", "2.00"),
+        ("C4.5+cf", "2.93"),
+        ("C4.5", "3.14"),
+    ]
     assert re.search(r"χ² = 9\.86.*F\(3, 39\) = 3\.99", text)
     assert "| C4.5+m | C4.5 | 10 | 2 | 2 | 12 |" in text
 
