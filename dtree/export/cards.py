@@ -117,7 +117,7 @@ def _class_bar(node: Node, colours: Mapping[int, str]) -> list[tuple[str, float]
 def _branches(schema: Schema, test: Test) -> list[str]:
     labels = branch_labels(schema, test)
     if test.kind == Kind.AT_MOST:
-        labels[0] = labels[0].replace("<=", "≤", 1)
+        labels = [label.replace("<=", "≤").replace(">=", "≥") for label in labels]
     if test.kind == Kind.ONE_VS_REST:
         labels[1] = labels[1].replace("!=", "≠", 1)
     return labels

@@ -8,12 +8,13 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Column, Floats, Value
 from dtree.evaluate.run import Scores
 from dtree.export.labels import number_label, weight_label
-from dtree.export.typeset import counted
+from dtree.export.paths import row_paths
+from dtree.export.typeset import counted, shortened
 from dtree.report.blocks import Block, Count, Fold, Table, Text
 from dtree.report.wording import UNDEFINED, amount, cut_note, note
 from dtree.report.working import Explainer
 
-MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
+MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS, PATH_EMS = 30, 25, 300, 200
 
 
 def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
@@ -84,10 +85,12 @@ def wrong_rows(
     if explainer:
         from dtree.tree.predict import final_nodes
 
-        ends = final_nodes(explainer.tree, dataset.cells[:, shown]).tolist()
-        header += ["path in the tree above", "which says"]
-        for row, end in zip(rows, ends, strict=True):
-            row += [explainer.path(end), explainer.outcomes[end]]
+        tree, cells = explainer.tree, dataset.cells[:, shown]
+        ends = final_nodes(tree, cells)
+        header += ["path in the tree above", "its leaf"]
+        for row, end, path in zip(rows, ends, row_paths(tree, cells, ends), strict=True):
+            outcome = UNDEFINED if tree.nodes["n_children"][end] else explainer.outcomes[end]
+            row += [shortened(path, PATH_EMS), outcome]
         notes.append(
             note(
                 "Each prediction came from a tree that had not seen the row. The tree above has "

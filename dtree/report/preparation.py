@@ -19,8 +19,8 @@ def preparation(decisions: Decisions) -> list[Block]:
     target = next(column.name for column in columns if column.role == "target")
     facts = [
         f"Source: {decisions.source}, {counted(decisions.rows_read, 'row')}",
-        f"Target: {target} ({decisions.target_reason})",
-        f"Task: {decisions.task} ({decisions.task_reason})",
+        f"Target: {target}, because {decisions.target_reason}",
+        f"Task: {decisions.task}, because {decisions.task_reason}",
     ]
     for role, words in _ROLES.items():
         if names := [column.name for column in columns if column.role == role]:

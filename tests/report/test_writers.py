@@ -73,7 +73,11 @@ def test_latex_escapes_its_special_characters():
 def test_latex_compiles(awkward, tmp_path):
     rows = [[word, "R² ×–"] for word in awkward if word.isascii()]
     (tmp_path / "scores.tex").write_text(to_latex([("a", Table(["a", "b"], rows))]), "utf-8")
-    paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{scores}\end{document}"
+    paper = (
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        "\n"
+        r"\begin{document}\input{scores}\end{document}"
+    )
     (tmp_path / "paper.tex").write_text(paper)
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
     shown = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path).decode()
