@@ -2,15 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench pins
+.PHONY: run test test-slurm lint bench pins
+
+run: .venv/run
+	$(BIN)/dtree run config/config.yaml
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/python -c "from dtree.learn.compiled import compile_kernels; compile_kernels()"
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# Starts and stops a one-node cluster. Needs root, and Debian's slurm-wlm, munge and iproute2.
+test-slurm: .venv/dev .venv/slurm
+	tests/cluster/with-slurm $(BIN)/pytest tests/cluster/on_slurm.py
 
 lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint --dry-run
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -21,6 +32,7 @@ pins:
 	$(PIN) pyproject.toml -o requirements/run.txt
 	$(PIN) -c requirements/run.txt --group dev -o requirements/dev.txt
 	$(PIN) -c requirements/run.txt --group bench -o requirements/bench.txt
+	$(PIN) -c requirements/run.txt pyproject.toml --extra slurm | grep -vxFf requirements/run.txt > requirements/slurm.txt
 
 .venv/run: requirements/run.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,5 @@
+import sys
+
+from dtree.cli import main
+
+sys.exit(main())

@@ -1,0 +1,138 @@
+"""The `dtree` command. Each subcommand imports what it needs, so that --help answers at once."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dtree.errors import DtreeError
+from dtree.export.formats import FORMATS
+
+STUDY_ENDINGS = (".yaml", ".yml", ".json")
+READING_OPTIONS = {
+    "encoding": "the text encoding, such as gbk",
+    "sheet": "the workbook's sheet, by name or number",
+    "delimiter": "the character between cells",
+    "header": "the line that names the columns, or false",
+    "decimal": "the decimal mark",
+    "day_first": "true if 01/02/2024 is the first of February, else false",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    cut = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
+    arguments = _parser().parse_args(words[:cut])
+    arguments.snakemake = words[cut + 1 :]
+    try:
+        return int(arguments.command(arguments) or 0)
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (DtreeError, OSError) as error:
+        print(f"dtree: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dtree",
+        description="Decision-tree studies: ID3, C4.5 and CART, exact leave-one-out, and a report.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="run a study, or id3, c45 and cart on data files",
+        epilog="Whatever follows -- goes to Snakemake, as in: dtree run study.yaml -- --cores 4",
+    )
+    run.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a study, or data files")
+    run.add_argument("--target", metavar="NAME", help="the data files' column to predict")
+    run.add_argument("--out", type=Path, default="results", metavar="DIR", help="default: results")
+    run.set_defaults(command=_run)
+
+    init = commands.add_parser("init", help="write a commented study to start from")
+    init.add_argument("file", nargs="?", type=Path, default="study.yaml", metavar="FILE")
+    init.set_defaults(command=_init)
+
+    schema = commands.add_parser("schema", help="print the JSON Schema of a study, for editors")
+    schema.set_defaults(command=_schema)
+
+    predict = commands.add_parser("predict", help="apply a saved tree to a file, and print CSV")
+    predict.add_argument("tree", type=Path, metavar="TREE.json")
+    predict.add_argument("data", type=Path, metavar="DATA")
+    predict.add_argument("--explain", action="store_true", help="add each row's path in the tree")
+    reading = predict.add_argument_group("where the file leaves doubt")
+    for name, meaning in READING_OPTIONS.items():
+        reading.add_argument(f"--{name.replace('_', '-')}", help=meaning)
+    predict.set_defaults(command=_predict)
+
+    export = commands.add_parser("export", help="print a saved tree as text, rules or code")
+    export.add_argument("tree", type=Path, metavar="TREE.json")
+    export.add_argument("--to", choices=list(FORMATS), default="text", help="default: text")
+    export.set_defaults(command=_export)
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from dtree.study.launch import launch
+    from dtree.study.plan import Plan
+
+    files = arguments.files
+    if not any(file.suffix.lower() in STUDY_ENDINGS for file in files):
+        plan = Plan.from_data(files, arguments.target)
+    elif len(files) > 1:
+        raise DtreeError("give one study, or only data files")
+    elif arguments.target is not None:
+        raise DtreeError("--target goes with data files; in a study, give each dataset a target")
+    else:
+        plan = Plan.from_file(files[0])
+    return launch(plan, arguments.out, arguments.snakemake)
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    starter = Path(__file__).parent / "study" / "starter.yaml"
+    if arguments.file.suffix.lower() not in (".yaml", ".yml"):
+        raise DtreeError(f"{arguments.file} must end in .yaml")
+    try:
+        with arguments.file.open("xb") as file:
+            file.write(starter.read_bytes())
+    except FileExistsError:
+        raise DtreeError(f"{arguments.file} exists; give another name") from None
+    print(f"Wrote {arguments.file}. Run it with: dtree run {arguments.file}")
+
+
+def _schema(_: argparse.Namespace) -> None:
+    from dtree.study.model import json_schema
+
+    print(json_schema(), end="")
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from dtree.data.spec import Reading
+    from dtree.scoring import predict_file
+    from dtree.study.mistakes import at
+
+    with at():
+        reading = Reading(**{name: getattr(arguments, name) for name in READING_OPTIONS})
+    notes = predict_file(
+        arguments.tree,
+        arguments.data,
+        sys.stdout.buffer,
+        explain=arguments.explain,
+        reading=reading,
+    )
+    for note in notes:
+        print(f"dtree: {note}", file=sys.stderr)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from dtree.export.formats import export
+    from dtree.tree.storage import load_tree
+
+    sys.stdout.buffer.write(export(load_tree(arguments.tree), arguments.to).encode())

@@ -1,0 +1,73 @@
+"""Checksums of what a result depends on: data, settings, and the code that makes it."""
+
+import hashlib
+import inspect
+import json
+import re
+import sys
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from dtree.evaluate.foreign import Foreign
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel has the Snakefile inside the package, and a checkout has it beside the package.
+HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent
+# The libraries whose version can change a result.
+LIBRARIES = (
+    "chardet",
+    "clevercsv",
+    "graphviz",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "pygraphviz",
+    "python-calamine",
+    "scikit-learn",
+    "scipy",
+)
+IMPORT = re.compile(r"^\s*(?:from|import) dtree([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
+def stage_code(stage: str) -> str:
+    """A checksum of a stage's script, all of dtree that it imports, and the assets beside that."""
+    sources = [HOME / "workflow" / "scripts" / f"{stage}.py"]
+    for source in sources:
+        # dtree/study imports every stage's settings, and those are in the jobs' keys already.
+        if source.parent != PACKAGE / "study":
+            sources += [module for module in _imports(source) if module not in sources]
+    folders = {source.parent for source in sources[1:]} - {PACKAGE / "study"}
+    assets = [path for folder in folders for path in folder.glob("[!.]*.*") if path.suffix != ".py"]
+    return digest(sorted(map(checksum, sources + assets)))
+
+
+def estimator_code(foreign: Foreign) -> str:
+    """The version of an estimator's package, and a checksum of the file that defines it."""
+    kind = type(foreign.build())
+    package = sys.modules[kind.__module__.partition(".")[0]]
+    return f"{getattr(package, '__version__', '')} {checksum(Path(inspect.getfile(kind)))}".strip()
+
+
+@cache
+def _imports(source: Path) -> set[Path]:
+    """Found in the text, since most imports are put off until they are needed."""
+    modules = set()
+    for module, names in IMPORT.findall(source.read_text("utf-8")):
+        path = PACKAGE.joinpath(*module.split("."))
+        modules |= {path, *(path / name for name in re.findall(r"\w+", names))}
+    return {file for module in modules if (file := module.with_suffix(".py")).is_file()}

@@ -1,0 +1,122 @@
+"""A run as the Snakefile sees it.
+
+Snakemake orders and schedules the jobs, but dtree decides which are out of date, since Snakemake's
+own triggers miss some changes and react to others that change nothing. So a rule's output is an
+empty marker. Each pending job depends on the step `sweep`, which is forced, and the markers of all
+other jobs are `ancient`.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NoReturn
+
+from snakemake.io import ancient
+
+from dtree.errors import DtreeError
+from dtree.study.code import HOME
+from dtree.study.jobs import Job
+from dtree.study.plan import Plan
+from dtree.study.results import Files, Results
+from dtree.study.run import Run
+from dtree.study.work import Work
+
+
+class Dag:
+    # `dtree run` leaves its run here, and what to do before Ctrl-C ends the process.
+    launched: ClassVar[Run | None] = None
+    before_exit: ClassVar[Callable[[], None]] = lambda: None
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.workflow = workflow
+        try:
+            self.run = self._open(dict(config))
+        except DtreeError as error:
+            sys.exit(f"dtree: {error}")
+        self.report = str(self.run.results.folder / "report.md")
+        self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
+        if workflow.is_main_process and workflow.modifier.is_main_snakefile():
+            signal.signal(signal.SIGINT, self._interrupt)
+
+    def marker(self, stage: str, job: str = "{job}") -> str:
+        return str(self.run.results.state / stage / f"{job}.done")
+
+    def log(self, stage: str, job: str = "{job}") -> str:
+        return str(self.run.results.state / stage / f"{job}.log")
+
+    def step(self, name: str) -> str:
+        """The marker of a step that the run as a whole takes."""
+        return str(self.run.results.state / f"{name}.done")
+
+    def needs(self, stage: str) -> Callable[[Any], list[str]]:
+        def markers(wildcards: Any) -> list[str]:
+            job = self._job(stage, wildcards)
+            needs = [self.marker(need.stage, need.name) for need in job.needs]
+            self._steer()
+            if not self.workflow.is_main_process:
+                return needs
+            pending = self.run.pending
+            steps = ["sweep"] if job in pending else []
+            if steps and stage != "prepare" and self.run.must_compile:
+                steps.append("compile")
+            return [self.step(name) for name in steps] + [
+                marker if need in pending else ancient(marker)
+                for need, marker in zip(job.needs, needs, strict=True)
+            ]
+
+        return markers
+
+    def threads(self, stage: str) -> Callable[[Any], int]:
+        cores = self.workflow.resource_settings.cores or 1
+        return lambda wildcards: self.run.threads(self._job(stage, wildcards), cores)
+
+    def perform(self, script: Callable[[Work], Files], wildcards: Any, threads: int) -> None:
+        self.run.perform(self._job(script.__name__, wildcards), script, threads)
+
+    def _job(self, stage: str, wildcards: Any) -> Job:
+        return self._jobs[stage, wildcards.get("job", self.run.report.name)]
+
+    def _steer(self) -> None:
+        """Called from input functions, since there is no DAG until the Snakefile has been read."""
+        self.workflow.dag.forcefiles.update(map(self.step, ("sweep", "compile")))
+        if not self.workflow.is_main_process:
+            # A cluster's group would otherwise start a process for each of its jobs.
+            self.workflow.execution_settings.use_threads = True
+        elif self.workflow.local_exec and self.workflow.scheduling_settings:
+            # The limit is meant for clusters, and its timers would add a second to every run.
+            self.workflow.scheduling_settings.max_jobs_per_timespan = None
+
+    def _open(self, config: dict[str, Any]) -> Run:
+        results = Results(Path(config.pop("out", "results")))
+        if not self.workflow.is_main_process:
+            return Run.join(results)
+        if Dag.launched and (config or results.folder != Path()):
+            raise DtreeError("dtree run takes its study and --out before the --, not after")
+        run = Dag.launched or Run(self._plan(config), results)
+        if not self.workflow.output_settings.dryrun:
+            run.claim()
+        return run
+
+    def _plan(self, config: dict[str, Any]) -> Plan:
+        settings = self.workflow.config_settings
+        if "study" in config:
+            return Plan.from_file(Path(config.pop("study")), config)
+        if settings.configfiles and self.workflow.modifier.is_main_snakefile():
+            if len(settings.configfiles) > 1:
+                raise DtreeError("a study is one file: give --configfile only one")
+            # Read again, since Snakemake has turned labels such as `no` and `01` into other things.
+            overrides = {key: value for key, value in settings.config.items() if key != "out"}
+            return Plan.from_file(settings.configfiles[0], overrides)
+        if "datasets" in config:
+            return Plan.from_content(config, Path.cwd())
+        return Plan.from_file(HOME / "config" / "config.yaml", config)
+
+    def _interrupt(self, *_: object) -> NoReturn:
+        if not self.workflow.local_exec:
+            raise KeyboardInterrupt  # so that Snakemake cancels the cluster's jobs
+        # Snakemake would wait for the running jobs, and no result needs it to.
+        Dag.before_exit()
+        os.write(2, b"Stopped. The same command carries on from here.\n")
+        os._exit(128 + signal.SIGINT)

@@ -1,0 +1,92 @@
+"""A study's file, read without the guesses by which YAML would turn the label `no` into False."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dtree.data.text import as_utf8
+from dtree.errors import DtreeError
+from dtree.study.mistakes import Mistake, Place
+
+# Aliases can make a small file unfold without end.
+MAX_VALUES = 1_000_000
+NOTHING = ("", "~", "null", "Null", "NULL")
+WORDS = {"true": True, "yes": True, "false": False, "no": False}
+NUMBERS = {int: r"[-+]?\d{1,30}", float: r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"}
+
+
+class Document:
+    """`content` has its keys sorted, so that their order in the file decides nothing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Place, int] = {}
+        try:
+            root = yaml.compose(as_utf8(path.read_bytes(), None)[0], yaml.SafeLoader)
+            self.content = {} if root is None else self._value(root, ())
+        except OSError as error:
+            raise DtreeError(f"cannot read {path}: {error.strerror}") from None
+        except yaml.MarkedYAMLError as error:
+            marks = filter(None, (error.context_mark, error.problem_mark))
+            lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
+            raise DtreeError(f"{path}, line {lines}: not valid YAML: {error.problem}") from None
+        except (yaml.YAMLError, RecursionError):
+            raise DtreeError(f"{path} is not a study in YAML") from None
+        except Mistake as mistake:
+            raise self.locate(mistake) from None
+        except DtreeError:
+            raise DtreeError(f"{path} is not text that dtree can read; save it as UTF-8") from None
+
+    def locate(self, mistake: Mistake) -> DtreeError:
+        """The mistake, with this file's name and the line that it is on."""
+        place = mistake.place
+        while place and place not in self._lines:
+            place = place[:-1]
+        line = f", line {self._lines[place]}" if place else ""
+        return DtreeError(f"{self.path}{line}: {mistake}")
+
+    def _value(self, node: yaml.Node, place: Place) -> Any:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        if len(self._lines) > MAX_VALUES:
+            raise Mistake((), f"the study holds more than {MAX_VALUES:,} values")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, place)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*place, str(i))) for i, item in enumerate(node.value)]
+        is_quoted = isinstance(node, yaml.ScalarNode) and node.style
+        # Only an algorithm's settings are given types here: an estimator converts nothing.
+        is_setting = "algorithms" in place[:2] and place[:1] != ("datasets",)
+        return _typed(node.value) if is_setting and not is_quoted else node.value
+
+    def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise Mistake(place, "a key must be plain text")
+            inner = (*place, key.value)
+            self._lines[inner] = key.start_mark.line + 1
+            if key.value in own:
+                raise Mistake(inner, "this key is given twice")
+            content = self._value(value, inner)
+            if key.value == "<<":
+                for other in content if isinstance(content, list) else [content]:
+                    if not isinstance(other, dict):
+                        raise Mistake(inner, "only keys with values can be merged")
+                    merged = other | merged
+            elif content in NOTHING and not value.style:
+                own[key.value] = None
+            else:
+                own[key.value] = content
+        return dict(sorted((merged | own).items()))
+
+
+def _typed(text: str) -> Any:
+    if text in (*NOTHING, "None"):
+        return None
+    for kind, pattern in NUMBERS.items():
+        if re.fullmatch(pattern, text):
+            return kind(text)
+    return WORDS.get(text.lower(), text)

@@ -1,0 +1,151 @@
+"""What a study may say, and the entries that its algorithms expand to."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    create_model,
+    model_validator,
+)
+from pydantic.json_schema import GenerateJsonSchema
+
+from dtree.data.spec import DatasetSpec
+from dtree.errors import DtreeError
+from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.resample import Learner, Tuned
+from dtree.evaluate.settings import Evaluation
+from dtree.learn.options import ALGORITHMS, Options
+from dtree.report.inputs import Entry
+
+MAX_COMBINATIONS = 1000
+
+Choices = dict[str, Annotated[list[JsonValue], Field(min_length=1)]]
+
+
+def _hide_defaults(schema: dict[str, Any]) -> None:
+    # An option's default depends on the algorithm, so an editor must not suggest one.
+    for name in Options.model_fields:
+        schema["properties"][name].pop("default")
+
+
+# The learner's options, without the checks between them: a grid may supply the other half.
+_fields: dict[str, Any] = {name: (f.annotation, f) for name, f in Options.model_fields.items()}
+_OptionFields: Any = create_model("_OptionFields", **_fields)
+
+
+class Algorithm(_OptionFields):  # type: ignore[misc]
+    """A tree learner with its options, or an estimator with its params."""
+
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, json_schema_extra=_hide_defaults
+    )
+
+    estimator: str | None = None
+    """The import path of a scikit-learn classifier or regressor."""
+    params: dict[str, JsonValue] = Field({})
+    """The estimator's arguments."""
+    grid: Choices = Field({})
+    """Values to try: each combination becomes an entry of its own."""
+    tune: Choices = Field({})
+    """Values to choose among, by cross-validation inside each fold."""
+    tune_folds: Annotated[int, Field(ge=2)] = 5
+    """The folds of that cross-validation."""
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The options or params that every combination shares."""
+        if self.estimator:
+            return dict(self.params)
+        return dict(self.model_dump(exclude_unset=True, include=set(Options.model_fields)))
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        given = self.model_fields_set
+        if self.estimator and (options := sorted(given & Options.model_fields.keys())):
+            raise DtreeError(f"{options[0]} does not go with estimator: its settings go in params")
+        if "params" in given and not self.estimator:
+            raise DtreeError("params has no effect without estimator")
+        if "tune_folds" in given and not self.tune:
+            raise DtreeError("tune_folds has no effect without tune")
+        names = [*self.fixed, *self.grid, *self.tune]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise DtreeError(f"{twice[0]} is set in two places; keep one")
+        size = math.prod(map(len, [*self.grid.values(), *self.tune.values()]))
+        if size > MAX_COMBINATIONS:
+            raise DtreeError(f"{size:,} combinations are over the limit of {MAX_COMBINATIONS:,}")
+        return self
+
+    def expand(self, name: str, seed: int) -> Iterator[tuple[Entry, Learner]]:
+        """An entry for each combination in the grid, or the one entry where there is no grid."""
+        shared = self.model_dump(exclude_unset=True, exclude={"grid"})
+        for point in _combinations(self.grid):
+            candidates = tuple(
+                self._learner(name, self.fixed | point | choice, seed)
+                for choice in _combinations(self.tune)
+            )
+            learner = Tuned(candidates, self.tune_folds) if self.tune else candidates[0]
+            label = ",".join(f"{key}={_spell(value)}" for key, value in point.items())
+            entry = Entry(f"{name}-{label}", shared | point, name, point) if point else None
+            yield entry or Entry(name, shared), learner
+
+    def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Options | Foreign:
+        if self.estimator:
+            foreign = Foreign(self.estimator, settings)
+            foreign.build()
+            return foreign
+        if "algorithm" not in settings and name not in ALGORITHMS:
+            raise DtreeError(f"give an algorithm ({', '.join(ALGORITHMS)}) or an estimator")
+        is_random = settings.get("cp") == "cv" or settings.get("prune") == "reduced_error"
+        seeded = {"random_state": seed} if is_random else {}
+        return Options.model_validate({"algorithm": name} | seeded | settings)
+
+
+# As in `c45:`, with nothing after it.
+_Blank = BeforeValidator(
+    lambda given: {} if given is None else given, json_schema_input_type=Algorithm | None
+)
+
+
+class Study(BaseModel):
+    """Datasets, the algorithms to try on each, and how to score them."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
+    algorithms: Annotated[dict[str, Annotated[Algorithm, _Blank]], Field(min_length=1)] = {
+        name: Algorithm(algorithm=name) for name in ALGORITHMS
+    }
+    evaluation: Evaluation = Evaluation()
+    stability: bool = True
+    """Whether to find how many of the leave-one-out trees share each split."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Seeds the folds, and every algorithm that has no random_state of its own."""
+
+
+class _EditorSchema(GenerateJsonSchema):
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        # An editor takes the labels `1` and `true` for other types, where dtree reads text.
+        return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
+
+
+def json_schema() -> str:
+    return json.dumps(Study.model_json_schema(schema_generator=_EditorSchema), indent=2) + "\n"
+
+
+def _combinations(choices: Choices) -> list[dict[str, JsonValue]]:
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+def _spell(value: JsonValue) -> str:
+    """A grid's value as part of a folder's name."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "_".join(re.findall(r"[\w.+-]+", text))

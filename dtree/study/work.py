@@ -1,0 +1,66 @@
+"""What a stage's script is handed: its job, and the files of the jobs before it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from dtree.data.prepared import Prepared
+from dtree.data.schema import Task
+from dtree.evaluate.resample import Learner
+from dtree.learn.findings import Stability
+from dtree.report.inputs import Score, Summary
+from dtree.study.jobs import Job
+from dtree.study.plan import Plan
+from dtree.study.results import Files as Files
+from dtree.study.results import Results
+
+STABILITY = TypeAdapter(dict[int, Stability])
+SUMMARY = TypeAdapter(Summary)
+
+
+class Skipped(Exception):
+    """The algorithm does not fit the dataset's task."""
+
+
+@dataclass(frozen=True)
+class Work:
+    plan: Plan
+    results: Results
+    job: Job
+    threads: int
+    progress: Callable[[float], None]
+    say: Callable[[str], None]
+
+    @property
+    def folder(self) -> Path:
+        return self.results.folder / self.job.folder
+
+    def prepared(self) -> Prepared:
+        return Prepared.load(self.results.folder / "datasets" / self.job.dataset / "prepared.npz")
+
+    def learner(self, task: Task) -> Learner:
+        learner = self.plan.learners[self.job.algorithm]
+        if reason := learner.misfit(task):
+            raise Skipped(reason)
+        return learner
+
+    def stability(self, folder: Path) -> dict[int, Stability]:
+        if not self.plan.study.stability:
+            return {}
+        return STABILITY.validate_json((folder / "stability.json").read_bytes())
+
+
+def summaries(plan: Plan, results: Results, report: Job) -> list[Summary]:
+    """Each dataset's scores, as its page left them, or the reason why it has no page."""
+
+    def summary(page: Job) -> Summary:
+        record = results.record(page)
+        if record.status == "ok":
+            saved = results.folder / page.folder / "summary.json"
+            return SUMMARY.validate_json(saved.read_bytes())
+        scores = [Score(algorithm, "failed", record.reason) for algorithm in plan.learners]
+        return Summary(page.dataset, scores, failure=record.reason)
+
+    return [summary(job) for job in report.needs if job.stage == "page"]

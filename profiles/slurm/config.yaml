@@ -1,0 +1,25 @@
+# One Slurm job for each dataset. docs/clusters.md says what to change for your site.
+executor: slurm
+jobs: 50
+# The most CPUs that one Slurm job asks for.
+cores: 8
+local-cores: 2
+groups:
+  - prepare=dataset
+  - train=dataset
+  - evaluate=dataset
+  - stability=dataset
+  - render=dataset
+  - page=dataset
+# For each step. A Slurm job asks for the memory of its steps side by side, and their time in turn.
+default-resources:
+  mem_mb: 1000
+  runtime: 10
+latency-wait: 60
+force-use-threads: true
+scheduler: greedy
+keep-going: true
+nolock: true
+ignore-incomplete: true
+drop-metadata: true
+rerun-triggers: mtime

@@ -1,0 +1,90 @@
+from workflow.scripts.evaluate import evaluate
+from workflow.scripts.page import page
+from workflow.scripts.prepare import prepare
+from workflow.scripts.render import render
+from workflow.scripts.report import report as write_report
+from workflow.scripts.stability import stability
+from workflow.scripts.train import train
+
+
+rule prepare:
+    input:
+        study.needs("prepare"),
+    output:
+        touch(study.marker("prepare")),
+    log:
+        study.log("prepare"),
+    priority: 1
+    run:
+        study.perform(prepare, wildcards, threads)
+
+
+rule train:
+    input:
+        study.needs("train"),
+    output:
+        touch(study.marker("train")),
+    log:
+        study.log("train"),
+    threads: study.threads("train")
+    run:
+        study.perform(train, wildcards, threads)
+
+
+rule evaluate:
+    input:
+        study.needs("evaluate"),
+    output:
+        touch(study.marker("evaluate")),
+    log:
+        study.log("evaluate"),
+    threads: study.threads("evaluate")
+    run:
+        study.perform(evaluate, wildcards, threads)
+
+
+rule stability:
+    input:
+        study.needs("stability"),
+    output:
+        touch(study.marker("stability")),
+    log:
+        study.log("stability"),
+    threads: study.threads("stability")
+    run:
+        study.perform(stability, wildcards, threads)
+
+
+rule render:
+    input:
+        study.needs("render"),
+    output:
+        touch(study.marker("render")),
+    log:
+        study.log("render"),
+    run:
+        study.perform(render, wildcards, threads)
+
+
+rule page:
+    input:
+        study.needs("page"),
+    output:
+        touch(study.marker("page")),
+    log:
+        study.log("page"),
+    run:
+        study.perform(page, wildcards, threads)
+
+
+rule report:
+    input:
+        study.needs("report"),
+    output:
+        study.report,
+        touch(study.marker("report", study.run.report.name)),
+    log:
+        study.log("report", study.run.report.name),
+    localrule: True
+    run:
+        study.perform(write_report, wildcards, threads)
