@@ -41,7 +41,9 @@ def predict_file(
     out.write(header.getvalue().encode())
     for start in range(0, cells.shape[1], BATCH):
         _write_rows(tree, cells[:, start : start + BATCH], out, explain)
-    return [note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)]
+    return [
+        note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)
+    ]
 
 
 def _without_unused_features(tree: Tree) -> Tree:

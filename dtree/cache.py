@@ -1,0 +1,26 @@
+"""Where compiled kernels are kept."""
+
+import hashlib
+import os
+import sys
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).parent
+
+
+@cache
+def kernel_folder() -> Path:
+    """A folder of the user's, named after everything that compiled code depends on.
+
+    Numba alone would miss an edit to a function that a kernel calls from another file.
+    """
+    digest = hashlib.sha256(f"{PACKAGE} {sys.version} {version('numba')}".encode())
+    for source in sorted([*PACKAGE.glob("learn/**/*.py"), *PACKAGE.glob("tree/*.py")]):
+        digest.update(source.read_bytes())
+    digest.update((PACKAGE / "jit.py").read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dtree")
+    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"

@@ -1,0 +1,47 @@
+"""The three kinds of compiled function."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from dtree.cache import kernel_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# NumPy arrays and their records as compiled code sees them, with fields as attributes.
+Array = Any
+Record = Any
+
+SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It frees the interpreter lock, and is cached on disk."""
+    # Numba reads its cache folder as it decorates. Other libraries keep theirs.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_folder())
+    try:
+        options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
+        return cast(Function, numba.njit(function, cache=True, nogil=True, **options))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel that neither makes nor returns an array, and so counts no references."""
+    return _inner(function, counts_references=False)
+
+
+def allocating_step(function: Function) -> Function:
+    """A part of a kernel that makes arrays."""
+    return _inner(function, counts_references=True)
+
+
+def _inner(function: Function, counts_references: bool) -> Function:
+    """Only kernels can call it. Its scalars take their annotated types, so it compiles once."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(function, _nrt=counts_references, **options)
+    annotations, specialise = function.__annotations__.values(), compiled.get_call_template
+    compiled.get_call_template = lambda types, keywords: specialise(
+        tuple(map(SCALARS.get, annotations, types)), keywords
+    )
+    return cast(Function, compiled)

@@ -1,0 +1,94 @@
+"""Finding the trees that can go on together: those that deal the node's rows out alike."""
+
+from dtree.jit import Array, Record, step
+from dtree.learn.descent.forest import NONE, Forest
+from dtree.learn.descent.tasks import gather_marked
+from dtree.learn.training import Training
+from dtree.tree.model import NO_BRANCH
+from dtree.tree.predict import place
+
+# Besides a row's position, how one split can differ from another.
+NOT_COMPARED, NO_ROW, SEVERAL_ROWS = -1, -2, -3
+
+
+@step
+def commonest_split(forest: Forest, queries: Array) -> int:
+    """The split that most queries have, if there is one; else any of theirs."""
+    leader, lead = NONE, 0
+    for query in queries:
+        split = forest.nodes[query.node].split
+        leader = split if lead == 0 else leader
+        lead += 1 if split == leader else -1
+    return leader
+
+
+@step
+def route(data: Training, forest: Forest, split: Record, rows: Array, branches: Array) -> bool:
+    """Note each row's branch. Returns whether any row has none, and so must be shared out."""
+    shared_out = False
+    for position in range(len(rows)):
+        branch = place(split, forest.tests, forest.routes, data.cells, rows[position].row)
+        branches[position] = branch
+        shared_out |= branch == NO_BRANCH
+    return shared_out
+
+
+@step
+def difference(data: Training, forest: Forest, split: Record, rows: Array, branches: Array) -> int:
+    found = NO_ROW
+    for position in range(len(rows)):
+        branch = place(split, forest.tests, forest.routes, data.cells, rows[position].row)
+        if branch != branches[position]:
+            if found != NO_ROW:
+                return SEVERAL_ROWS
+            found = position
+    return found
+
+
+@step
+def gather_followers(
+    data: Training,
+    rules: Record,
+    forest: Forest,
+    leader: Record,
+    rows: Array,
+    branches: Array,
+    queries: Array,
+    spare: Array,
+) -> int:
+    """Move to the front the queries whose split agrees with `branches` on all but their own row."""
+    for query in queries:
+        forest.splits[forest.nodes[query.node].split].difference = NOT_COMPARED
+    leader.difference = NO_ROW
+    for query in queries:
+        split = forest.splits[forest.nodes[query.node].split]
+        if split.difference == NOT_COMPARED:
+            feature = forest.tests[split.first_test].feature
+            alike = rules.reuse_features or feature == forest.tests[leader.first_test].feature
+            split.difference = SEVERAL_ROWS
+            if alike and split.n_branches == leader.n_branches:
+                split.difference = difference(data, forest, split, rows, branches)
+        query.marked = split.difference == NO_ROW or (
+            split.difference == query.position
+            and rows[query.position].weight == query.weight
+            and rows[query.position].check == query.check
+        )
+    return gather_marked(queries, spare)
+
+
+@step
+def loss_to_shares(query: Record, branches: Array) -> Array:
+    """The branch that lacks the query's row when gaps are shared out, and the weight it lacks."""
+    if query.weight == 0 or branches[query.position] == NO_BRANCH:
+        return 0, 0.0
+    return branches[query.position], query.weight
+
+
+@step
+def gather_equal_shares(branches: Array, queries: Array, spare: Array) -> int:
+    """Move to the front the queries that share out gaps as the first does."""
+    branch, weight = loss_to_shares(queries[0], branches)
+    for query in queries:
+        own_branch, own_weight = loss_to_shares(query, branches)
+        query.marked = own_branch == branch and own_weight == weight
+    return gather_marked(queries, spare)

@@ -1,0 +1,113 @@
+"""Small tables full of ties, twins, rare values and gaps, and options to learn them with."""
+
+import numpy as np
+from hypothesis import settings
+from hypothesis import strategies as st
+
+from dtree.data.schema import Column, Dataset, Schema
+from dtree.learn.options import Options
+
+
+def table(cells, targets, n_values=(), n_classes=0, weights=None):
+    """A dataset from one list per feature. `n_values` is 0, or absent, for a numeric one."""
+    cells = np.array(cells, float)
+    sizes = [*n_values, *[0] * len(cells)][: len(cells)]
+
+    def column(name, size):
+        return Column(name, "nominal" if size else "numeric", tuple(f"v{k}" for k in range(size)))
+
+    schema = Schema(tuple(column(f"x{k}", n) for k, n in enumerate(sizes)), column("y", n_classes))
+    weights = np.ones(len(targets)) if weights is None else np.array(weights, float)
+    return Dataset(schema, cells, np.array(targets, float), weights)
+
+
+def random_table(seed, n_rows, n_classes, gaps, weights):
+    random = np.random.default_rng(seed)
+    cells, n_values = [], []
+    for _ in range(random.integers(1, 5)):
+        size = random.choice([2, 3, 5, 16, 1000])
+        nominal = size < 1000 and random.random() < 0.5
+        column = np.floor(random.random(n_rows) ** random.choice([1, 3]) * size)
+        cells.append(column if nominal else column / 10)
+        n_values.append(size if nominal else 0)
+    if random.random() < 0.3:
+        cells.append(cells[0])
+        n_values.append(n_values[0])
+    cells = np.array(cells)
+    signal = cells[0] / (cells[0].max() or 1) + random.random(n_rows) * random.choice([0.3, 3])
+    if n_classes:
+        targets = np.floor((signal / signal.max() * 0.999) ** 2 * n_classes)
+    else:
+        targets = np.round(signal * 3) if random.random() < 0.5 else np.exp(signal * 2)
+    for column in cells:
+        column[random.random(n_rows) < gaps * random.integers(0, 3)] = np.nan
+    rows = random.integers(0, n_rows, n_rows) if random.random() < 0.4 else np.arange(n_rows)
+    weights = {
+        "equal": np.ones(n_rows),
+        "counts": np.append([1, 2], random.integers(0, 4, n_rows - 2)),
+        "any": random.uniform(0.2, 3, n_rows),
+        "shares": random.dirichlet(np.ones(n_rows)),
+    }[weights]
+    return table(cells[:, rows], targets[rows], n_values, n_classes, weights)
+
+
+def tables(most_rows=30, gaps=(0, 0.1, 0.3), weights=("equal", "counts", "any", "shares")):
+    return st.builds(
+        random_table,
+        st.integers(0, 2**32),
+        st.sampled_from(range(4, most_rows)),
+        st.sampled_from([2, 3, 5, 0]),
+        st.sampled_from(gaps),
+        st.sampled_from(weights),
+    )
+
+
+def growing_options(pick, dataset):
+    """Options that fit a dataset, with `pick` choosing among each list."""
+    classes = dataset.schema.target.values
+    chosen = {
+        "criterion": pick(["gini", "gain", "gain_ratio"] if classes else ["squared_error"]),
+        "splits": pick(["subset", "multiway", "one_vs_rest"]),
+        "missing": "fractional",
+        "max_depth": pick([None, None, None, 1, 3]),
+        "min_samples_split": pick([2, 2, 5]),
+        "min_samples_leaf": pick([1, 1, 2, 3]),
+        "min_impurity": pick([0, 0, 0.3]),
+        "min_gain": pick([0, 1e-6, 0.05]),
+        "reuse_features": pick([True, True, False]),
+        "ties": pick(["first", "last"]),
+    }
+    return Options(**chosen)
+
+
+def any_options(pick, dataset):
+    chosen, classes = growing_options(pick, dataset).chosen(), dataset.schema.target.values
+    if chosen["splits"] != "multiway":
+        chosen["missing"] = pick(["surrogate", "fractional"])
+    if chosen["criterion"] in ("gain", "gain_ratio"):
+        chosen["thresholds"] = pick(["midpoint", "mdl"])
+    pruning = [
+        {},
+        {"prune": "cost_complexity", "cp": pick([0, 0.01, 0.1])},
+        {"prune": "cost_complexity", "cp": "cv", "one_se": pick([False, True])},
+        {"prune": "reduced_error", "validation_share": 0.25},
+    ]
+    if classes:
+        chosen["class_weight"] = pick([None, None, "balanced", {classes[0]: 2.5}])
+        pruning += [
+            {"prune": "collapse"},
+            {"prune": "error_based", "confidence": pick([0.25, 0.5])},
+            {"prune": "error_based", "subtree_raising": pick([True, False])},
+        ]
+    return Options(**chosen, **pick(pruning))
+
+
+@st.composite
+def problems(draw, tables, options):
+    dataset = draw(tables)
+    return dataset, options(lambda choices: draw(st.sampled_from(choices)), dataset)
+
+
+def quick(n_examples):
+    """The same examples in every run."""
+    return settings(max_examples=n_examples, derandomize=True, deadline=None, database=None)

@@ -1,0 +1,90 @@
+"""The shared descent against n refits."""
+
+import numpy as np
+import pytest
+from hypothesis import given, reject
+
+from dtree.errors import DtreeError
+from dtree.learn.fit import fit
+from dtree.learn.leave_one_out import leave_one_out
+from dtree.learn.options import Options
+from dtree.tree.predict import predict
+from tests.learn.peers import LARGE, load
+from tests.learn.tables import any_options, problems, quick, random_table, table, tables
+
+
+def assert_equals_refits(dataset, options, most=None, threads=1):
+    rows = np.random.default_rng(0).permutation(len(dataset))[:most]
+    shared = leave_one_out(dataset, options, threads=threads)
+    for row in rows:
+        tree = fit(dataset.take(np.arange(len(dataset)) != row), options)
+        refit = predict(tree, dataset.cells[:, [row]])[0]
+        np.testing.assert_allclose(shared[row], refit, rtol=1e-9, atol=1e-12, err_msg=f"row {row}")
+
+
+def check(problem, most):
+    try:
+        assert_equals_refits(*problem, most)
+    except DtreeError as error:
+        if "set every row aside" not in str(error):
+            raise
+        reject()
+
+
+@quick(400)
+@given(problems(tables(), any_options))
+def test_every_option_on_small_tables(problem):
+    check(problem, 8 if problem[1].cp == "cv" else None)
+
+
+@quick(50)
+@given(problems(tables(most_rows=400), any_options))
+def test_every_option_where_most_cuts_are_ruled_out(problem):
+    check(problem, 5 if problem[1].cp == "cv" else 40)
+
+
+@pytest.mark.parametrize("name", LARGE)
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_a_sample_of_rows_of_the_large_sets(corpus, name, algorithm):
+    assert_equals_refits(load(corpus, name), Options(algorithm=algorithm), most=12, threads=2)
+
+
+@pytest.mark.parametrize("chosen", [{}, {"prune": "cost_complexity", "cp": "cv"}])
+@pytest.mark.parametrize("name", ["abalone", "autoMpg", "hypothyroid"])
+def test_regression_and_inner_folds_on_real_sets(corpus, name, chosen):
+    assert_equals_refits(load(corpus, name), Options(**chosen), most=10, threads=2)
+
+
+def test_an_outlier_leaves_no_trace_in_its_own_tree():
+    dataset = random_table(3, 60, 0, 0, "equal")
+    dataset.targets[7] = 1e14
+    assert_equals_refits(dataset, Options(min_samples_leaf=3))
+
+
+def test_a_class_of_one_row_keeps_its_column():
+    shares = leave_one_out(table([[1, 2, 5, 6, 9]], [0, 0, 1, 1, 2], n_classes=3), Options())
+    assert shares.tolist() == [[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 1, 0], [0, 1, 0]]
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "cart"])
+def test_threads_change_nothing(algorithm):
+    dataset, options = random_table(11, 2500, 3, 0.05, "equal"), Options(algorithm=algorithm)
+    results = [leave_one_out(dataset, options, threads=threads) for threads in (1, 2, 5)]
+    assert results[0].tobytes() == results[1].tobytes() == results[2].tobytes()
+
+
+def test_progress_is_reported_and_can_stop_the_work():
+    dataset, shares = random_table(1, 300, 2, 0, "equal"), []
+    leave_one_out(dataset, Options(), progress=shares.append)
+    assert shares == sorted(shares) and shares[-1] == 1
+
+    def interrupt(share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        leave_one_out(dataset, Options(), progress=interrupt)
+
+
+def test_one_row_is_refused():
+    with pytest.raises(DtreeError, match="at least two rows"):
+        leave_one_out(table([[1]], [0], n_classes=2), Options())

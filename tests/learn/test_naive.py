@@ -1,0 +1,59 @@
+"""The learner against a short one written from the definitions."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+
+from dtree.learn.explain import explain
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
+from dtree.tree.model import Kind
+from tests.learn import naive
+from tests.learn.tables import growing_options, problems, quick, random_table, tables
+
+TABLES = tables(weights=("equal", "counts", "any"))
+
+
+def rows_of(dataset):
+    rows = zip(dataset.cells.T.tolist(), dataset.targets, dataset.weights, strict=True)
+    return [row for row in rows if row[2] > 0]
+
+
+def assert_same(tree, index, expected):
+    node = tree.node(index)
+    if not isinstance(expected, tuple):
+        assert not node.children and node.prediction == pytest.approx(expected)
+        return
+    feature, question, subtrees = expected
+    test = node.tests[0]
+    assert test.feature == feature
+    if test.kind == Kind.AT_MOST:
+        assert test.threshold == pytest.approx(question)
+    elif test.kind == Kind.ONE_VS_REST:
+        assert test.groups[0] == question
+    for child, subtree in zip(node.children, subtrees, strict=True):
+        assert_same(tree, child, subtree)
+
+
+@quick(500)
+@given(problems(TABLES, growing_options))
+def test_unpruned_trees(problem):
+    dataset, options = problem
+    if options.splits == "subset":  # equally good subsets may differ, so they have their own test
+        options = Options(**options.chosen() | {"splits": "multiway"})
+    assume(dataset.weights.sum() >= 2)
+    expected = naive.grow(rows_of(dataset), dataset.schema, options, dataset.weights.sum())
+    assert_same(fit(dataset, options), 0, expected)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.parametrize("seed", range(25))
+def test_subsets_are_the_best_of_all(seed, n_classes):
+    dataset = random_table(seed, 14, n_classes, 0.1, "counts")
+    options = Options(max_depth=1).for_task(dataset.schema.task)
+    expected = {
+        offer[2]: offer[0] for offer in naive.offers(rows_of(dataset), dataset.schema, options)
+    }
+    root = explain(dataset, options, fit(dataset, options), [0])[0]
+    gains = {offer.feature: offer.best.gain for offer in root.offers if offer.best}
+    assert gains == pytest.approx(expected if np.ptp(dataset.targets[dataset.weights > 0]) else {})
