@@ -9,6 +9,9 @@ import numpy as np
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 
+# Past this many, one-hot cells are kept sparse for the estimators that accept that.
+MOST_DENSE_CELLS = 20_000_000
+
 
 @dataclass(frozen=True)
 class Foreign:
@@ -56,7 +59,7 @@ class Foreign:
         settings = model.get_params()
         unseeded = [key for key in settings if key.endswith("random_state")]
         model.set_params(**{key: seed for key in unseeded if settings[key] is None})
-        encoder = _encoder(training)
+        encoder = _encoder(training, model)
         known, new = encoder.fit_transform(training.cells.T), encoder.transform(cells.T)
         weights = self._weights(model, training)
         if training.schema.task == "regression":
@@ -65,7 +68,7 @@ class Foreign:
 
         classes = training.schema.target.values
         present, codes = np.unique(training.targets.astype(np.intp), return_inverse=True)
-        answers = np.zeros((len(new), 1 + len(classes)))
+        answers = np.zeros((cells.shape[1], 1 + len(classes)))
         if len(present) == 1:  # which many estimators refuse to learn
             answers[:, 0], answers[:, 1 + present] = present, 1
             return answers
@@ -97,14 +100,17 @@ def _by_code(weights: dict[Any, float], classes: list[str], present: list[int]) 
     return {code: by_name.get(classes[position], 1.0) for code, position in enumerate(present)}
 
 
-def _encoder(dataset: Dataset) -> Any:
+def _encoder(dataset: Dataset, model: Any) -> Any:
     """One column for each nominal value and for a nominal gap; medians for the other gaps."""
     from sklearn.compose import make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.preprocessing import OneHotEncoder
+    from sklearn.utils import get_tags
 
     nominal = np.array([column.kind == "nominal" for column in dataset.schema.features])
+    n_indicators = len(dataset) * sum(len(column.values) for column in dataset.schema.features)
+    sparse = n_indicators > MOST_DENSE_CELLS and get_tags(model).input_tags.sparse
     return make_column_transformer(
         (SimpleImputer(strategy="median", keep_empty_features=True), ~nominal),
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), nominal),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=sparse), nominal),
     )
