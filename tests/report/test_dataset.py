@@ -1,0 +1,128 @@
+import csv
+import re
+
+from dtree.evaluate.run import Scores
+from dtree.evaluate.settings import Evaluation
+from dtree.report.inputs import Run, Score
+
+ID3, CART = {"id3": {"algorithm": "id3"}}, {"cart": {"algorithm": "cart"}}
+
+
+def write(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def fold(files, summary):
+    """The text of the first fold whose summary has these words, without bold type."""
+    pattern = rf"<summary>[^<]*{summary}[^<]*</summary>(.*?)</details>"
+    return re.search(pattern, files["report.md"], re.DOTALL)[1].replace("**", "")
+
+
+def test_the_watermelon_page_has_the_textbooks_figures(page_of):
+    root = fold(page_of("watermelon", ID3), "Node 0:")
+    assert "entropy 0.9975" in root
+    for row in (
+        "色泽 | 3 branches | 0.1081 | 1.5799 | 0.0684",
+        "根蒂 | 3 branches | 0.1427 | 1.4021 | 0.1018",
+        "敲声 | 3 branches | 0.1408 | 1.3328 | 0.1056",
+        "纹理 | 3 branches | 0.3806 | 1.4466 | 0.2631 | chosen",
+        "脐部 | 3 branches | 0.2892 | 1.5486 | 0.1867",
+        "触感 | 2 branches | 0.0060 | 0.8740 | 0.0069",
+    ):
+        assert row in root
+    gini = {"gini": {"algorithm": "cart", "splits": "multiway"}}
+    indices = re.findall(r"branches \| ([\d.]+)", fold(page_of("watermelon", gini), "Node 0:"))
+    assert indices == ["0.4275", "0.4223", "0.4235", "0.2771", "0.3445", "0.4941"]
+
+
+def test_a_tie_is_shown(page_of):
+    working = fold(page_of("watermelon", ID3), "纹理 = 清晰")
+    assert len(re.findall(r"\| 0\.4581 \|.*tied for best", working)) == 3
+
+
+def test_the_loan_page_has_each_value_against_the_rest(page_of):
+    root = fold(page_of("loan", {"cart": {"splits": "one_vs_rest"}}), "Node 0:")
+    indices = {
+        "青年": 0.44,
+        "中年": 0.48,
+        "老年": 0.44,
+        "一般": 0.32,
+        "好": 0.4741,
+        "非常好": 0.3636,
+    }
+    assert all(f"| = {value} | {index:.4f} |" in root for value, index in indices.items())
+    assert re.search(r"有自己的房子 \| = . \| 0\.2667 .* chosen", root)
+
+
+def test_preparation_mistakes_rules_and_importances(page_of, tmp_path):
+    rows = [
+        [at + 1, at * 7 % 12, "" if at == 2 else "u", "ab"[at * 7 % 12 > 5]] for at in range(12)
+    ]
+    rows[0][3], rows[5][3] = "", "a"
+    path = write(tmp_path / "d.csv", [["id", "x", "z", "class"], *rows])
+    files = page_of(path, {"stump": {"max_depth": 1}})
+    for fact in (
+        "- Task: classification, because ",
+        "- Left out as identifiers: id\n",
+        "- Left out for having no target: 1 row (no. 1)\n",
+        "- Gaps: 1 cell in 1 feature\n",
+        "| x | feature | numeric | 11 | 0 |",
+        "![The stump tree: 2 leaves, depth 1](stump/tree.svg)",
+    ):
+        assert fact in files["report.md"]
+    assert "| 6 | a | b | x > 5.5 | b |" in fold(files, "misclassified")
+    assert "| x > 5.5 | b | 6 | 83% |" in fold(files, "2 rules")
+    assert "| x | 100.0% |" in fold(files, "importances")
+
+
+def test_the_confusion_matrix_has_actual_classes_down(page_of, tmp_path):
+    path = write(tmp_path / "d.csv", [["x", "y"], *(["u", label] for label in "aaab")])
+    text = page_of(path, CART)["report.md"]
+    assert "| a | **3** | 0 | 1.000 | 0.750 | 0.857 |\n| b | 1 | 0 | 0.000 | – | 0.000 |" in text
+
+
+def test_regression_and_cells_with_no_score(page_of, tmp_path):
+    rows = [[at % 3, 1e9 + at % 3 + (at == 4) / 2] for at in range(30)]
+    others = [Run(Score("id3", "skipped", "needs classes")), Run(Score("svm", "failed", "broke"))]
+    files = page_of(
+        write(tmp_path / "d.csv", [["x", "y"], *rows]), CART, None, others, task="regression"
+    )
+    text = files["report.md"]
+    assert "| algorithm | RMSE | MAE | R² | leaves | depth |" in text
+    assert "id3 was skipped: needs classes" in text
+    assert "> svm failed: broke" in text
+    assert "|\n| 5 | 1000000001.5 | -0.5000 |" in fold(files, "largest errors")
+    assert "| 1000000001.05 | 10 |" in fold(files, "3 rules")
+
+
+def test_an_estimator_has_mistakes_but_no_tree(page_of, tmp_path):
+    path = write(tmp_path / "d.csv", [["x", "y"], ["u", "a"], ["u", "b"]])
+    scores = Scores.model_validate(
+        {
+            "metrics": {"accuracy": 0.5},
+            "confusion": [[1, 0], [1, 0]],
+            "classes": [{"weight": 1, "precision": None, "recall": 0, "f1": 0}] * 2,
+        }
+    )
+    files = page_of(path, {}, None, [Run(Score("forest", measured=scores), ["a", "a"])])
+    assert "| 2 | b | a |\n" in fold(files, "1 misclassified row")
+    assert "tree.svg" not in files["report.md"]
+
+
+def test_only_k_fold_has_auc_and_p_values(page_of):
+    k_fold = page_of("watermelon", ID3 | CART, Evaluation(method="k_fold", folds=3, repeats=2))
+    leave_one_out = page_of("watermelon", ID3 | CART)
+    for words in ("AUC", "Holm's p", "means over 2 repeats", "in the first repeat"):
+        assert words in k_fold["report.md"]
+        assert words not in leave_one_out["report.md"]
+
+
+def test_hundreds_of_classes_values_and_features_make_a_small_page(page_of, tmp_path):
+    header = ["city", *(f"x{at}" for at in range(400)), "y"]
+    rows = [[f"v{at % 300}", *[at % 7] * 400, f"c{at % 200}"] for at in range(600)]
+    text = page_of(write(tmp_path / "d.csv", [header, *rows]), ID3)["report.md"]
+    assert "200 classes are too many for a matrix" in text
+    assert "of 401, the best features" in text
+    assert len(text) < 100_000
