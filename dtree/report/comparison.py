@@ -33,22 +33,19 @@ def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
     leaders = _leaders(summary, metric)
     best = score_text(metric, values[leaders[0]])
     claim = f"{'has' if len(leaders) == 1 else 'share'} the best" if len(values) > 1 else "has"
-    baseline = ""
     if metric in summary.baseline:
-        answer = BASELINES[summary.task] if summary.classes else "mean"
-        baseline = f"; always answering the {answer} gives "
-        baseline += score_text(metric, summary.baseline[metric])
-    first = f"On {summary.name}, {listed(leaders)} {claim} {title} ({best}){baseline}."
+        baseline, answer = summary.baseline[metric], "largest class" if summary.classes else "mean"
+        beaten = not is_best(metric, baseline, [baseline, values[leaders[0]]])
+        relation = "against" if beaten else "no better than"
+        best += f", {relation} {score_text(metric, baseline)} for always answering the {answer}"
+    first = f"On the dataset {summary.name}, {listed(leaders)} {claim} {title} ({best})"
     if len(values) == 1:
-        return [first]
+        return [f"{first}."]
     if design.evaluation.method == "leave_one_out":
-        second = (
-            "Whether any algorithm is really better cannot be concluded from one dataset: "
-            "leave-one-out predictions are not independent, so no p-value is given."
-        )
+        second = "Leave-one-out on one dataset cannot show that any algorithm is really better."
     else:
         second = _standing(leaders[0], _fold_pairs(summary, design.evaluation), "corrected t tests")
-    return [first, second, *_optimism(leaders, design)]
+    return [f"{first}{_optimism(leaders, design)}.", second]
 
 
 def conclusion_on_many(comparison: Comparison, design: Design) -> list[str]:
@@ -63,17 +60,17 @@ def conclusion_on_many(comparison: Comparison, design: Design) -> list[str]:
     leaders = [name for name, rank in ranks.items() if rank == best]
     first = (
         f"Over {datasets}, {listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best "
-        f"mean rank by {metric.title} ({best:.2f} among {len(ranks)} algorithms)."
+        f"mean rank by {metric.title} ({best:.2f} among {len(ranks)} algorithms)"
     )
     if comparison.too_few_datasets:
         second = (
-            "These are too few datasets to conclude that any algorithm is better: with "
-            f"{len(ranks)} algorithms, no test can reach {LEVEL} on fewer than "
+            "That is too few datasets to conclude that any algorithm is better: with "
+            f"{len(ranks)} algorithms, no pairwise test can reach {LEVEL} on fewer than "
             f"{comparison.datasets_needed}."
         )
     else:
         second = _standing(leaders[0], comparison.pairs, "Wilcoxon tests")
-    return [first, second, *_optimism(leaders, design)]
+    return [f"{first}{_optimism(leaders, design)}.", second]
 
 
 def _leaders(summary: Summary, metric: MetricName) -> list[str]:
@@ -102,9 +99,9 @@ def _standing(leader: str, pairs: Sequence[Pair], tests: str) -> str:
     return f"{by}, {leader} {', and '.join(claims)}{caveat * bool(unsure)}{elsewhere}."
 
 
-def _optimism(leaders: Sequence[str], design: Design) -> list[str]:
+def _optimism(leaders: Sequence[str], design: Design) -> str:
     gridded = {entry.name for entry in design.entries if entry.grid}
-    return ["The best of a grid has an optimistic score."] if gridded.issuperset(leaders) else []
+    return ", though the best of a grid is optimistic" if gridded.issuperset(leaders) else ""
 
 
 def tests_on_one(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
@@ -116,6 +113,11 @@ def tests_on_one(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
             "sets. Wins, ties and losses count folds."
         )
         yield from _pairs(pairs, "t", "not told apart")
+    elif evaluation.method == "leave_one_out" and len(summary.scores) > 1:
+        yield note(
+            "No p-value is given: leave-one-out predictions are not independent, and tests on them "
+            "find differences that are not there. For tests on one dataset, use k_fold."
+        )
 
 
 def _fold_pairs(summary: Summary, evaluation: Evaluation) -> tuple[Pair, ...]:

@@ -75,7 +75,8 @@ def _paint(tree: Tree, cards: Sequence[Card]) -> str:
     )
     parts = [*legend, f'<path d="{edges}" fill="none" stroke="{EDGE}"/>']
     parts += [_card(card, boxes[card.node]) for card in cards]
-    return svg.picture(total_width, max(box.bottom for box in boxes.values()) + MARGIN, parts)
+    height = max(box.bottom for box in boxes.values()) + MARGIN
+    return svg.picture(total_width, height, parts, min(max(PAGE_WIDTH / total_width, 1), 1.25))
 
 
 def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> tuple[bool, float]:
@@ -164,7 +165,7 @@ def _legend(tree: Tree, total_width: float) -> tuple[list[str], float]:
     keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
     if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
         keys.append((f"{others:,} more", GREY))
-    title = shortened(target.name, 13) + (":" if colours else ": mean")
+    title = ("{}:" if colours else "bars: mean {}").format(shortened(target.name, 13))
     parts = [svg.text(MARGIN, 20, title, f'{svg.START} fill="{svg.FAINT}"')]
     x, y = MARGIN + 12 * width(title) + 10, 20
     for name, colour in keys:

@@ -69,8 +69,8 @@ def _opening(conclusions: Sequence[Sequence[str]]) -> str:
     if len(conclusions) < 2:
         return " ".join(conclusions[0]) if conclusions else "No dataset could be prepared."
     first, (lead, *rest) = conclusions
-    joined = "".join(f"; {text[0].lower()}{text[1:-1]}" for text in rest[:1])
-    return " ".join([*first[:2], f"{lead[:-1]}{joined}."])
+    joined = "".join(f"; {text[0].lower()}{text[1:-1]}" for text in rest)
+    return " ".join([*first, f"{lead[:-1]}{joined}."])
 
 
 def _scores(members: Sequence[Summary], metric: MetricName) -> Table:

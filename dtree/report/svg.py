@@ -9,12 +9,12 @@ START, END = 'text-anchor="start"', 'text-anchor="end"'
 _FONTS = "Helvetica, Arial, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 
 
-def picture(width: float, height: float, elements: Iterable[str]) -> str:
-    size = f'width="{width:.0f}" height="{height:.0f}"'
+def picture(width: float, height: float, elements: Iterable[str], scale: float = 1) -> str:
+    size = f'width="{scale * width:.0f}" height="{scale * height:.0f}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width:.0f} {height:.0f}" '
         f'font-family="{_FONTS}" font-size="12" fill="{INK}" text-anchor="middle">\n'
-        + "\n".join([f'<rect {size} fill="white"/>', *elements, "</svg>\n"])
+        + "\n".join([rect(0, 0, width, height, "white"), *elements, "</svg>\n"])
     )
 
 

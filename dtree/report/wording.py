@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dtree.data.schema import Task
 from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
+from dtree.export.labels import number_label
 from dtree.report.blocks import Block, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Score
 
@@ -28,8 +29,7 @@ def amount(value: float) -> str:
 
 
 def p_text(p: float) -> str:
-    """Rounded down, so that a p-value under 0.05 never reads as 0.05."""
-    return "< 0.0001" if p < 1e-4 else f"{math.floor(round(p * 1e4, 6)) / 1e4:.4f}"
+    return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
 
 
 def is_best(metric: MetricName, value: float, values: Iterable[float]) -> bool:
@@ -74,6 +74,8 @@ def settings_text(value: object) -> str:
             return f"[{', '.join(map(_setting, value))}]"
         case bool() | None:
             return str(value).lower()
+        case float():
+            return number_label(value)
         case _:
             return str(value)
 

@@ -99,7 +99,7 @@ def test_a_chinese_label_has_room_without_any_font(tmp_path):
 def test_cards_do_not_overlap_and_account_for_every_leaf(tree):
     svg = draw(tree)["tree.svg"]
     root, boxes = ElementTree.fromstring(svg), cards(svg)
-    width, height = float(root.get("width")), float(root.get("height"))
+    width, height = map(float, root.get("viewBox").split()[2:])
     assert width < 1300
     assert all(0 < a < c < width and 0 < b < d < height for a, b, c, d in boxes.values())
     for one, other in combinations(boxes.values(), 2):

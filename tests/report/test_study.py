@@ -54,8 +54,8 @@ def test_the_score_table_has_accuracy_and_size_beside_the_baseline():
 
 def test_one_dataset_under_leave_one_out_gets_no_p_value():
     files = report(contest(1))
-    assert "good has the best accuracy (90.00%)" in opening(files)
-    assert "cannot be concluded" in opening(files)
+    assert "good has the best accuracy (90.00%, against 50.00% " in opening(files)
+    assert "cannot show" in opening(files)
     assert "Holm" not in files["report.md"]
 
 
@@ -69,7 +69,7 @@ def test_the_conclusion_the_table_and_the_diagram_agree():
     files = report(contest(12))
     assert "good is better than odd and even." in opening(files)
     assert (
-        "| good | odd | 12 | 0 | 0 | 0 | 0.0004 | 0.0014 | **good is better** |"
+        "| good | odd | 12 | 0 | 0 | 0 | 0.0005 | 0.0015 | **good is better** |"
         in files["report.md"]
     )
     diagram = ElementTree.fromstring(files["ranks-classification.svg"])
