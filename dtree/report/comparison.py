@@ -11,7 +11,6 @@ from dtree.report.blocks import Block, Figure, Fold, Heading, Paragraph, Strong,
 from dtree.report.charts import critical_difference
 from dtree.report.inputs import Design, Summary
 from dtree.report.wording import (
-    BASELINES,
     cut_note,
     is_best,
     listed,
