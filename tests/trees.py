@@ -60,8 +60,8 @@ def random_tree(seed, target=CLASSES, size=40):
         fallback = int(random.integers(n_branches)) if random.random() < 0.3 else None
         children = range(len(waiting), len(waiting) + n_branches)
         nodes.append(Node(weight, 0.5, outputs, tuple(tests), children, fallback))
-        weights = [1, *random.integers(0 if multiway else 1, 4, n_branches - 1)]
-        waiting += [(float(w), prediction() if w else outputs) for w in weights]
+        weights = np.append(1, random.integers(0 if multiway else 1, 4, n_branches - 1))
+        waiting += [(w, prediction() if w else outputs) for w in weight * weights / weights.sum()]
     return Tree.from_nodes(Schema(FEATURES, target), nodes)
 
 

@@ -4,10 +4,8 @@ An array of answers has a row per data row: the predicted class's position or th
 then, in classification, the class shares.
 """
 
-from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
-from threading import Event
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +16,8 @@ from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.metrics import Metrics, area_under_curve, measure
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.learn.options import Options
+from dtree.threads import Crew, Progress
 from dtree.tree.model import most_probable
-
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -55,34 +52,27 @@ class Trial:
         from dtree.learn.leave_one_out import leave_one_out
 
         outputs = leave_one_out(self.dataset, learner, threads=self.threads, progress=self.progress)
-        return self._answers(outputs)
+        return self.answers(outputs)
 
     def cross_predict(self, learner: Learner, folds: NDArray[np.intp]) -> Floats:
         """Answer each fold after learning from the others."""
-        stopped = Event()
+        crew, done = Crew(self.threads, self.progress), set[int]()
+        n_folds = int(folds.max()) + 1
+        crew.share_done = lambda: len(done) / n_folds
 
         def carry_on(_: float) -> None:
-            if stopped.is_set():
+            if crew.stop[0]:
                 raise CancelledError
 
         def answer(fold: int) -> Floats:
             rest = folds != fold
             groups = None if self.groups is None else self.groups[rest]
             inner = Trial(self.dataset.take(rest), groups, self.metric, self.seed, 1, carry_on)
-            return inner._answer(learner, self.dataset.cells[:, ~rest])
+            answers = inner._answer(learner, self.dataset.cells[:, ~rest])
+            done.add(fold)
+            return answers
 
-        with ThreadPoolExecutor(self.threads) as pool:
-            jobs = [pool.submit(answer, fold) for fold in range(folds.max() + 1)]
-            try:
-                for n_done, job in enumerate(jobs):
-                    self.progress(n_done / len(jobs))
-                    while wait([job], timeout=0.1).not_done:
-                        self.progress(n_done / len(jobs))
-                    job.result()
-            finally:
-                stopped.set()
-                pool.shutdown(cancel_futures=True)
-        by_fold = np.concatenate([job.result() for job in jobs])
+        by_fold = np.concatenate(crew.map(answer, range(n_folds)))
         return by_fold[folds.argsort(kind="stable").argsort()]
 
     def choose(self, tuned: Tuned) -> int:
@@ -121,9 +111,10 @@ class Trial:
         from dtree.learn.fit import fit
         from dtree.tree.predict import predict
 
-        return self._answers(predict(fit(self.dataset, learner, progress=self.progress), cells))
+        return self.answers(predict(fit(self.dataset, learner, progress=self.progress), cells))
 
-    def _answers(self, outputs: Floats) -> Floats:
+    def answers(self, outputs: Floats) -> Floats:
+        """A tree's class shares or means, as answers."""
         if self.dataset.schema.task == "regression":
             return outputs
         return np.column_stack([most_probable(outputs), outputs])

@@ -11,9 +11,10 @@ from dtree.errors import DtreeError
 from dtree.evaluate.folds import Groups, assign_folds
 from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.metrics import ClassScore, Metrics, class_scores, confusion_matrix, measure
-from dtree.evaluate.resample import Learner, Progress, Trial, Tuned, mean_auc
+from dtree.evaluate.resample import Learner, Trial, Tuned, mean_auc
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
+from dtree.threads import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +48,12 @@ def evaluate(
     groups: Groups | None = None,
     threads: int = 1,
     progress: Progress | None = None,
+    left_out: Floats | None = None,
 ) -> Outcome:
     """Predict every row without having learned from it, and score the predictions.
 
-    `groups` has a key for each row, where `evaluation.group` names a column.
+    `groups` has a key for each row, where `evaluation.group` names a column. `left_out` is what
+    the learner's own `leave_one_out` returned, if the caller has that already.
     """
     import pandas as pd
 
@@ -60,7 +63,8 @@ def evaluate(
     rows = np.arange(len(dataset))
     by_fold: list[Metrics] = []
     if evaluation.method == "leave_one_out":
-        repeats, places = [trial.leave_one_out(learner)], {"row": rows}
+        repeats = [trial.leave_one_out(learner) if left_out is None else trial.answers(left_out)]
+        places = {"row": rows}
     else:
         n_repeats = evaluation.repeats
         plans = [

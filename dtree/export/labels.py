@@ -91,9 +91,17 @@ def branch_labels(schema: Schema, test: Test) -> list[str]:
 
 def conditions(schema: Schema, test: Test) -> list[str]:
     """Each branch as a statement: `width <= 2.45`, `sky = sunny` or `sky in {rainy, sunny}`."""
-    name = schema.features[test.feature].name
-    verb = {Kind.MULTIWAY: " = ", Kind.SUBSET: " in "}.get(test.kind, " ")
-    return [name + verb + label for label in branch_labels(schema, test)]
+    column = schema.features[test.feature]
+    if test.kind == Kind.MULTIWAY:
+        return [has_value(column, position) for position in range(len(column.values))]
+    verb = " in " if test.kind == Kind.SUBSET else " "
+    return [column.name + verb + label for label in branch_labels(schema, test)]
+
+
+def has_value(column: Column, position: int) -> str:
+    """`sky = sunny`, or for a bin, whose name is an interval, `age in (18, 40]` or `age > 40`."""
+    verb = " = " if not column.edges else " in " if 0 < position < len(column.edges) else " "
+    return f"{column.name}{verb}{column.values[position]}"
 
 
 def outcomes(tree: Tree) -> list[Value]:

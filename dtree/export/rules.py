@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from dtree.data.schema import Column
-from dtree.export.labels import leaf_labels, operators, set_label, threshold_label
+from dtree.export.labels import has_value, leaf_labels, operators, set_label, threshold_label
 from dtree.export.walk import lineage, split_at, walk
 from dtree.tree.model import Kind, Test, Tree
 
@@ -31,10 +31,12 @@ class _Limits(NamedTuple):
     def condition(self, column: Column) -> str:
         if column.kind == "nominal":
             values = sorted(self.barred if self.allowed is None else self.allowed - self.barred)
-            one, several = ("!=", "not in") if self.allowed is None else ("=", "in")
-            if len(values) == 1:
-                return f"{column.name} {one} {column.values[values[0]]}"
-            return f"{column.name} {several} {set_label(column, values)}"
+            if len(values) != 1:
+                verb = "not in" if self.allowed is None else "in"
+                return f"{column.name} {verb} {set_label(column, values)}"
+            if self.allowed is None:
+                return f"{column.name} != {column.values[values[0]]}"
+            return has_value(column, values[0])
         low, above = threshold_label(column, self.low), operators(column, self.low)[1]
         if self.high == inf:
             return f"{column.name} {above} {low}"

@@ -137,8 +137,7 @@ def _mixture(tree: Tree, exits: dict[int, Exits], used: list[Column]) -> str:
     prefix = "t_"
     while any(column.name.lower().startswith(prefix) for column in used):
         prefix += "_"
-    parents, weights = tree.parents[1:], tree.nodes["weight"][1:]
-    shares = weights / np.bincount(parents, weights)[parents]
+    shares = tree.nodes["weight"][1:] / tree.nodes["weight"][tree.parents[1:]]
     branches = zip(tree.parents.tolist(), range(len(tree)), [1.0, *shares.tolist()], strict=True)
     classes = enumerate(tree.schema.target.values)
     naming = " ".join(f"WHEN {position} THEN {_literal(value)}" for position, value in classes)

@@ -40,7 +40,7 @@ def _outputs(row: Mapping[str, Any]) -> list[float]:
     pending = [(0, 1.0)]
     while pending:
         node, share = pending.pop()
-        _, outputs, tests, children, fallback = NODES[node]
+        weight, outputs, tests, children, fallback = NODES[node]
         opinions = (_branch(row, *test) for test in tests)
         branch = next((each for each in opinions if each is not None), fallback)
         if not children or branch == len(children):
@@ -49,8 +49,7 @@ def _outputs(row: Mapping[str, Any]) -> list[float]:
         elif branch is not None:
             pending.append((children[branch], share))
         else:
-            whole = sum(NODES[child][0] for child in children)
-            pending += [(child, share * NODES[child][0] / whole) for child in children]
+            pending += [(child, share * NODES[child][0] / weight) for child in children]
     return totals
 
 

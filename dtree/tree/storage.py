@@ -161,8 +161,9 @@ def _check_nodes(tree: Tree) -> None:
     _require(tree.parents < np.arange(len(tree)), "a node does not descend from the root")
     _require(splits == (nodes["n_tests"] > 0), "a split has no test, or a leaf has one")
     _require(nodes["fallback"] < nodes["n_children"], "a fallback is not a branch of its node")
-    below = np.bincount(tree.parents[1:], nodes["weight"][1:], len(tree))
-    _require(below[splits] > 0, "the branches of a split are all empty")
+    weights = nodes["weight"][splits]
+    below = np.bincount(tree.parents[1:], nodes["weight"][1:], len(tree))[splits]
+    _require(abs(below - weights) < 1e-4 * weights, "a split does not weigh what its branches do")
 
 
 def _check_tests(tree: Tree) -> None:
@@ -184,7 +185,9 @@ def _check_tests(tree: Tree) -> None:
     owners = np.repeat(np.arange(len(tests)), n_routes)
     _require((np.diff(routes["value"]) > 0) | (np.diff(owners) > 0), "routes are out of order")
     n_first = np.bincount(owners, routes["branch"] == 0, len(tests))
-    _require(n_first[kind == Kind.ONE_VS_REST] == 1, "a test does not set one value apart")
+    _require(((n_first > 0) & (n_first < n_routes))[kind == Kind.SUBSET], "a subset is empty")
+    is_lone = (n_first == 1) & (n_routes == 1)
+    _require(is_lone[kind == Kind.ONE_VS_REST], "a test does not set one value apart")
 
 
 def _bins_fit(column: Column) -> bool:

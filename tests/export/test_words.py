@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dtree.data.labels import intervals
 from dtree.data.schema import Column, Schema
 from dtree.export.formats import FORMATS, export
 from dtree.export.labels import branch_labels, outcome_labels, with_short_thresholds
@@ -69,6 +70,13 @@ def test_rules_say_one_thing_of_each_feature():
     first, second = (Question(1, Kind.ONE_VS_REST, groups=((value,), ())) for value in (3, 0))
     tree = Tree.from_nodes(SCHEMA, [split(first, 1), YES, split(second, 3), YES, NO])
     assert rule_of(tree, 4) == ["sky not in {fog, sun}"]
+
+
+def test_bins_read_as_intervals():
+    age = Column("age", "nominal", intervals((18.0, 40.0)), (18.0, 40.0))
+    nodes = [split(Question(0, Kind.MULTIWAY), 1, 3), YES, NO, YES]
+    tree = Tree.from_nodes(replace(SCHEMA, features=(age,)), nodes)
+    assert [rule for _, (rule,) in rules(tree)] == ["age ≤ 18", "age in (18, 40]", "age > 40"]
 
 
 def test_dict():

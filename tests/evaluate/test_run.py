@@ -1,0 +1,194 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from dtree.data.schema import Column
+from dtree.errors import DtreeError
+from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.resample import Tuned
+from dtree.evaluate.run import Scores, choose, count_refits, evaluate
+from dtree.evaluate.settings import Evaluation
+from dtree.learn.leave_one_out import leave_one_out
+from dtree.learn.options import Options
+from tests.trees import dataset_of
+
+RANDOM = np.random.default_rng(0)
+CELLS = RANDOM.normal(size=(3, 60))
+NOISY = dataset_of(CELLS, CELLS[0] + RANDOM.normal(size=60) > 0, "ab")
+K_FOLD = Evaluation(method="k_fold", folds=4, repeats=2)
+FOREST = Foreign("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 3})
+DEPTHS = Tuned((Options(max_depth=0), Options(max_depth=1), Options()), folds=3)
+
+
+class Witness(ClassifierMixin, BaseEstimator):
+    """Fails if it is asked about a value of the first feature that it learned from."""
+
+    fits = 0
+
+    def fit(self, table, _):
+        Witness.fits += 1
+        self.seen_ = table[:, 0]
+        return self
+
+    def predict(self, table):
+        assert not np.isin(table[:, 0], self.seen_).any()
+        return np.zeros(len(table))
+
+
+WITNESS = Foreign(f"{__name__}.Witness")
+
+
+def test_leave_one_out_keeps_every_class_and_pools_its_predictions():
+    dataset = dataset_of([[1, 2, 11, 12, 99]], [0, 0, 1, 1, 2], "abc")
+    outcome = evaluate(dataset, Options(), Evaluation())
+    assert outcome.predictions.to_dict("list") == {
+        "row": [0, 1, 2, 3, 4],
+        "actual": list("aabbc"),
+        "predicted": list("aabbb"),
+        "probability_a": [1, 1, 0, 0, 0],
+        "probability_b": [0, 0, 1, 1, 1],
+        "probability_c": [0, 0, 0, 0, 0],
+    }
+    assert outcome.scores.confusion == [[2, 0, 0], [0, 2, 0], [0, 1, 0]]
+    assert "auc" not in outcome.scores.metrics
+    assert Scores.model_validate_json(outcome.scores.model_dump_json()) == outcome.scores
+    perfect = evaluate(dataset.take(np.arange(4)), Options(), Evaluation())
+    assert perfect.scores.metrics["macro_f1"] == 1
+
+
+def test_as_many_folds_as_rows_is_leave_one_out():
+    shared = evaluate(NOISY, Options(), Evaluation()).predictions
+    in_hand = leave_one_out(NOISY, Options())
+    assert evaluate(NOISY, WITNESS, Evaluation(), left_out=in_hand).predictions.equals(shared)
+    refitted = evaluate(NOISY, Options(), Evaluation(method="k_fold", folds=60)).predictions
+    pd.testing.assert_frame_equal(refitted[shared.columns], shared)
+
+
+@pytest.mark.parametrize("learner", [Options(), FOREST, DEPTHS], ids=["tree", "foreign", "tuned"])
+def test_the_folds_are_everyones_and_threads_change_nothing(learner):
+    shares = []
+    one = evaluate(NOISY, learner, K_FOLD, seed=1, progress=shares.append)
+    three = evaluate(NOISY, learner, K_FOLD, seed=1, threads=3)
+    assert one.predictions.equals(three.predictions)
+    assert one.scores == three.scores
+    assert shares == sorted(shares)
+    assert shares[0] <= 0.5
+    assert shares[-1] == 1
+    folds = [evaluate(NOISY, WITNESS, K_FOLD, seed=seed).predictions.fold for seed in (1, 2)]
+    assert [one.predictions.fold.equals(each) for each in folds] == [True, False]
+
+
+def test_an_estimator_scores_as_in_scikit_learns_own_cross_validation():
+    gappy = replace(NOISY, cells=np.where(CELLS > 1, np.nan, CELLS))
+    outcome = evaluate(gappy, Foreign("sklearn.linear_model.LogisticRegression"), K_FOLD)
+    model = make_pipeline(SimpleImputer(strategy="median"), LogisticRegression())
+    for _, rows in outcome.predictions.groupby("repeat"):
+        folds = PredefinedSplit(rows.fold)
+        shares = cross_val_predict(
+            model, gappy.cells.T, gappy.targets, cv=folds, method="predict_proba"
+        )
+        np.testing.assert_allclose(rows[["probability_a", "probability_b"]], shares)
+    by_fold = outcome.predictions.groupby(["repeat", "fold"])
+    areas = [roc_auc_score(rows.actual, rows.probability_b) for _, rows in by_fold]
+    assert [fold["auc"] for fold in outcome.scores.folds] == pytest.approx(areas)
+    assert outcome.scores.metrics["auc"] == pytest.approx(np.mean(areas))
+    assert np.sum(outcome.scores.confusion) == 60
+
+
+def test_a_regressor_gets_nominal_values_as_columns_and_the_rows_weights():
+    codes, weights = np.arange(12) % 3, np.arange(1.0, 13)
+    dataset = replace(dataset_of([codes], CELLS[0, :12]), weights=weights)
+    schema = replace(dataset.schema, features=(Column("x", "nominal", tuple("pqr")),))
+    ridge = Foreign("sklearn.linear_model.Ridge")
+    table = evaluate(replace(dataset, schema=schema), ridge, Evaluation()).predictions
+    given = {"cv": LeaveOneOut(), "params": {"sample_weight": weights}}
+    expected = cross_val_predict(Ridge(), np.eye(3)[codes], dataset.targets, **given)
+    np.testing.assert_allclose(table.predicted, expected)
+
+
+def test_an_estimator_meets_absent_classes_and_class_weights_by_name():
+    dataset = dataset_of([[0, 0, 0, 0]], [0, 2, 2, 2], "abc")
+    learner = Foreign("sklearn.linear_model.LogisticRegression", {"class_weight": {"a": 99}})
+    table = evaluate(dataset, learner, Evaluation()).predictions
+    assert table.predicted.tolist() == list("caaa")
+    assert not table.probability_b.any()
+
+
+def test_an_estimator_without_probabilities_has_no_auc():
+    outcome = evaluate(NOISY, Foreign("sklearn.svm.LinearSVC"), K_FOLD)
+    assert outcome.predictions.probability_a.isna().all()
+    assert set(outcome.scores.metrics) == {"accuracy", "balanced_accuracy", "macro_f1", "kappa"}
+
+
+@pytest.mark.parametrize(
+    ("learner", "message"),
+    [
+        (Foreign("builtins.print"), "not a scikit-learn"),
+        (Foreign("pathlib.Path"), "not a scikit-learn"),
+        (Foreign("sklearn.impute.SimpleImputer"), "not a scikit-learn"),
+        (Foreign("sklearn.svm.Nothing"), "cannot import"),
+        (Foreign("sklearn.svm.SVC", {"depth": 1}), "depth"),
+        (Foreign("sklearn.svm.SVR"), "does not do classification"),
+    ],
+)
+def test_only_a_fitting_estimator_is_accepted(learner, message):
+    with pytest.raises(DtreeError, match=message):
+        evaluate(NOISY, learner, Evaluation())
+
+
+def test_groups_stay_apart_in_tuning_too_and_the_refits_are_counted():
+    groups = np.arange(60) // 4
+    dataset, tuned = dataset_of([groups], NOISY.targets, "ab"), Tuned((WITNESS, WITNESS), 2)
+    grouped = K_FOLD.model_copy(update={"group": "patient"})
+    Witness.fits = 0
+    evaluate(dataset, tuned, grouped, groups=groups)
+    assert Witness.fits == count_refits(tuned, grouped, 60) == 40
+    with pytest.raises(AssertionError):
+        evaluate(dataset, tuned, K_FOLD)
+    assert [count_refits(each, Evaluation(), 60) for each in (Options(), FOREST)] == [0, 60]
+
+
+def test_tuning_picks_by_the_metric_and_the_first_wins_a_tie():
+    steps = np.repeat([0, 1], 10)
+    for classes in ("ab", ""):
+        assert choose(dataset_of([steps], steps, classes), DEPTHS, Evaluation()).max_depth == 1
+    by_auc = Evaluation(method="k_fold", metric="auc")
+    assert choose(dataset_of([steps], steps, "ab"), DEPTHS, by_auc).max_depth == 1
+
+
+def test_a_tuned_prediction_owes_nothing_to_the_rows_own_label():
+    dataset = NOISY.take(np.arange(14))
+    before = evaluate(dataset, DEPTHS, Evaluation()).predictions.probability_a
+    for row in range(4):
+        flipped = replace(dataset, targets=abs(dataset.targets - (np.arange(14) == row)))
+        assert evaluate(flipped, DEPTHS, Evaluation()).predictions.probability_a[row] == before[row]
+
+
+def test_an_interruption_stops_the_work():
+    def interrupt(share):
+        assert threading.current_thread() is caller
+        raise KeyboardInterrupt
+
+    caller, Witness.fits = threading.current_thread(), 0
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(NOISY, Tuned((WITNESS,) * 500), Evaluation(), threads=2, progress=interrupt)
+    assert Witness.fits < 2500
+
+
+def test_many_values_stay_sparse_and_give_the_same_answers(monkeypatch):
+    dataset = dataset_of([np.arange(60) % 20], NOISY.targets, "ab")
+    schema = replace(dataset.schema, features=(Column("x", "nominal", tuple(range(20))),))
+    dataset = replace(dataset, schema=schema)
+    learners = [Foreign(f"sklearn.naive_bayes.{name}NB") for name in ("Bernoulli", "Gaussian")]
+    dense = [evaluate(dataset, learner, K_FOLD).scores for learner in learners]
+    monkeypatch.setattr("dtree.evaluate.foreign.MOST_DENSE_CELLS", 0)
+    assert [evaluate(dataset, learner, K_FOLD).scores for learner in learners] == dense

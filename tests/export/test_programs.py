@@ -1,0 +1,157 @@
+"""The SQL and the Python that are exported give what `predict` gives."""
+
+import sqlite3
+from dataclasses import replace
+from datetime import date, datetime, timedelta, timezone
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+
+from dtree.data.labels import binned
+from dtree.data.prepare import prepare
+from dtree.data.schema import Column, Notation, Schema
+from dtree.data.spec import DatasetSpec
+from dtree.errors import DtreeError
+from dtree.export.formats import export
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
+from dtree.tree.model import Kind, Node, Tree, most_probable
+from dtree.tree.model import Test as Question
+from dtree.tree.predict import predict
+from dtree.tree.storage import from_json, to_json
+from tests.export.running import RUNNERS, as_columns, in_python, in_sqlite, load_python
+from tests.learn.tables import any_options, problems, quick, tables
+from tests.trees import CLASSES, NOON, NUMBER, chain, probing_cells, random_tree
+
+each_runner = pytest.mark.parametrize("run", RUNNERS)
+
+
+def outputs(tree, cells):
+    pairs = zip(tree.schema.features, cells, strict=True)
+    return predict(tree, np.array([binned(x, c.edges) if c.edges else x for c, x in pairs]))
+
+
+def assert_agrees(run, tree, cells):
+    answers, expected = run(tree, as_columns(tree, cells)), outputs(tree, cells)
+    if classes := tree.schema.target.values:
+        assert answers == [classes[position] for position in most_probable(expected)]
+    else:
+        assert answers == pytest.approx(expected[:, 0], rel=1e-12)
+
+
+def stump(column, test):
+    """Says `a` for the first branch and `b` for the second, which also gets the gaps."""
+    nodes = [Node(3, 0, (0, 1), (test,), range(1, 3), 1), Node(1, 0, (1, 0)), Node(2, 0, (0, 1))]
+    return Tree.from_nodes(Schema((column,), Column("y", "nominal", ("a", "b"))), nodes)
+
+
+@each_runner
+@pytest.mark.parametrize("target", [CLASSES, NUMBER], ids=["classes", "number"])
+def test_generated_trees(run, target):
+    for seed in range(12):
+        tree = random_tree(seed, target, size=5 * seed)
+        assert_agrees(run, tree, probing_cells(tree, seed))
+
+
+@each_runner
+@pytest.mark.parametrize(("depth", "fallback"), [(2399, 0), (300, None)])
+def test_very_deep_trees(run, depth, fallback):
+    tree = chain(depth, fallback)
+    assert_agrees(run, tree, probing_cells(tree, n_rows=20))
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm"),
+    [
+        *(
+            (name, algorithm)
+            for name in ("soybean", "labor", "hypothyroid")
+            for algorithm in ("c45", "cart")
+        ),
+        ("vote", "id3"),
+        ("autoMpg", "cart"),
+    ],
+)
+def test_trees_learned_from_real_data(corpus, name, algorithm):
+    dataset = prepare(DatasetSpec(path=corpus / "datasets" / f"{name}.arff")).dataset
+    tree = fit(dataset, Options(algorithm=algorithm))
+    for run in RUNNERS:
+        assert_agrees(run, tree, np.hstack([dataset.cells[:, :400], probing_cells(tree)]))
+
+
+@quick(60)
+@given(problems(tables(), any_options))
+def test_trees_learned_with_any_options_are_saved_and_exported(problem):
+    tree = fit(*problem)
+    cells, saved = probing_cells(tree, n_rows=40), from_json(to_json(tree))
+    assert (predict(saved, cells) == predict(tree, cells)).all()
+    for run in (in_python, in_sqlite):
+        assert_agrees(run, saved, cells)
+
+
+def test_sqlite_reads_every_threshold_exactly():
+    random = np.random.default_rng(0)
+    tree = chain(20_000)
+    tree.tests["threshold"] = np.sort(random.integers(10**9, size=20_000) / 10**6)
+    lines = [line for line in export(tree, "sql").splitlines() if "COALESCE" in line]
+    literals = ", ".join(f"({line.split('<= ')[1].split(',')[0]})" for line in lines)
+    read = sqlite3.connect(":memory:").execute(f"VALUES {literals}").fetchall()
+    assert (np.ravel(read) == tree.tests["threshold"]).all()
+
+
+@each_runner
+def test_the_studys_words_for_a_gap_are_gaps(run):
+    column = Column("x", "numeric", notation=Notation(("-999", "unknown")))
+    assert run(stump(column, Question(0, Kind.AT_MOST)), {"x": [-999.0, -5.0]}) == ["b", "a"]
+    column = Column("x", "nominal", ("p", "q"), notation=Notation(("unknown",)))
+    tree = stump(column, Question(0, Kind.ONE_VS_REST, groups=((0,), ())))
+    tree.nodes["fallback"][0] = 0
+    assert run(tree, {"x": ["unknown", "new"]}) == ["a", "b"]
+
+
+def test_dates_in_any_usual_form():
+    tree = stump(Column("x", "date"), Question(0, Kind.AT_MOST, NOON + 43_200))
+    texts = ["2024-01-04", "2024-01-04 00:00:00", "2024-01-04T00:00:01", "2024-01-05"]
+    assert in_sqlite(tree, {"x": texts}) == in_python(tree, {"x": texts}) == ["a", "a", "b", "b"]
+    for run in RUNNERS:
+        assert run(tree, {"x": [date(2024, 1, 4), date(2024, 1, 5)]}) == ["a", "b"]
+    beijing = datetime(2024, 1, 4, 8, tzinfo=timezone(timedelta(hours=8)))
+    assert in_python(tree, {"x": [beijing]}) == ["a"]
+
+
+def test_python_takes_cells_as_csv_and_pandas_give_them():
+    number = load_python(stump(Column("x", "numeric"), Question(0, Kind.AT_MOST, 2.0)))["predict"]
+    cells = [" 2 ", np.int64(2), "2.1", "", "NA", "?", pd.NA, np.nan]
+    assert "".join(number({"x": cell}) for cell in cells) == "aabbbbbb"
+    first = Question(0, Kind.ONE_VS_REST, groups=((0,), ()))
+    code = load_python(stump(Column("x", "nominal", ("1", "01")), first))["predict"]
+    assert "".join(code({"x": cell}) for cell in ["1", 1, 1.0, "01", pd.NA]) == "aaabb"
+    with pytest.raises(KeyError, match="x"):
+        code({"X": "1"})
+
+
+def test_python_gives_the_probabilities():
+    tree = random_tree(5)
+    cells, shares = probing_cells(tree), load_python(tree)["predict_proba"]
+    rows = pd.DataFrame(as_columns(tree, cells)).to_dict("records")
+    np.testing.assert_allclose(pd.DataFrame(map(shares, rows)), outputs(tree, cells), atol=1e-12)
+
+
+def test_sql_gives_no_answer_for_text_or_nan_in_place_of_a_number():
+    sql = export(stump(Column("x", "numeric"), Question(0, Kind.AT_MOST, 9.0)), "sql")
+    database = sqlite3.connect(":memory:")
+    database.executescript("CREATE TABLE t (x TEXT); INSERT INTO t VALUES ('10')")
+    assert database.execute(f"SELECT {sql} FROM t").fetchall() == [(None,)]
+    assert duckdb.sql(f"SELECT {sql} FROM (SELECT 'nan'::DOUBLE AS x)").fetchall() == [(None,)]
+
+
+@pytest.mark.parametrize(("name", "reason"), [("X", "cannot tell"), ("a\0", "null character")])
+def test_names_that_sql_cannot_express_are_refused(name, reason):
+    tree = chain(2)
+    tree.tests["feature"][1] = 1
+    features = (Column("x", "numeric"), Column(name, "numeric"))
+    with pytest.raises(DtreeError, match=reason):
+        export(replace(tree, schema=replace(tree.schema, features=features)), "sql")

@@ -1,0 +1,65 @@
+import io
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from dtree import scoring
+from dtree.data.prepare import prepare
+from dtree.data.spec import DatasetSpec
+from dtree.errors import DtreeError
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
+from dtree.tree.storage import to_json
+
+CODES = "code,unused,y\n" + "01,1,=1+1\n1,1,否\n" * 3
+
+
+def score(training, new, algorithm="id3", encoding="utf-8", **keywords):
+    with tempfile.TemporaryDirectory() as folder:
+        old, saved, data = (Path(folder, name) for name in ("old.csv", "tree.json", "new.csv"))
+        old.write_text(training, "utf-8")
+        tree = fit(prepare(DatasetSpec(path=old)).dataset, Options(algorithm=algorithm))
+        saved.write_text(to_json(tree), "utf-8")
+        data.write_text(new, encoding)
+        notes = scoring.predict_file(saved, data, out := io.BytesIO(), **keywords)
+    return out.getvalue().decode(), notes
+
+
+def test_columns_are_found_by_name_and_read_as_in_training():
+    text, notes = score(CODES, "extra,code\nx,1\nx,01\nx,7\nx,\n")
+    assert text.splitlines() == [
+        "predicted,probability_=1+1,probability_否",
+        "否,0,1",
+        "'=1+1,1,0",
+        "'=1+1,0.5,0.5",
+        "'=1+1,0.5,0.5",
+    ]
+    assert notes == ["column 'code': 1 of 4 values were unseen in training"]
+
+
+def test_a_missing_column_is_named():
+    with pytest.raises(DtreeError, match="no column 'code'"):
+        score(CODES, "kode,unused\n1,1\n")
+
+
+def test_paths_are_given_across_batches(monkeypatch):
+    monkeypatch.setattr(scoring, "BATCH", 2)
+    training = '@a,y\n1,"x,""y"""\n3,z\n1,"x,""y"""\n3,z\n'
+    text, notes = score(training, "b,@a\n0,2\n0,2.5\n0,NA\n", explain=True)
+    table = pd.read_csv(io.StringIO(text))
+    assert table.predicted.tolist() == ['x,"y"', "z", 'x,"y"']
+    assert table.path.tolist() == ["'@a <= 2", "'@a > 2", "'@a is missing, so branches mix"]
+    assert not notes
+
+
+def test_regression_from_a_file_saved_by_excel():
+    training = "日期,价格\n" + "2024-01-01,-1.5\n2024-03-01,2.25\n" * 3
+    text, _ = score(training, "日期,备注\r\n2024/1/5,无\r\n2024/3/5,无\r\n", "cart", "utf-16")
+    assert text == "predicted\n-1.5\n2.25\n"
+
+
+def test_a_tree_of_one_leaf_answers_every_row():
+    text, _ = score("a,y\n1,p\n1,p\n1,p\n1,q\n", "b,c\n1,2\n3,4\n")
+    assert text.splitlines()[1:] == ["p,0.75,0.25"] * 2

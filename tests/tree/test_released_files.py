@@ -1,0 +1,18 @@
+"""Trees saved in format version 1, each with what it predicted. These files never change."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from dtree.scoring import predict_file
+
+FOLDER = Path(__file__).parent / "version1"
+
+
+@pytest.mark.parametrize("kind", ["id3", "c45", "cart", "one_vs_rest", "regression", "leaf"])
+def test_a_version_1_tree_still_predicts_the_same(kind):
+    predict_file(FOLDER / f"{kind}.json", FOLDER / "rows.csv", out := io.BytesIO())
+    now = pd.read_csv(io.BytesIO(out.getvalue()))
+    pd.testing.assert_frame_equal(now, pd.read_csv(FOLDER / f"{kind}.csv"), rtol=1e-12)
