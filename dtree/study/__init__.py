@@ -1,1 +1,8 @@
 """A study: its YAML, the jobs that it calls for, and the folder that holds their results."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel has the workflow inside the package, and a checkout has it beside the package.
+HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent
+SNAKEFILE = str(HOME / "Snakefile")

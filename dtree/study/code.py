@@ -10,10 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from dtree.evaluate.foreign import Foreign
+from dtree.study import HOME, PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
-# A wheel has the Snakefile inside the package, and a checkout has it beside the package.
-HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent
 # The libraries whose version can change a result.
 LIBRARIES = (
     "chardet",

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NoReturn
 from snakemake.io import ancient
 
 from dtree.errors import DtreeError
-from dtree.study.code import HOME
+from dtree.study import HOME
 from dtree.study.jobs import Job
 from dtree.study.plan import Plan
 from dtree.study.results import Files, Results
@@ -31,24 +31,27 @@ class Dag:
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow = workflow
+        config = dict(config)
+        # Rules get this path as it was given; the run's own may be absolute.
+        self._given = Results(Path(config.pop("out", "results")))
         try:
-            self.run = self._open(dict(config))
+            self.run = self._open(config)
         except DtreeError as error:
             sys.exit(f"dtree: {error}")
-        self.report = str(self.run.results.folder / "report.md")
+        self.report = str(self._given.folder / "report.md")
         self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
         if workflow.is_main_process and workflow.modifier.is_main_snakefile():
             signal.signal(signal.SIGINT, self._interrupt)
 
     def marker(self, stage: str, job: str = "{job}") -> str:
-        return str(self.run.results.state / stage / f"{job}.done")
+        return str(self._given.state / stage / f"{job}.done")
 
     def log(self, stage: str, job: str = "{job}") -> str:
-        return str(self.run.results.state / stage / f"{job}.log")
+        return str(self._given.state / stage / f"{job}.log")
 
     def step(self, name: str) -> str:
         """The marker of a step that the run as a whole takes."""
-        return str(self.run.results.state / f"{name}.done")
+        return str(self._given.state / f"{name}.done")
 
     def needs(self, stage: str) -> Callable[[Any], list[str]]:
         def markers(wildcards: Any) -> list[str]:
@@ -89,7 +92,7 @@ class Dag:
             self.workflow.scheduling_settings.max_jobs_per_timespan = None
 
     def _open(self, config: dict[str, Any]) -> Run:
-        results = Results(Path(config.pop("out", "results")))
+        results = self._given
         if not self.workflow.is_main_process:
             return Run.join(results)
         if Dag.launched and (config or results.folder != Path()):

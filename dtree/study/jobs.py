@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.resample import Learner, Tuned
-from dtree.learn.options import Options
 from dtree.study.code import digest
+from dtree.study.model import first_candidate
 from dtree.study.plan import Plan
 
 
@@ -56,16 +56,18 @@ def _dataset_jobs(plan: Plan, dataset: str) -> Iterator[Job]:
     settings = [reading, plan.checksums.get(dataset), study.evaluation.group, plan.versions]
     jobs = [prepare := _job(plan, "prepare", dataset, "", settings)]
 
-    folds = study.evaluation.model_dump(exclude={"metric"})
+    seed = study.seed if study.evaluation.method == "k_fold" else None
+    folds = [study.evaluation.model_dump(exclude={"metric"}), seed]
     for algorithm, learner in plan.learners.items():
         cell, described = (dataset, algorithm), _describe(plan, learner)
-        seed = study.seed if study.evaluation.method == "k_fold" else None
-        jobs.append(_job(plan, "evaluate", *cell, [described, folds, seed], prepare))
-        if isinstance(learner.candidates[0] if isinstance(learner, Tuned) else learner, Options):
-            needs = [_job(plan, "train", *cell, described, prepare)]
-            if study.stability:
-                needs.insert(0, _job(plan, "stability", *cell, None, *needs))
-            jobs += [*reversed(needs), _job(plan, "render", *cell, None, *needs)]
+        if isinstance(first_candidate(learner), Foreign):
+            jobs.append(_job(plan, "evaluate", *cell, [described, folds], prepare))
+            continue
+        train = _job(plan, "train", *cell, described, prepare)
+        # Evaluation also finds the tree's stability, which the drawing shows.
+        evaluate = _job(plan, "evaluate", *cell, [folds, study.stability], train)
+        render = _job(plan, "render", *cell, None, evaluate if study.stability else train)
+        jobs += [train, evaluate, render]
 
     design = [repr(plan.design.entries), study.evaluation.model_dump(), study.seed]
     yield from jobs

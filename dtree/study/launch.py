@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from dtree.errors import DtreeError
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.report.inputs import Score
-from dtree.study.code import HOME
+from dtree.study import SNAKEFILE
 from dtree.study.jobs import Job
 from dtree.study.plan import Plan
 from dtree.study.results import Results
@@ -104,7 +104,7 @@ def _snakemake(run: Run, bar: _Bar, options: Sequence[str]) -> tuple[int, str, s
 
     logger.addFilter(bar)
     Dag.launched, Dag.before_exit = run, bar.close
-    where = ["--snakefile", str(HOME / "Snakefile"), "--directory", str(run.results.folder)]
+    where = ["--snakefile", SNAKEFILE, "--directory", str(run.results.folder)]
     status = 0
     try:
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as log:

@@ -131,6 +131,11 @@ class Study(BaseModel):
     """Seeds the folds, and every algorithm that has no random_state of its own."""
 
 
+def first_candidate(learner: Learner) -> Options | Foreign:
+    """A tuned learner's candidates are all trees, or all of one estimator."""
+    return learner.candidates[0] if isinstance(learner, Tuned) else learner
+
+
 class _EditorSchema(GenerateJsonSchema):
     def str_schema(self, schema: Any) -> dict[str, Any]:
         # An editor takes the labels `1` and `true` for other types, where dtree reads text.

@@ -19,9 +19,9 @@ from dtree.report.inputs import Design, Entry
 from dtree.study import code
 from dtree.study.loading import Document
 from dtree.study.mistakes import Mistake, at
-from dtree.study.model import Study
+from dtree.study.model import Study, first_candidate
 
-STAGES = ("prepare", "train", "evaluate", "stability", "render", "page", "report")
+STAGES = ("prepare", "train", "evaluate", "render", "page", "report")
 MAX_CELLS = 20_000
 MAX_NAME_BYTES = 200
 # An algorithm's folder stands beside its dataset's files.
@@ -93,7 +93,7 @@ class Plan(BaseModel):
             folder=folder,
         )
         for entry, learner in plan._expanded:
-            first = getattr(learner, "candidates", [learner])[0]
+            first = first_candidate(learner)
             if isinstance(first, Foreign) and first.estimator not in plan.code:
                 plan.code[first.estimator] = code.estimator_code(first)
             if entry.name.lower().endswith(FILE_ENDINGS):

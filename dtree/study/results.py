@@ -48,6 +48,9 @@ class Results:
         except Timeout:
             raise DtreeError(f"another run is using {self.folder.resolve()}") from None
 
+    def unlock(self) -> None:
+        self._lock.release()
+
     def state_file(self, job: Job, ending: str) -> Path:
         return self.state / job.stage / f"{job.name}.{ending}"
 

@@ -5,13 +5,13 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from dtree.errors import DtreeError
 from dtree.evaluate.run import count_refits
 from dtree.learn.compiled import is_compiled
-from dtree.study.code import PACKAGE
+from dtree.study import PACKAGE
 from dtree.study.jobs import Job, list_jobs
 from dtree.study.plan import Plan
 from dtree.study.results import Files, Record, Results, write_whole
@@ -39,6 +39,8 @@ class Run:
         self.report = self.jobs[-1]
         self.say: Callable[[str], None] = lambda line: print(line, file=sys.stderr)
         self.advance: Callable[[Job, float], None] = lambda job, share: None
+        # Kept here too, since a full disk takes no record.
+        self._failed: dict[Job, str] = {}
 
     @classmethod
     def join(cls, results: Results) -> Self:
@@ -69,7 +71,8 @@ class Run:
 
     @cached_property
     def must_compile(self) -> bool:
-        return bool(self.pending - {self.report}) and not is_compiled()
+        has_trees = any(job.stage == "train" for job in self.jobs)
+        return has_trees and bool(self.pending - {self.report}) and not is_compiled()
 
     def sweep(self) -> None:
         """Remove every result that is out of date, before any new one is made."""
@@ -96,51 +99,46 @@ class Run:
 
     def perform(self, job: Job, script: Callable[[Work], Files], threads: int = 1) -> None:
         """Run a job's script and save its files. A failure is a result too: the report names it."""
-        self.results.discard(job)
-        record = self._inherited(job)
-        if record.status == "ok":
-            work = Work(
-                self.plan, self.results, job, threads, lambda s: self.advance(job, s), self.say
-            )
-            try:
-                started = time.perf_counter()
-                files = script(work)
-                record.seconds = time.perf_counter() - started
-                self.results.save(job, record, files)
-            except Skipped as skipped:
-                record.status, record.reason = "skipped", str(skipped)
-            except (Exception, SystemExit) as error:
-                self.results.discard(job)
-                record.status, record.reason = "failed", one_line(error)
-                self.results.state_file(job, "log").write_text(traceback.format_exc(), "utf-8")
-        if record.status != "ok":
-            self.results.save(job, record, {})
-        self.advance(job, 1.0)
-        if job is self.report and record.status != "ok":
-            raise DtreeError(record.reason)
+        record = Record(key=job.key)
+        if job.source:
+            source = self.results.record(job.source)
+            record.status, record.reason = source.status, source.reason
+        work = Work(self.plan, self.results, job, threads, partial(self.advance, job), self.say)
+        try:
+            self.results.discard(job)
+            started = time.perf_counter()
+            files = script(work) if record.status == "ok" else {}
+            record.seconds = time.perf_counter() - started
+            self.results.save(job, record, files)
+        except Skipped as skipped:
+            self.results.save(job, Record(key=job.key, status="skipped", reason=str(skipped)), {})
+        except (Exception, SystemExit) as error:
+            self._failed[job] = reason = _one_line(error)
+            self.results.discard(job)
+            self.results.save(job, Record(key=job.key, status="failed", reason=reason), {})
+            self.results.state_file(job, "log").write_text(traceback.format_exc(), "utf-8")
+            if job is self.report:
+                raise
+        finally:
+            self.advance(job, 1.0)
 
     def failures(self) -> list[str]:
         """A line for each failure, and none for the jobs that it took with it."""
         records = {job: self.results.record(job) for job in self.jobs}
-        lines = (
-            f"{job.subject} failed: {record.reason}"
+        reasons = {
+            job: record.reason
             for job, record in records.items()
             if record.key and record.status == "failed"
             if job.source is None or records[job.source].status == "ok"
-        )
+        }
+        lines = (f"{job.subject} failed: {why}" for job, why in (reasons | self._failed).items())
         return list(dict.fromkeys(lines))
 
     def check(self) -> None:
         if failures := self.failures():
             raise DtreeError("\n".join(failures))
 
-    def _inherited(self, job: Job) -> Record:
-        if job.source is None:
-            return Record(key=job.key)
-        source = self.results.record(job.source)
-        return Record(key=job.key, status=source.status, reason=source.reason)
 
-
-def one_line(error: BaseException) -> str:
+def _one_line(error: BaseException) -> str:
     text = str(error) if isinstance(error, DtreeError) else f"{type(error).__name__}: {error}"
     return " ".join(text.split())[:500]

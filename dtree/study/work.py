@@ -10,11 +10,14 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Task
 from dtree.evaluate.resample import Learner
 from dtree.learn.findings import Stability
+from dtree.learn.options import Options
 from dtree.report.inputs import Score, Summary
 from dtree.study.jobs import Job
 from dtree.study.plan import Plan
 from dtree.study.results import Files as Files
 from dtree.study.results import Results
+from dtree.tree.model import Tree
+from dtree.tree.storage import load_tree
 
 STABILITY = TypeAdapter(dict[int, Stability])
 SUMMARY = TypeAdapter(Summary)
@@ -45,6 +48,10 @@ class Work:
         if reason := learner.misfit(task):
             raise Skipped(reason)
         return learner
+
+    def tree(self, folder: Path) -> tuple[Tree, Options]:
+        options = Options.model_validate_json((folder / "options.json").read_bytes())
+        return load_tree(folder / "tree.json"), options
 
     def stability(self, folder: Path) -> dict[int, Stability]:
         if not self.plan.study.stability:

@@ -4,13 +4,6 @@ jobs: 50
 # The most CPUs that one Slurm job asks for.
 cores: 8
 local-cores: 2
-groups:
-  - prepare=dataset
-  - train=dataset
-  - evaluate=dataset
-  - stability=dataset
-  - render=dataset
-  - page=dataset
 # For each step. A Slurm job asks for the memory of its steps side by side, and their time in turn.
 default-resources:
   mem_mb: 1000

@@ -2,10 +2,10 @@
 
 import subprocess
 
-from tests.study.studies import ROOT, STUDY, dtree, outputs, write_study
+from tests.study.studies import STUDY, dtree, outputs, write_study
 
 ONE_NODE = [
-    *("--profile", ROOT / "profiles" / "slurm", "--workflow-profile", "none", "--cores", "2"),
+    *("--workflow-profile", "slurm", "--cores", "2"),
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
 ]

@@ -3,7 +3,6 @@ from workflow.scripts.page import page
 from workflow.scripts.prepare import prepare
 from workflow.scripts.render import render
 from workflow.scripts.report import report as write_report
-from workflow.scripts.stability import stability
 from workflow.scripts.train import train
 
 
@@ -15,6 +14,8 @@ rule prepare:
     log:
         study.log("prepare"),
     priority: 1
+    group:
+        "dataset"
     run:
         study.perform(prepare, wildcards, threads)
 
@@ -26,6 +27,8 @@ rule train:
         touch(study.marker("train")),
     log:
         study.log("train"),
+    group:
+        "dataset"
     threads: study.threads("train")
     run:
         study.perform(train, wildcards, threads)
@@ -38,21 +41,11 @@ rule evaluate:
         touch(study.marker("evaluate")),
     log:
         study.log("evaluate"),
+    group:
+        "dataset"
     threads: study.threads("evaluate")
     run:
         study.perform(evaluate, wildcards, threads)
-
-
-rule stability:
-    input:
-        study.needs("stability"),
-    output:
-        touch(study.marker("stability")),
-    log:
-        study.log("stability"),
-    threads: study.threads("stability")
-    run:
-        study.perform(stability, wildcards, threads)
 
 
 rule render:
@@ -62,6 +55,8 @@ rule render:
         touch(study.marker("render")),
     log:
         study.log("render"),
+    group:
+        "dataset"
     run:
         study.perform(render, wildcards, threads)
 
@@ -73,6 +68,8 @@ rule page:
         touch(study.marker("page")),
     log:
         study.log("page"),
+    group:
+        "dataset"
     run:
         study.perform(page, wildcards, threads)
 

@@ -1,7 +1,8 @@
-"""Each row's held-out prediction, and the scores."""
+"""Each row's held-out prediction, the scores, and how many leave-one-out trees share each split."""
 
 from dtree.evaluate import run
-from dtree.study.work import Files, Work
+from dtree.learn.options import Options
+from dtree.study.work import STABILITY, Files, Work
 
 MANY_REFITS = 1000
 
@@ -12,6 +13,19 @@ def evaluate(work: Work) -> Files:
     learner = work.learner(dataset.schema.task)
     if (refits := run.count_refits(learner, study.evaluation, len(dataset))) >= MANY_REFITS:
         work.say(f"{work.job.subject}: starting on {refits:,} refits.")
+
+    files, left_out = {}, None
+    if study.stability and any(need.stage == "train" for need in work.job.needs):
+        from dtree.learn.stability import leave_one_out_with_stability
+
+        tree, options = work.tree(work.folder)
+        outputs, stability = leave_one_out_with_stability(
+            dataset, options, tree, threads=work.threads, progress=work.progress
+        )
+        files["stability.json"] = STABILITY.dump_json(stability) + b"\n"
+        # A tuned learner chooses again for each row, so this tree's outputs would flatter it.
+        left_out = outputs if isinstance(learner, Options) else None
+
     outcome = run.evaluate(
         dataset,
         learner,
@@ -20,9 +34,11 @@ def evaluate(work: Work) -> Files:
         groups=prepared.groups,
         threads=work.threads,
         progress=work.progress,
+        left_out=left_out,
     )
     predictions = outcome.predictions.assign(row=prepared.rows[outcome.predictions["row"]])
     return {
+        **files,
         "predictions.parquet": predictions.to_parquet(index=False),
         "scores.json": outcome.scores.model_dump_json() + "\n",
     }

@@ -1,10 +1,8 @@
 """A dataset's page, and its row of the study's report."""
 
 from dtree.evaluate.run import Scores
-from dtree.learn.options import Options
 from dtree.report.inputs import Run, Score, summarise
 from dtree.study.work import SUMMARY, Files, Work
-from dtree.tree.storage import load_tree
 
 
 def page(work: Work) -> Files:
@@ -36,7 +34,6 @@ def _load_run(work: Work, algorithm: str) -> Run:
         predicted = ParquetFile(file).read(["predicted"])[0].to_pylist()
     if all(job.stage != "train" for job in jobs):
         return Run(Score(algorithm, measured=scores), predicted)
-    tree = load_tree(folder / "tree.json")
-    options = Options.model_validate_json((folder / "options.json").read_bytes())
+    tree, options = work.tree(folder)
     score = Score(algorithm, measured=scores, leaves=tree.n_leaves, depth=tree.depth)
     return Run(score, predicted, tree, options, work.stability(folder))

@@ -1,0 +1,150 @@
+"""Real runs of the workflow, each in a process of its own."""
+
+import csv
+import json
+import resource
+import shutil
+import signal
+import time
+
+import pandas as pd
+import pytest
+
+from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
+
+SNAKEFILE = ("--snakefile", ROOT / "Snakefile")
+# An estimator that tells which process it runs in, and waits while the file `hold` exists.
+WAITING = """
+import os, pathlib, time
+from sklearn.dummy import DummyClassifier
+
+class Waiting(DummyClassifier):
+    def fit(self, X, y):
+        here = pathlib.Path(__file__).parent
+        (here / f"pid-{os.getpid()}").touch()
+        while (here / "hold").exists():
+            time.sleep(0.05)
+        return super().fit(X, y)
+"""
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    write_study(folder := tmp_path_factory.mktemp("reference"))
+    return folder, dtree(folder, "run", "study.yaml")
+
+
+def test_a_run_shows_a_bar_then_the_scores_and_the_reports_path(reference):
+    _, shown = reference
+    assert "100%" in shown.stderr
+    assert "rule" not in shown.stdout + shown.stderr
+    lines = shown.stdout.splitlines()
+    assert lines[0].split() == ["dataset", "metric", "cart", "id3"]
+    assert lines[2].startswith("西瓜 2.0")
+    assert lines[-1].startswith("Report: results/report.md")
+
+
+def test_snakemake_gives_the_same_bytes_in_another_folder_locale_and_core_count(
+    reference, tmp_path
+):
+    write_study(tmp_path)
+    command = [*SNAKEFILE, "--configfile", "study.yaml", "--cores", "1"]
+    finish(start(tmp_path, "snakemake", *command, env={"LC_ALL": "C", "PYTHONHASHSEED": "5"}))
+    assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
+
+    shutil.rmtree(tmp_path / ".snakemake")
+    for path in sorted(tmp_path.rglob("*"), reverse=True):
+        path.touch()
+    assert "rule train" not in snakemake(tmp_path, *command, "--dry-run").stdout
+
+    stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/datasets/*/*/*")}
+    write_study(tmp_path, STUDY.replace("leaf: 2", "leaf: 1"))
+    assert snakemake(tmp_path, *command, "--dry-run").stdout.count("rule train") == 2
+    assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
+    snakemake(tmp_path, *command)
+    for path, stamp in stamps.items():
+        assert (path.stat().st_mtime_ns != stamp) == (path.parent.name == "cart")
+
+
+def test_the_default_study_gives_the_textbooks_results(tmp_path):
+    snakemake(tmp_path, *SNAKEFILE)
+    results = tmp_path / "results"
+    scores = pd.read_csv(results / "scores.csv").set_index(["dataset", "algorithm"])
+    assert scores.status.value_counts().to_dict() == {"ok": 51, "skipped": 3}
+    assert scores.rmse["diabetes", "cart"] > 0
+    predictions = pd.read_parquet(results / "datasets/watermelon/id3/predictions.parquet")
+    assert predictions.row.tolist() == list(range(1, 18))
+    assert "".join(predictions.predicted) == "是是是是是否否否是是否否否否是否否"
+    assert "纹理" in (results / "datasets/watermelon/id3/tree.svg").read_text("utf-8")
+    for dataset, figures in {"watermelon": "0.3806 0.2631 0.2771", "loan": "0.2667 0.4741"}.items():
+        page = (results / "datasets" / dataset / "report.md").read_text("utf-8")
+        assert all(figure in page for figure in figures.split())
+
+
+def test_a_failure_is_one_line_and_the_rest_is_reported(tmp_path):
+    text = """
+datasets: {'a{b} & c': {path: data/loan.csv}, empty: {path: empty.csv}}
+algorithms:
+  depth: {algorithm: cart, grid: {max_depth: [1, 2]}}
+  tuned: {algorithm: cart, tune: {max_depth: [0, 2]}}
+  bayes: {estimator: sklearn.naive_bayes.BernoulliNB}
+evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
+"""
+    write_study(tmp_path, text)
+    (tmp_path / "empty.csv").touch()
+    shown = dtree(tmp_path, "run", "study.yaml", "--out", "{out}", status=1)
+    assert shown.stderr.count("dtree: ") == 1
+    assert "dtree: empty failed: empty.csv" in shown.stderr
+    assert "Traceback" not in shown.stderr
+    assert "empty.csv" in (tmp_path / "{out}/report.md").read_text("utf-8")
+    with (tmp_path / "{out}/scores.csv").open(encoding="utf-8-sig") as file:
+        assert [row["status"] for row in csv.DictReader(file)] == ["ok"] * 4 + ["failed"] * 4
+    chosen = json.loads((tmp_path / "{out}/datasets/a{b} & c/tuned/options.json").read_text())
+    assert chosen["max_depth"] == 2
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_path, stop, status):
+    write_study(tmp_path, STUDY + "  slow: {estimator: waiting.Waiting}")
+    (tmp_path / "waiting.py").write_text(WAITING)
+    (tmp_path / "hold").touch()
+    process = start(tmp_path, "dtree", "run", "study.yaml")
+    try:
+        deadline = time.monotonic() + 200
+        # Jobs must run in Snakemake's own process: that is what makes them cheap.
+        while not (tmp_path / f"pid-{process.pid}").exists():
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        second = dtree(tmp_path, "run", "data/fish.csv", status=1)
+        assert second.stderr == f"dtree: another run is using {tmp_path / 'results'}\n"
+    finally:
+        process.send_signal(stop)
+    assert "slow is refitted once for every row" in finish(process, status).stderr
+    assert not (tmp_path / "results" / "report.md").exists()
+
+    (tmp_path / "hold").unlink()
+    dtree(tmp_path, "run", "study.yaml")
+    cells = {k: v for k, v in outputs(reference[0] / "results").items() if k.count("/") == 3}
+    assert cells.items() <= outputs(tmp_path / "results").items()
+
+
+def test_a_run_that_cannot_write_its_files_resumes(reference, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    write_study(tmp_path)
+    quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
+    shown = dtree(tmp_path, "run", "study.yaml", status=1, env=quiet, preexec_fn=limit_file_size)
+    assert "File too large" in shown.stderr
+    assert "Traceback" not in shown.stderr
+    dtree(tmp_path, "run", "study.yaml")
+    assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
+
+
+def test_another_workflow_can_use_this_one_as_a_module(reference, tmp_path):
+    write_study(tmp_path)
+    example = (ROOT / "docs" / "study.md").read_text("utf-8").split("```python\n")[1]
+    (tmp_path / "Snakefile").write_text(example.split("```")[0])
+    snakemake(tmp_path, "--cores", "2", "--force-use-threads", "--scheduler", "greedy")
+    assert outputs(tmp_path / "trees") == outputs(reference[0] / "results")
+    assert (tmp_path / "summary.md").read_bytes() == (tmp_path / "trees/report.md").read_bytes()

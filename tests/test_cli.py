@@ -1,0 +1,74 @@
+import re
+import shlex
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from dtree.cli import main
+from tests.study.studies import ROOT, dtree, write_study
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run gone.yaml", "cannot read gone.yaml"),
+        ("run gone.csv", "there is no file"),
+        ("run study.yaml data/fish.csv", "give one study, or only data files"),
+        ("run study.yaml --target x", "--target goes with data files"),
+        ("run study.yaml --out study.yaml", "cannot write to"),
+        ("init", "study.yaml exists"),
+        ("export study.yaml", "is not a tree that dtree saved"),
+        ("predict tree.json data/fish.csv --decimal x", "decimal: expected '.' or ','"),
+    ],
+)
+def test_a_mistake_gets_one_line(tmp_path, monkeypatch, capsys, words, message):
+    monkeypatch.chdir(write_study(tmp_path).parent)
+    assert main(words.split()) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "results").exists()
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    imported = dtree(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "dtree.cli" in imported
+    assert not re.search(r"numpy|pydantic|rich|snakemake", imported)
+
+
+def test_a_wheel_carries_the_workflow(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    installed = {"env": {"PYTHONPATH": str(tmp_path / "site")}}
+    dtree(tmp_path, "init", "starter.yaml", **installed)
+    # An estimator, since the tree learner would be compiled again for this copy.
+    algorithms = "algorithms: {a: {estimator: sklearn.dummy.DummyClassifier}}"
+    write_study(tmp_path, f"datasets: {{fish: {{path: data/fish.csv}}}}\n{algorithms}")
+    dtree(tmp_path, "run", "study.yaml", **installed)
+    assert "<script>" in (tmp_path / "results" / "report.html").read_text("utf-8")
+
+
+def test_the_readmes_commands_work(tmp_path):
+    for name in ("loans.csv", "new.csv"):
+        (tmp_path / name).write_bytes((ROOT / "config" / "data" / "loan.csv").read_bytes())
+    printed = {}
+    for line in re.findall(r"^dtree (.*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE):
+        words = shlex.split(line, comments=True)
+        printed[words[0]] = dtree(tmp_path, *words).stdout
+    assert "iris" in printed["run"]
+    assert printed["predict"].count("\n") == 16
+    assert "CASE" in printed["export"]
+
+
+def test_the_readmes_study_and_python_work(tmp_path, monkeypatch):
+    from dtree.study.plan import Plan
+
+    readme = (ROOT / "README.md").read_text("utf-8")
+    [study], [program] = (re.findall(f"```{x}\n(.*?)```", readme, re.S) for x in ("yaml", "python"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loans.csv").write_bytes((ROOT / "config" / "data" / "loan.csv").read_bytes())
+    assert len(Plan.from_file(write_study(tmp_path, study)).learners) == 6
+    exec(program, names := {})
+    assert len(names["held_out"]) == 15
