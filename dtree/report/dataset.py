@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dtree.data.prepared import Prepared
 from dtree.evaluate.settings import METRICS, Evaluation
 from dtree.export.cards import readable_part
-from dtree.export.labels import with_short_thresholds
 from dtree.export.typeset import counted
 from dtree.learn.options import Options
 from dtree.report.blocks import Block, Figure, Heading, Link, Paragraph, Table, Text
@@ -101,7 +100,7 @@ def _section(
     links = [(" · ", Link(file, f"{name}/{file}")) for file in files]
     yield Heading(name, anchor=anchor)
     yield note((_settings(entry, run.options, prepared), *links))
-    explainer = Explainer(with_short_thresholds(tree, dataset)) if tree else None
+    explainer = Explainer(tree, dataset) if tree else None
     if tree:
         size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
         yield Figure(f"{name}/tree.svg", drawing, f"The {name} tree: {size}", f"{anchor}-node-")

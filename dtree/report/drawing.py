@@ -17,6 +17,7 @@ from dtree.export.typeset import shortened, width
 from dtree.learn.findings import Stability
 from dtree.report import svg
 from dtree.report.inputs import Files
+from dtree.report.thresholds import short_alternatives
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
@@ -31,9 +32,11 @@ def draw(
     tree: Tree, dataset: Dataset | None = None, stability: Mapping[int, Stability] | None = None
 ) -> Files:
     """tree.dot and tree.svg. Given the training rows, thresholds lose their needless digits."""
+    shown, stability = readable_part(tree), stability or {}
     if dataset is not None:
+        stability = short_alternatives(dataset, stability, shown)
         tree = with_short_thresholds(tree, dataset)
-    cards = make_cards(tree, readable_part(tree), stability or {})
+    cards = make_cards(tree, shown, stability)
     return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
 
 
@@ -62,6 +65,11 @@ class _Box:
     def bottom(self) -> float:
         return self.top + self.card_height
 
+    @property
+    def middle(self) -> float:
+        """Where an edge meets the card's side."""
+        return max((self.y + self.bottom) / 2, self.top + 4)
+
 
 def _paint(tree: Tree, cards: Sequence[Card]) -> str:
     boxes = {card.node: _Box.around(card) for card in cards}
@@ -85,9 +93,11 @@ def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> tu
     for node, box in boxes.items():
         levels[tree.depths[node]].append(box)
     widths = [max(box.width for box in level) for level in levels]
-    sideways = _place(cards, boxes, sideways=False) > max(
-        PAGE_WIDTH, sum(widths) + GAP * len(widths)
-    )
+    # From the top down, a tree is wider than its widest level, and at most as wide as its ends.
+    parents = {card.parent for card in cards}
+    ends = sum(box.width + 10 for node, box in boxes.items() if node not in parents)
+    widest_level = max(sum(box.width + 10 for box in level) for level in levels)
+    sideways = (ends + widest_level) / 2 > max(PAGE_WIDTH, sum(widths) + GAP * len(widths))
     for level, widest in zip(levels, widths, strict=True):
         tallest = max(box.label_height for box in level)
         for box in level:
@@ -114,7 +124,11 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
     for node, box in boxes.items():
         size = box.width / POINTS_PER_INCH, (box.bottom - box.y) / POINTS_PER_INCH
         source.append("{} [width={:.3f} height={:.3f}];".format(node, *size))
-    source += [f"{card.parent} -> {card.node};" for card in cards[1:]]
+    # Sideways, each first child is held level with its parent, so that the root is at the top.
+    firsts = {card.parent: card.node for card in reversed(cards)}
+    for card in cards[1:]:
+        weight = 100 if sideways and firsts[card.parent] == card.node else 1
+        source.append(f"{card.parent} -> {card.node} [weight={weight}];")
     with _graphviz_lock:
         graph = pygraphviz.AGraph(string="".join([*source, "}"]))
         layout = graph.draw(format="plain", prog="dot").decode()
@@ -129,8 +143,8 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
 
 def _edge(parent: _Box, child: _Box, card: Card, sideways: bool) -> str:
     if sideways:
-        x1, y1 = parent.x + parent.width / 2, parent.top + parent.card_height / 2
-        x2, y2 = child.x - child.width / 2, child.top + child.card_height / 2
+        x1, y1 = parent.x + parent.width / 2, parent.middle
+        x2, y2 = child.x - child.width / 2, child.middle
         return f"M{x1:.0f} {y1:.0f}H{(x1 + x2) / 2:.0f}V{y2:.0f}H{x2:.0f}"
     end = child.top - LINE * len(card.branch) - 3
     return f"M{parent.x:.0f} {parent.bottom:.0f}V{child.y - 13:.0f}H{child.x:.0f}V{end:.0f}"

@@ -9,12 +9,13 @@ from dtree.data.schema import Column, Floats, Value
 from dtree.evaluate.run import Scores
 from dtree.export.labels import number_label, weight_label
 from dtree.export.paths import row_paths
-from dtree.export.typeset import counted, shortened
+from dtree.export.typeset import counted, shortened, width
 from dtree.report.blocks import Block, Count, Fold, Table, Text
 from dtree.report.wording import UNDEFINED, amount, cut_note, note
 from dtree.report.working import Explainer
 
-MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS, PATH_EMS = 30, 25, 300, 200
+MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
+PATH_EMS, HEADER_EMS = 200, 45
 
 
 def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
@@ -28,9 +29,15 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
     titles = ["recall", "precision", "F1"]
     averaged = [note(f"Counts are means over {repeats} repeats.")] if repeats > 1 else []
     if len(present) <= MOST_CLASSES:
-        header = ["actual ↓ predicted →", *(names[at] for at in present), *titles]
-        rows = [[names[at], *_counts(matrix[at], at, present), *rates[at]] for at in present]
-        return [Table(header, rows), *averaged]
+        down = across = [names[at] for at in present]
+        if sum(map(width, across)) > HEADER_EMS:
+            across = [f"({number})" for number in range(1, len(present) + 1)]
+            down = [f"{number} {name}" for number, name in zip(across, down, strict=True)]
+        rows = [
+            [name, *_counts(matrix[at], at, present), *rates[at]]
+            for name, at in zip(down, present, strict=True)
+        ]
+        return [Table(["actual ↓ predicted →", *across, *titles], rows), *averaged]
 
     np.fill_diagonal(matrix, 0)
     actual, predicted = matrix.nonzero()
@@ -52,8 +59,9 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
 
 def _counts(row: Floats, actual: int, present: Sequence[int]) -> list[Text]:
     counts, total = row.tolist(), float(row.sum())
+    none = "0" if len(present) <= 5 else "·"
     return [
-        Count(weight_label(counts[at]), counts[at] / total, at == actual) if counts[at] else "0"
+        Count(weight_label(counts[at]), counts[at] / total, at == actual) if counts[at] else none
         for at in present
     ]
 

@@ -1,23 +1,30 @@
 """Why this tree: each node's working, the features' importances, and the tree as rules."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from dtree.data.schema import Schema
+from dtree.data.schema import Dataset, Schema
 from dtree.export.cards import split_label
-from dtree.export.labels import branch_labels, conditions, outcome_labels, weight_label
+from dtree.export.labels import (
+    branch_labels,
+    conditions,
+    outcome_labels,
+    weight_label,
+    with_short_thresholds,
+)
 from dtree.export.rules import rule_of
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.findings import Offer, Stability, Working
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
+from dtree.report.thresholds import short_alternatives, short_tests
 from dtree.report.wording import amount, cut_note, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
-MOST_FEATURES, MOST_VALUES, MOST_RULES, MOST_CONDITIONS = 12, 8, 32, 12
+MOST_FEATURES, MOST_RULES, MOST_CONDITIONS = 12, 32, 12
 
 
 class _Criterion(NamedTuple):
@@ -43,8 +50,9 @@ _CRITERIA = {
 class Explainer:
     """The blocks that explain one tree."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree, self.schema, self.outcomes = tree, tree.schema, outcome_labels(tree)
+    def __init__(self, tree: Tree, dataset: Dataset) -> None:
+        self.tree, self.dataset = with_short_thresholds(tree, dataset), dataset
+        self.schema, self.outcomes = tree.schema, outcome_labels(tree)
         self.path = cache(self._path)
 
     def working(
@@ -54,10 +62,14 @@ class Explainer:
         stability: Mapping[int, Stability],
         anchor: str,
     ) -> Fold:
+        splits = _splits(self.dataset, workings.values())
+        stability = short_alternatives(self.dataset, stability, workings)
         folds = [
             Fold(
                 f"Node {index}: {self.path(index)}",
-                list(self._node(index, _CRITERIA[criterion], working, stability.get(index))),
+                list(
+                    self._node(index, _CRITERIA[criterion], working, splits, stability.get(index))
+                ),
                 f"{anchor}{index}",
             )
             for index, working in workings.items()
@@ -100,16 +112,20 @@ class Explainer:
         return " and ".join(steps) or "all rows"
 
     def _node(
-        self, index: int, criterion: _Criterion, working: Working, stability: Stability | None
+        self,
+        index: int,
+        criterion: _Criterion,
+        working: Working,
+        splits: Mapping[Test, str],
+        stability: Stability | None,
     ) -> Iterator[Block]:
         node, schema = self.tree.node(index), self.schema
         size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
         facts = f"{size}; {criterion.impurity} {criterion.figure(working.impurity)}; predicts "
-        yield Paragraph((facts, Strong(self.outcomes[index]), f". {working.verdict}"))
+        yield Paragraph((facts, Strong(self.outcomes[index]), "."))
+        yield Paragraph(working.verdict)
         if any(offer.best for offer in working.offers):
-            rows = [
-                row for offer in working.offers for row in _rows(schema, node, offer, criterion)
-            ]
+            rows = list(_rows(schema, node, working.offers, criterion, splits))
             header = ["feature", "split", *criterion.columns, "remark"]
             yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
             if len(working.offers) >= MOST_FEATURES:
@@ -130,24 +146,35 @@ def _classes(schema: Schema, node: Node) -> str:
     return f" ({', '.join(counts)}{', …' if parts[6:] else ''})"
 
 
-def _rows(schema: Schema, node: Node, offer: Offer, criterion: _Criterion) -> Iterator[list[Text]]:
-    """A feature's best split, or each of a few values against the rest."""
-    name = schema.features[offer.feature].name
-    if offer.best is None:
-        yield [name, "", *[""] * len(criterion.columns), offer.remark]
-        return
-    won = bool(node.tests) and node.tests[0].feature == offer.feature
-    remarks = filter(None, ["chosen" * won, "tied for best" * offer.tied_for_best, offer.remark])
-    for candidate in offer.each_value if 0 < len(offer.each_value) <= MOST_VALUES else [offer.best]:
-        is_best = candidate.test == offer.best.test
-        figures = (criterion.figure(getattr(candidate, key)) for key in criterion.columns.values())
-        cells = [
-            name,
-            _split(schema, candidate.test),
-            *figures,
-            ", ".join(remarks) if is_best else "",
-        ]
-        yield [*map(Strong, cells)] if won and is_best else [*cells]
+def _rows(
+    schema: Schema,
+    node: Node,
+    offers: Sequence[Offer],
+    criterion: _Criterion,
+    splits: Mapping[Test, str],
+) -> Iterator[list[Text]]:
+    """Each feature's best split, or each of a few values against the rest."""
+    tie = sum(offer.tied_for_best for offer in offers) > 1
+    for offer in offers:
+        name = schema.features[offer.feature].name
+        if offer.best is None:
+            yield [name, "", *[""] * len(criterion.columns), offer.remark]
+            continue
+        won = bool(node.tests) and node.tests[0].feature == offer.feature
+        remarks = ["chosen" * won, "tied for best" * (tie and offer.tied_for_best), offer.remark]
+        for each in offer.each_value or [offer.best]:
+            is_best = each.test == offer.best.test
+            figures = [criterion.figure(getattr(each, key)) for key in criterion.columns.values()]
+            cells = [name, splits[each.test], *figures, ", ".join(filter(None, remarks)) * is_best]
+            yield [*map(Strong, cells)] if won and is_best else [*cells]
+
+
+def _splits(dataset: Dataset, workings: Iterable[Working]) -> dict[Test, str]:
+    """Each candidate's split in words."""
+    offers = (offer for working in workings for offer in working.offers)
+    tests = (each.test for offer in offers for each in (offer.best, *offer.each_value) if each)
+    short = short_tests(dataset, tests)
+    return {test: _split(dataset.schema, shorter) for test, shorter in short.items()}
 
 
 def _split(schema: Schema, test: Test) -> str:

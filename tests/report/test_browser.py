@@ -80,7 +80,7 @@ def test_users_text_is_shown_and_fits_its_card(show, page_of, awkward, tmp_path)
         )
     files = page_of(tmp_path / "d.csv", {"<i>": {"algorithm": "id3"}}, delimiter=",", header=True)
     page = show(files["report.html"])
-    assert set(words) <= set(page.locator("th").all_text_contents())
+    assert set(words) <= set(page.locator("td").all_text_contents())
     assert page.locator("main img, main script, main i").count() == 0
     overflowing = page.evaluate(
         """[...document.querySelectorAll("[data-node] text")].filter(

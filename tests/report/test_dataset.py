@@ -1,4 +1,5 @@
 import csv
+import math
 import re
 
 from dtree.evaluate.run import Scores
@@ -27,7 +28,7 @@ def test_the_watermelon_page_has_the_textbooks_figures(page_of):
         "色泽 | 3 branches | 0.1081 | 1.5799 | 0.0684",
         "根蒂 | 3 branches | 0.1427 | 1.4021 | 0.1018",
         "敲声 | 3 branches | 0.1408 | 1.3328 | 0.1056",
-        "纹理 | 3 branches | 0.3806 | 1.4466 | 0.2631 | chosen",
+        "纹理 | 3 branches | 0.3806 | 1.4466 | 0.2631 | chosen |",
         "脐部 | 3 branches | 0.2892 | 1.5486 | 0.1867",
         "触感 | 2 branches | 0.0060 | 0.8740 | 0.0069",
     ):
@@ -126,3 +127,10 @@ def test_hundreds_of_classes_values_and_features_make_a_small_page(page_of, tmp_
     assert "200 classes are too many for a matrix" in text
     assert "of 401, the best features" in text
     assert len(text) < 100_000
+
+
+def test_no_threshold_has_needless_digits(page_of, tmp_path):
+    rows = [[math.sin(at), math.cos(3 * at), "ab"[math.sin(at) > at % 3 / 2]] for at in range(40)]
+    html = page_of(write(tmp_path / "d.csv", [["x", "z", "y"], *rows]), CART)["report.html"]
+    assert "is to split on" in html
+    assert re.findall(r"\.\d{8,}", html) == []
