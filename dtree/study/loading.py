@@ -14,6 +14,13 @@ from dtree.study.mistakes import Mistake, Place
 MAX_VALUES = 1_000_000
 NOTHING = ("", "~", "null", "Null", "NULL")
 WORDS = {"true": True, "yes": True, "false": False, "no": False}
+LOOKALIKES = {
+    "\t": "a tab, where YAML needs spaces",
+    "\u00a0": "a no-break space, which YAML does not take for a space",
+    "\u3000": "a full-width space, which YAML does not take for a space",
+    "：": "a full-width colon, which YAML does not take for :",
+    "，": "a full-width comma, which YAML does not take for ,",
+}
 NUMBERS = {int: r"[-+]?\d{1,30}", float: r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"}
 
 
@@ -24,14 +31,15 @@ class Document:
         self.path = path
         self._lines: dict[Place, int] = {}
         try:
-            root = yaml.compose(as_utf8(path.read_bytes(), None)[0], yaml.SafeLoader)
+            self._text = as_utf8(path.read_bytes(), None)[0].decode()
+            root = yaml.compose(self._text, yaml.SafeLoader)
             self.content = {} if root is None else self._value(root, ())
         except OSError as error:
             raise DtreeError(f"cannot read {path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
-            marks = filter(None, (error.context_mark, error.problem_mark))
-            lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
-            raise DtreeError(f"{path}, line {lines}: not valid YAML: {error.problem}") from None
+            mark = error.context_mark or error.problem_mark
+            line = mark.line + 1 if mark else 1
+            raise self._error(line, f"not valid YAML: {error.problem}") from None
         except (yaml.YAMLError, RecursionError):
             raise DtreeError(f"{path} is not a study in YAML") from None
         except Mistake as mistake:
@@ -44,8 +52,20 @@ class Document:
         place = mistake.place
         while place and place not in self._lines:
             place = place[:-1]
-        line = f", line {self._lines[place]}" if place else ""
-        return DtreeError(f"{self.path}{line}: {mistake}")
+        if not place:
+            return DtreeError(f"{self.path}: {mistake}")
+        return self._error(self._lines[place], str(mistake))
+
+    def _error(self, line: int, fault: str) -> DtreeError:
+        # YAML often stumbles a line before or after a character that only looks right.
+        near = list(enumerate(self._text.split("\n"), 1))[max(line - 2, 0) : line + 1]
+        hints = (
+            f" (line {number} has {name})"
+            for number, text in near
+            for character, name in LOOKALIKES.items()
+            if character in text.partition("#")[0]
+        )
+        return DtreeError(f"{self.path}, line {line}: {fault}{next(hints, '')}")
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -85,7 +86,8 @@ def _wanted(error: Any) -> str:
 
 
 def _nearest(word: str, valid: Sequence[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(word.lower(), valid, n=1)), None)
+    plain = unicodedata.normalize("NFKC", word).lower()
+    return next(iter(difflib.get_close_matches(plain, valid, n=1)), None)
 
 
 def _hint(word: str, valid: Sequence[str]) -> str:

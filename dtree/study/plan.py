@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -150,9 +151,17 @@ def _check_names(section: str, names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
         place = (section, name if name.isprintable() else repr(name))
-        if not name.strip(". ") or re.search(r"[/\\\x00-\x1f\ud800-\udfff]", name):
-            raise Mistake(place, "this name cannot be a folder's: it is all dots or has a slash")
-        if len(name.encode()) > MAX_NAME_BYTES:
+        if not name.strip(". ") or re.search(r"[/\\\x00-\x1f]", name):
+            raise Mistake(
+                place, "this name cannot be a folder's: it is blank, all dots, or has a slash"
+            )
+        try:
+            size = len(name.encode(sys.getfilesystemencoding()))
+        except UnicodeError:
+            raise Mistake(
+                place, "this name is not in the locale's encoding; set PYTHONUTF8=1"
+            ) from None
+        if size > MAX_NAME_BYTES:
             raise Mistake(place, f"this name is longer than {MAX_NAME_BYTES} bytes")
         folder = unicodedata.normalize("NFC", name.casefold()).strip().rstrip(".")
         if folder in seen:
