@@ -1,6 +1,5 @@
 """Weka's ARFF, dense and sparse."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dtree.data.grid import transposed
+from dtree.data.grid import text_lines, transposed
 from dtree.data.numerals import mask, parse_numbers
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
-from dtree.data.text import as_utf8
+from dtree.data.text import Bytes, as_utf8
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]
@@ -26,14 +25,13 @@ _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "
 _JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
 
 
-def read_arff(data: bytes, reading: Reading) -> Table:
+def read_arff(data: Bytes, reading: Reading) -> Table:
     data, notes = as_utf8(data, reading.encoding)
-    numbered = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
-    lines = ((number, line.strip()) for number, line in numbered)
-    names, types = _read_header(lines)
+    numbered = ((number, line.strip()) for number, line in enumerate(text_lines(data), 1))
+    names, types = _read_header(numbered)
     zeros = [type_[1] if type_[0] == "{" else "0" for type_ in types]
     numbers: list[int] = []
-    columns = transposed(_read_rows(lines, zeros, numbers), len(names))
+    columns = transposed(_read_rows(numbered, zeros, numbers), len(names))
     table = Table.of(names, columns, lines=np.array(numbers), declared=True, notes=notes)
     typed = [_convert(table, place, type_) for place, type_ in enumerate(types)]
     return replace(table, columns=typed, decimal=".")
@@ -124,7 +122,7 @@ def _convert(table: Table, place: int, type_: list[str]) -> Array:
             listed = map(_unquote, details[: details.index("}")]) if kind == "{" else sorted(found)
             values = pa.array(list(dict.fromkeys(listed)), pa.string())
             codes = pc.index_in(pa.array(found, pa.string()), values).take(coded.indices)
-            column = pa.DictionaryArray.from_arrays(codes, values)
+            column = pa.DictionaryArray.from_arrays(codes, values, ordered=True)
             problem = "is not among the declared values"
     if column.null_count > text.null_count:
         raise table.fault(place, (mask(column.is_null()) & mask(text.is_valid())).argmax(), problem)

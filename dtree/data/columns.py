@@ -1,9 +1,9 @@
 """A table's columns, read as numbers, dates or labels. No cell changes a column's type silently."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,12 +25,14 @@ from dtree.data.numerals import (
 )
 from dtree.data.schema import Column, Floats, Kind, Notation, Value
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Mark, Table
+from dtree.data.table import Array, Mark, Table, is_declared, is_text
 from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
 EXACT = 2.0**53
-ROWS_WORTH_THREADS = 20_000
+ZERO_LED = r"^0\d+$"
+QUESTION_MARKS = ("?", "？")
+SAMPLE = 2_000
 
 
 class Typed(NamedTuple):
@@ -69,26 +71,27 @@ class Columns:
         decimal = table.decimal or reading.decimal or decimal_mark(table, witnesses, habit)
         return cls(table, reading, decimal, kinds, gaps)
 
-    def each(self, read: Callable[[int], Typed], places: Iterable[int]) -> list[Typed]:
-        if len(self.table) < ROWS_WORTH_THREADS:
-            return list(map(read, places))
-        with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-            return list(pool.map(read, places))
-
     def infer(self, place: int) -> Typed:
         """The column as what the study says it is, else as what it looks like."""
-        type_, kind = self.table.columns[place].type, self.kinds.get(place)
+        raw, kind = self.table.columns[place], self.kinds.get(place)
         if kind == "numeric":
             return self.numbers(place)
-        if kind == "nominal" or pa.types.is_dictionary(type_):
+        if kind == "nominal" or is_declared(raw):
             return self.labels(place)
-        if pa.types.is_timestamp(type_):
+        if pa.types.is_timestamp(raw.type):
             return self.dates(place)
-        cells = self._cells(place)
-        if type_ == pa.string() and not self._looks_numeric(place, cells):
-            return self._dates_if_any(place, cells) or self.labels(place)
-        typed = self.numbers(place, ", or nominal if the column holds labels")
-        if note := _codes_remark(cells, typed.cells):
+        if is_text(raw):
+            found, counts = self._tally(place)
+            numbers, _, words = self._parse(found)
+            fitting = ~np.isnan(numbers)
+            coded = words.any() and matches(found, ZERO_LED).any()
+            if coded or (len(found) and not _mostly(counts[fitting], counts[words])):
+                if _are_dates(found.filter(words | fitting), counts[words | fitting]):
+                    return self.dates(place)
+                note = "labels, because words are mixed with its numbers" if fitting.any() else ""
+                return self.labels(place)._replace(note=note)
+        typed = self.numbers(place, ", or the column under nominal")
+        if note := _codes_remark(raw, typed.cells):
             return self.labels(place)._replace(note=note)
         return typed
 
@@ -99,20 +102,22 @@ class Columns:
         if column.kind == "numeric" or column.edges:
             cells = self.numbers(place).cells
             return Typed(column, labels.binned(cells, column.edges) if column.edges else cells)
-        codes, found = _factorize(self._cells(place))
-        positions: list[float] = list(labels.positions(found, column.values))
-        if labels.are_numbers(column.values):
-            positions = [np.nan if _is_gap(v) else p for v, p in zip(found, positions, strict=True)]
-        return Typed(column, labels.recode(codes, positions))
+        codes, found = self._factorize(place)
+        gaps = self._gap_labels(place, found, labels.are_numbers(column.values))
+        gaps.difference_update(column.values)
+        places = zip(found, labels.positions(found, column.values), strict=True)
+        return Typed(column, labels.recode(codes, [np.nan if v in gaps else p for v, p in places]))
 
     def labels(self, place: int) -> Typed:
-        cells = self._cells(place)
-        codes, found = _factorize(cells)
-        gaps = set(self.gaps.get(place, ()))
-        values: tuple[Value, ...] = tuple(dict.fromkeys(v for v in found if v not in gaps))
-        if not pa.types.is_dictionary(cells.type):
-            proper = [value for value in values if not _is_gap(value)]
-            values = labels.in_order(proper if proper and labels.are_numbers(proper) else values)
+        codes, found = self._factorize(place)
+        if is_declared(self.table.columns[place]):
+            gaps = self.gaps.get(place, ())
+            values: tuple[Value, ...] = tuple(dict.fromkeys(v for v in found if v not in gaps))
+        else:
+            present = set(compress(found, np.bincount(codes + 1, minlength=1)[1:].tolist()))
+            proper = present - self._gap_labels(place, present, among_numbers=True)
+            numbered = bool(proper) and labels.are_numbers(proper)
+            values = labels.in_order(list(present - self._gap_labels(place, present, numbered)))
         known = {value: position for position, value in enumerate(values)}
         column = Column(self.table.names[place], "nominal", values, (), self._notation(place))
         return Typed(column, labels.recode(codes, [known.get(value, np.nan) for value in found]))
@@ -131,7 +136,7 @@ class Columns:
         return Typed(Column(self.table.names[place], "numeric", notation=notation), numbers)
 
     def dates(self, place: int, habit: bool | None = None) -> Typed:
-        cells, name = self._cells(place), self.table.names[place]
+        cells, name = self._cells(place, self.table.as_written(place)), self.table.names[place]
         if pa.types.is_timestamp(cells.type):
             return Typed(Column(name, "date"), seconds(cells.to_pandas()))
         text = without_gap_words(pc.cast(cells, pa.string()))
@@ -143,7 +148,7 @@ class Columns:
             dotted = matches(found, r"^\d+\.").all() or None
             day_first = bool(lead > 0) if lead else dotted if habit is None else habit
             if day_first is None:
-                row = np.append(by_day != by_month, False)[codes].argmax()
+                row = np.append(np.abs(by_day - by_month) > 0, False)[codes].argmax()
                 problem = "may start with the day or the month; set day_first: true or false"
                 raise self.table.fault(place, row, problem)
         moments = np.append(by_day if day_first else by_month, np.nan)[codes]
@@ -156,24 +161,39 @@ class Columns:
     def _notation(self, place: int) -> Notation:
         return Notation(self.gaps.get(place, ()))
 
-    def _cells(self, place: int) -> Array:
-        """The column, with `?` and the study's words for a gap made null."""
-        cells = self.table.columns[place]
+    def _gap_labels(self, place: int, found: Iterable[str], among_numbers: bool) -> set[Value]:
+        words = {value for value in found if value.lower() in GAPS} if among_numbers else ()
+        return {*QUESTION_MARKS, *self.gaps.get(place, ()), *words}
+
+    def _factorize(self, place: int) -> tuple[Array, list[str]]:
+        cells = self._flat(place, self.table.as_written(place))
+        if pa.types.is_floating(cells.type):
+            cells = pc.if_else(pc.is_nan(cells), None, cells)
+        codes, found = _dictionary(cells)
+        return codes, [labels.composed(labels.spelled(value)) for value in found.to_pylist()]
+
+    def _flat(self, place: int, cells: Array) -> Array:
         if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
             name = self.table.names[place]
             raise DtreeError(f"column {name!r} holds {cells.type}; list it under ignore")
-        words = self.gaps.get(place, ())
-        if cells.type == pa.string():
-            words = ("?", "？", *words)
-        if not words or pa.types.is_timestamp(cells.type):
+        return cells
+
+    def _cells(self, place: int, cells: Array = None) -> Array:
+        """The column or part of it, with `?` and the study's words for a gap made null."""
+        cells = self._flat(place, self.table.columns[place] if cells is None else cells)
+        if not (is_text(cells) or is_declared(cells)):
             return cells
-        is_gap = pc.is_in(pc.cast(cells, pa.string()), pa.array(words))
-        return pc.if_else(is_gap, None, cells) if pc.any(is_gap).as_py() else cells
+        text = cells.cast(pa.string())
+        is_gap = pc.is_in(text, pa.array([*QUESTION_MARKS, *self.gaps.get(place, ())]))
+        return pc.if_else(is_gap, None, text) if is_gap.true_count else text
 
     def _parse(self, cells: Array) -> tuple[Floats, Mark, Array]:
         """The numbers, the mark that read them, and which cells are neither numbers nor gaps."""
-        is_text = not (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
-        if not is_text or self.decimal == ".":
+        if (
+            pa.types.is_floating(cells.type)
+            or pa.types.is_integer(cells.type)
+            or self.decimal == "."
+        ):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 return floats(cells), self.decimal, np.zeros(len(cells), bool)
         text = without_gap_words(pc.cast(cells, pa.string()))
@@ -186,66 +206,50 @@ class Columns:
                 return others, other_mark(self.decimal), np.isnan(others) & filled
         return numbers, self.decimal, words
 
-    def _looks_numeric(self, place: int, text: Array) -> bool:
-        """Whether the cells are numbers, but for a few strays. 2, 4, more are labels."""
-        sample = text.take(np.arange(0, len(text), 1 + len(text) // 2000))
-        if self.decimal == ".":
-            with suppress(pa.ArrowInvalid):
-                if floats(sample) is not None and sample.null_count < len(sample):
-                    return True
-        if sample.null_count > len(sample) / 2:
-            sample = text.drop_null()
-        if not len(sample):
-            return True
-        if not matches(sample, r"\d|[０-９]").any():
-            return False
-        counted = pc.value_counts(sample.drop_null())
-        numbers, _, words = self._parse(counted.field("values"))
-        counts = counted.field("counts").to_numpy()
-        return _mostly(counts[~np.isnan(numbers)], counts[words])
+    def _tally(self, place: int) -> tuple[Array, Array]:
+        """The distinct cells of a sample that are not gaps, and how often each occurs."""
+        known = self._cells(place, _thinned(self.table.columns[place]))
+        if len(self.table) > SAMPLE and without_gap_words(known).null_count > len(known) - 100:
+            known = self._cells(place)
+        counted = pc.value_counts(known.drop_null())
+        return counted.field("values"), counted.field("counts").to_numpy()
 
-    def _dates_if_any(self, place: int, text: Array) -> Typed | None:
-        counted = pc.value_counts(without_gap_words(text).drop_null())
-        found, counts = counted.field("values"), counted.field("counts").to_numpy()
-        if not _mostly(counts[dated := matches(found, DATE_LIKE)], counts[~dated]):
-            return None
-        sample = found.take(np.arange(0, len(found), 1 + len(found) // 200))
-        dates = np.fmax(parse_dates(sample, True), parse_dates(sample, False))
-        return self.dates(place) if np.isnan(dates).mean() <= 0.5 else None
+
+def _are_dates(words: Array, counts: Array) -> bool:
+    dated = matches(words, DATE_LIKE)
+    if not _mostly(counts[dated], counts[~dated]):
+        return False
+    return bool(np.isnan(np.fmax(parse_dates(words, True), parse_dates(words, False))).mean() < 0.5)
+
+
+def _thinned(cells: Array) -> Array:
+    return cells.take(np.arange(0, len(cells), 1 + len(cells) // SAMPLE))
 
 
 def _mostly(fitting: Array, others: Array) -> bool:
-    """Whether cells that do not fit a type are strays. Each item counts one distinct cell."""
-    if not len(others):
-        return bool(len(fitting))
-    rare = others.sum() <= max(1, fitting.sum() / 20) or len(fitting) > 5 * len(others)
-    return bool(rare and fitting.sum() > others.sum())
+    """Whether the cells that do not fit a type are strays. 2, 3, 4 and "more" are all labels.
+
+    Each item counts the cells of one distinct value.
+    """
+    rare = others.sum() <= max(1, fitting.sum() / 20) and others.sum() < fitting.sum()
+    kinds = len(others)
+    return bool(rare or len(fitting) > (2 * kinds + 1 if kinds <= 3 else 5 * kinds))
 
 
 def _codes_remark(cells: Array, numbers: Floats) -> str:
     """Why whole numbers are labels, if reading them as numbers would lose something."""
     if pa.types.is_floating(cells.type) or (np.floor(numbers) < numbers).any():
         return ""
-    text = cells.type == pa.string()
-    if text and matches(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$").any():
-        return "labels, because of leading zeros"
+    if is_text(cells):
+        text = cells.cast(pa.string())
+        if matches(text.filter(pc.starts_with(text, "0")), ZERO_LED).any():
+            return "labels, because of leading zeros"
     long = cells.filter(np.abs(numbers) >= EXACT)
     if len(long) and matches(pc.cast(long, pa.string()), r"^\d+$").all():
         return "labels, because the digits are too many for a number"
     return ""
 
 
-def _is_gap(value: Value) -> bool:
-    return str(value).lower() in GAPS
-
-
 def _dictionary(cells: Array) -> tuple[Array, Array]:
     coded = pc.dictionary_encode(cells)
     return pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary
-
-
-def _factorize(cells: Array) -> tuple[Array, list[str]]:
-    if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
-    codes, found = _dictionary(cells)
-    return codes, [labels.composed(labels.spelled(value)) for value in found.to_pylist()]

@@ -1,7 +1,9 @@
 """File formats, by the ending of the name. A new format is one row of FORMATS."""
 
 import importlib
+import io
 import lzma
+import mmap
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,8 +16,9 @@ from dtree.data.arff import read_arff
 from dtree.data.delimited import read_delimited
 from dtree.data.limits import LIMITS, check_limit
 from dtree.data.parquet import read_parquet
-from dtree.data.spec import COMPRESSIONS, Reading
+from dtree.data.spec import COMPRESSIONS, LAYOUT_KEYS, Reading
 from dtree.data.table import Table, some
+from dtree.data.text import Bytes
 from dtree.data.workbooks import read_workbook
 from dtree.errors import DtreeError
 
@@ -25,15 +28,16 @@ class Format(NamedTuple):
 
     name: str
     endings: tuple[str, ...]
-    read: Callable[[bytes, Reading], Table]
+    read: Callable[[Bytes, Reading], Table]
     keys: tuple[str, ...]
 
 
-LAYOUT_KEYS = ("encoding", "delimiter", "header", "sheet")
+MAPPED_BYTES = 10_000_000
 _TEXT_KEYS = ("encoding", "delimiter", "header")
 # The first also reads any ending that is not listed.
 FORMATS = (
-    Format("delimited text", (".csv", ".tsv", ".txt"), read_delimited, _TEXT_KEYS),
+    Format("delimited text", (".txt",), read_delimited, _TEXT_KEYS),
+    Format("CSV", (".csv", ".tsv"), partial(read_delimited, spaces=False), _TEXT_KEYS),
     Format("UCI data", (".data", ".test"), partial(read_delimited, headed=False), _TEXT_KEYS),
     Format("ARFF", (".arff",), read_arff, ("encoding",)),
     Format(
@@ -49,12 +53,7 @@ FORMATS = (
 def read_file(path: Path, reading: Reading) -> Table:
     try:
         with _opened(path) as (name, stream):
-            # Seeking measures a compressed file without holding it.
-            if stream.seekable():
-                stream.seek(LIMITS["bytes"])
-                check_limit("bytes", LIMITS["bytes"] + len(stream.read(1)))
-                stream.seek(0)
-            data = stream.read()
+            data = _content(stream)
     except (
         OSError,
         EOFError,
@@ -95,9 +94,21 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
             yield path.stem if module else path.name, stream
 
 
+def _content(stream: IO[bytes]) -> Bytes:
+    if not stream.seekable():
+        return stream.read()
+    # Seeking measures a compressed file without holding it.
+    stream.seek(LIMITS["bytes"])
+    check_limit("bytes", LIMITS["bytes"] + len(stream.read(1)))
+    if isinstance(stream, io.BufferedReader) and stream.seek(0, io.SEEK_END) > MAPPED_BYTES:
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    stream.seek(0)
+    return stream.read()
+
+
 def _only_table(members: list[str]) -> str:
     files = [name for name in members if not name.endswith("/") and "__MACOSX/" not in name]
-    endings = tuple(ending for known in FORMATS for ending in known.endings if ending != ".txt")
+    endings = tuple(ending for known in FORMATS[1:] for ending in known.endings)
     tables = [name for name in files if name.lower().endswith(endings)] or files
     if len(tables) != 1:
         raise DtreeError(

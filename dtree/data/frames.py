@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtree.data.labels import binned, in_order, positions, recode
+from dtree.data.labels import are_numbers, binned, in_order, positions, recode
 from dtree.data.limits import check_limit
 from dtree.data.schema import Column, Dataset, Floats, Schema, Task, Value
 from dtree.errors import DtreeError
@@ -41,7 +41,7 @@ def infer_dataset(table: Any, targets: Any, task: Task, weights: Any = None) -> 
     return Dataset(Schema(tuple(features), target), cells, outputs, as_weights(weights, len(table)))
 
 
-def encode(table: Any, features: Sequence[Column]) -> Floats:
+def encode(table: Any, features: Sequence[Column], asker: str = "the tree") -> Floats:
     """The cells of new rows, one row of them per feature. A frame is matched by name."""
     table = as_table(table)
     names, wanted = column_names(table), [feature.name for feature in features]
@@ -51,13 +51,14 @@ def encode(table: Any, features: Sequence[Column]) -> Floats:
         if not absent:
             table = table.iloc[:, [places[name] for name in wanted]]
         elif wanted != _unnamed(len(wanted)):
-            raise DtreeError(f"the tree needs a column {absent[0]!r}, and there is none")
+            raise DtreeError(f"{asker} needs a column {absent[0]!r}, and there is none")
     if table.shape[1] != len(features):
         raise DtreeError(
-            f"X has {table.shape[1]} features, but the tree is expecting {len(features)} "
+            f"X has {table.shape[1]} features, but {asker} is expecting {len(features)} "
             "features as input"
         )
-    cells = _as_numbers(table) if all(f.kind == "numeric" for f in features) else None
+    as_they_are = all(f.kind == "numeric" and not f.notation.missing_values for f in features)
+    cells = _as_numbers(table) if as_they_are else None
     if cells is None:
         cells = np.empty(table.shape[::-1])
         for index, (feature, array) in enumerate(zip(features, _arrays(table), strict=True)):
@@ -106,6 +107,28 @@ def as_weights(weights: Any, n_rows: int) -> Floats:
     if not amounts.any():
         raise DtreeError("every weight is zero")
     return amounts
+
+
+def joined(first: Any, second: Any) -> Any:
+    """The rows of both. Declared values keep their order, and new ones follow them."""
+    if not isinstance(first, pd.DataFrame | pd.Series | pd.Categorical):
+        return np.concatenate([first, second])
+    if isinstance(first, pd.DataFrame):
+        second = (
+            second
+            if isinstance(second, pd.DataFrame)
+            else pd.DataFrame(second, columns=first.columns)
+        )
+        if absent := [name for name in first if name not in second]:
+            raise DtreeError(f"validation: there is no column {absent[0]!r}")
+        return pd.DataFrame({name: joined(first[name], second[name]) for name in first})
+    first, second = pd.Series(first), pd.Series(second)
+    both = pd.concat([first, second], ignore_index=True).rename(first.name)
+    if isinstance(first.dtype, pd.CategoricalDtype):
+        declared = first.cat.categories
+        new = pd.Index(second.dropna().tolist()).difference(declared)
+        return both.astype(object).astype(pd.CategoricalDtype([*declared, *new]))
+    return both
 
 
 def seconds(dates: Any) -> Floats:
@@ -162,6 +185,10 @@ def _infer(name: str, array: Any) -> tuple[Column, Floats]:
 
 
 def _encode(array: Any, column: Column) -> Floats:
+    if gaps := column.notation.missing_values:
+        numbers = [float(gap) for gap in gaps if are_numbers([gap])]
+        series = pd.Series(array)
+        array = series.mask(series.isin([*gaps, *numbers])).array
     if column.edges:
         return binned(_numbers(column.name, array), column.edges)
     if column.kind == "nominal":
@@ -206,10 +233,10 @@ def _nominal(name: str, array: Any) -> tuple[Column, Floats]:
 def _factorize(array: Any) -> tuple[Any, list[Value]]:
     declared = isinstance(array, pd.Categorical)
     codes, found = (array.codes, array.categories) if declared else pd.factorize(array)
-    return codes, [value if type(value) is str else _plain(value) for value in found.tolist()]
+    return codes, [value if type(value) is str else plain(value) for value in found.tolist()]
 
 
-def _plain(value: Any) -> Value:
+def plain(value: Any) -> Value:
     """A value that JSON can hold."""
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, bool | int | float) else str(value)

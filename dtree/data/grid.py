@@ -1,49 +1,28 @@
-"""The table in a grid of text: under any title, without blank rows, blank columns or totals."""
+"""A grid of cells as a table: without padding, blank rows, blank columns or totals."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
-from statistics import mode
+from collections.abc import Callable, Iterable, Iterator
+from io import TextIOWrapper
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from dtree.data.labels import are_numbers
+from dtree.data.header import PADDING, Layout, Row, filled, is_blank
 from dtree.data.limits import check_shape
-from dtree.data.numerals import GAPS, mask
-from dtree.data.spec import Reading
-from dtree.data.table import Array, Table
+from dtree.data.numerals import mask
+from dtree.data.table import Array, Table, is_text
+from dtree.data.text import Bytes
 from dtree.errors import DtreeError
 
-Row = Sequence[str]
-HEAD_ROWS = 100
 CELLS_PER_BATCH = 500_000
-PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計")
 
 
-def filled(row: Row) -> list[int]:
-    return [place for place, cell in enumerate(row) if cell.strip(PADDING)]
-
-
-def first_row(head: Sequence[Row], reading: Reading) -> int:
-    """Where the table starts: titles and notes fill few cells, and stop short of its last."""
-    used = [filled(row) for row in head]
-    if not any(used):
-        raise DtreeError("there is no data")
-    if reading.header and reading.header is not True:
-        if reading.header > len(head) or not used[reading.header - 1]:
-            raise DtreeError(f"header: line {reading.header} is empty")
-        return reading.header - 1
-    wide = [places for places in reversed(used) if len(places) > 1] or [[0]]
-    left, last = min(places[0] for places in wide), mode(places[-1] for places in wide)
-    for index, places in enumerate(used):
-        if places and not head[index][places[0]].startswith("# "):
-            spans = places[-1] >= last and 2 * len(places) > last + 1 - left
-            if spans or len(places) > max(2, (last + 1 - left) * 0.6):
-                return index
-    return next(index for index, places in enumerate(used) if places)
+def text_lines(utf8: Bytes) -> Iterator[str]:
+    return TextIOWrapper(pa.BufferReader(utf8), "utf-8-sig")
 
 
 def transposed(rows: Iterable[Row], width: int) -> list[Array]:
@@ -58,91 +37,82 @@ def transposed(rows: Iterable[Row], width: int) -> list[Array]:
 
 
 def trimmed(text: Array) -> Array:
+    """Text without its padding, and null where that leaves nothing."""
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    if pa.types.is_dictionary(text.type):
+        values = trimmed(text.dictionary)
+        clean = values.equals(text.dictionary)
+        return text if clean else values.dictionary_encode().take(text.indices)
     text = pc.utf8_trim(text, PADDING)
-    empty = pc.equal(text, "")
-    text = pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    empty = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(empty, None, text) if empty.true_count else text
 
 
 def tabulate(
-    columns: list[Array], start: int, reading: Reading, headed: bool = True, **details: Any
+    grid: list[Array],
+    layout: Layout,
+    notes: Iterable[str],
+    text: Callable[[], list[Array]] | None = None,
+    **details: Any,
 ) -> Table:
-    """A table from trimmed columns that begin at row `start`. `headed` is the format's habit."""
-    columns = [column for column in columns if column.null_count < len(column)]
-    top = [column[0].as_py() or "" for column in columns]
-    lines = np.arange(len(columns[0])) + start + 1
-    notes = [*details.pop("notes", ())]
-    if start:
-        notes.append(f"The table starts on line {start + 1}.")
-    kept = ~_in_every(columns, lambda place: columns[place].is_null())
-    if reading.header or (reading.header is None and _has_header(top, columns, headed)):
-        if not top[-1]:
-            line = lines[mask(columns[-1].is_valid()).argmax()]
-            raise DtreeError(f"line {line} has a cell beyond the last column that the header names")
-        # Files joined end to end repeat their header.
-        kept &= ~_in_every(columns, lambda p: pc.equal(pc.fill_null(columns[p], ""), top[p]))
+    """A table from the trimmed columns of its data rows. `text` gives them all as written."""
+    lines = np.arange(len(grid[0])) + layout.first_data + 1
+    notes = [*notes, *[f"The table starts on line {layout.start + 1}."] * bool(layout.start)]
+    kept = ~blank_rows(grid)
+    header = layout.names or [""] * len(grid)
+    places = [p for p, column in enumerate(grid) if header[p] or column.null_count < len(column)]
+    if layout.names:
+        _refuse_unnamed(grid, layout, places)
+        kept &= ~_rows_equal_to(header, grid)
     else:
-        top = [""] * len(top)
         notes.append("There is no header, so the columns are named column1, column2 and so on.")
-    last = len(kept) - 1 - kept[::-1].argmax()
-    if kept.any() and _is_total(columns, last):
+    if kept.any() and _is_total(grid, last := len(kept) - 1 - kept[::-1].argmax()):
         kept[last] = False
         notes.append(f"Line {lines[last]} holds totals, and was left out.")
-    if kept[1:].all():
-        columns = [column[int(not kept[0]) :] for column in columns]
-    else:
-        columns = [column.filter(kept) for column in columns]
-    names = [name or f"column{number}" for number, name in enumerate(top, 1)]
+    # Slicing off the last rows copies nothing.
+    count = kept.sum()
+    columns = [grid[p][:count] if kept[:count].all() else grid[p].filter(kept) for p in places]
+    names = [header[place] or f"column{place + 1}" for place in places]
+    if text:
+        details["written"] = lambda p, lines: text()[places[p]].take(lines - layout.first_data - 1)
     return Table.of(names, columns, lines=lines[kept], notes=tuple(notes), **details)
 
 
-def _in_every(columns: list[Array], test: Any) -> Array:
-    """The rows that pass a test in every column. Few do, so it seldom looks at many."""
-    rows = mask(test(0))
-    for place in range(1, len(columns)):
-        if not rows[1:].any():
-            break
-        rows &= mask(test(place))
-    return rows
+def blank_rows(columns: list[Array]) -> NDArray[np.bool_]:
+    return _rows_equal_to([""] * len(columns), columns)
 
 
-def _is_number(cell: str) -> bool:
-    return are_numbers([cell.replace(",", "")])
-
-
-def _has_header(top: list[str], columns: list[Array], headed: bool) -> bool:
-    """Whether the first row differs in kind from the rows below it."""
-    numbers, repeats, strangers = [], 0, 0
-    for cell, column in list(zip(top, columns, strict=True))[-200:]:
-        below = [c for c in column[1:HEAD_ROWS].to_pylist() if c and c.lower() not in ("?", *GAPS)]
-        numeric = bool(below) and all(map(_is_number, below))
-        if not cell or cell.lower() in ("?", *GAPS):
-            continue
-        if _is_number(cell):
-            numbers.append(float(cell.replace(",", "")))
-        elif numeric:
-            return True
-        elif pc.index(column[1:], cell).as_py() >= 0:
-            repeats += 1
+def _rows_equal_to(row: Row, columns: list[Array]) -> NDArray[np.bool_]:
+    """Few rows are, so this seldom looks at many columns."""
+    equal = np.ones(len(columns[0]), bool)
+    for cell, column in zip(row, columns, strict=True):
+        if not cell:
+            equal &= mask(column.is_null())
         else:
-            strangers += 1
-    if not headed:
-        return not (numbers or repeats)
-    if not strangers and repeats:
-        return False
-    # Years, wavelengths and pandas' own 0, 1, 2 are names that rise.
-    rising = all(low < high for low, high in pairwise(numbers))
-    if repeats + (0 if rising else len(numbers)) <= strangers:
-        return True
-    if strangers:
-        raise DtreeError("the first row may be data or names; set header: true or false")
-    return False
+            equal &= is_text(column) and mask(pc.is_in(column, pa.array([cell])))
+        if not equal.any():
+            break
+    return equal
 
 
-def _is_total(columns: list[Array], row: int) -> bool:
+def _refuse_unnamed(grid: list[Array], layout: Layout, places: list[int]) -> None:
+    """Only the first columns may lack a name: that is how pandas and R write row labels."""
+    names = layout.names or ()
+    first = filled(names)[0]
+    for place in places:
+        if place > first and not names[place]:
+            line = layout.first_data + 1 + mask(grid[place].is_valid()).argmax()
+            raise DtreeError(
+                f"line {line} has a cell in column {place + 1}, which has no name on line "
+                f"{layout.start + 1}; name the column, or set header to the line of the names"
+            )
+
+
+def _is_total(columns: list[Array], row: np.intp) -> bool:
     place = next(place for place, column in enumerate(columns) if column[row].is_valid)
-    label = columns[place][row].as_py()
-    if label.lower().rstrip(":：") not in TOTALS or pc.index(columns[place], label).as_py() < row:
+    label = str(columns[place][row].as_py())
+    if label.lower().rstrip(":：") not in TOTALS:
         return False
-    others = [column[row].as_py() for column in columns[place + 1 :] if column[row].is_valid]
-    return not any(character.isalpha() for cell in others for character in cell.replace("e", ""))
+    others = [str(column[row].as_py()) for column in columns[place + 1 :]]
+    figures = all(is_blank(cell) or any(map(str.isdigit, cell)) for cell in others)
+    return figures and _rows_equal_to([label], [columns[place]]).sum() == 1

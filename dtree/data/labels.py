@@ -66,6 +66,11 @@ def recode(codes: Any, positions: Sequence[float]) -> Floats:
     return cells
 
 
+def codes(cells: Floats) -> Any:
+    """The reverse of `recode`."""
+    return np.fmax(cells, -1).astype(np.int32)
+
+
 def binned(numbers: Floats, edges: Sequence[float]) -> Floats:
     return np.where(np.isnan(numbers), np.nan, np.searchsorted(edges, numbers))
 

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtree.data.schema import Floats
-from dtree.data.table import Array, Mark, Table
+from dtree.data.table import Array, Mark, Table, is_text
 
 # Cells that are gaps among numbers, and values among words.
 GAPS = ["na", "n/a", "#n/a", "nan", "-nan", "<na>", "nat", "null", "none", r"\n", "-", "--", "."]
 GAPS += ["–", "—"]
-SAMPLE = 50_000
+SAMPLE = 20_000
 
 _SIGNS = "[$€£¥￥]"
 _EXPONENT = "([eE][-+]?[0-9]+)?"
@@ -82,29 +82,40 @@ def _plainly(text: Array) -> Array:
     return pc.replace_substring(text, "∞", "inf")
 
 
+def _readings(sample: Array) -> tuple[Array, Array, Array]:
+    """Which cells may hold a decimal mark, and whether a point or a comma makes them numbers."""
+    marked = np.flatnonzero(matches(sample, "^[^a-df-zA-DF-Z]*[0-9][.,][0-9]"))
+    by_point, by_comma = (~np.isnan(parse_numbers(sample.take(marked), m)) for m in (".", ","))
+    return marked, by_point, by_comma
+
+
+def evident_mark(sample: Array) -> Mark | None:
+    """The mark that makes numbers of more of the cells, if either does."""
+    _, by_point, by_comma = _readings(sample)
+    lead = by_point.sum() - by_comma.sum()
+    return "." if lead > 0 else "," if lead else None
+
+
 def decimal_mark(table: Table, places: list[int], habit: Mark | None = None) -> Mark:
     """The mark that these columns show, else the habitual one, else an error if it matters."""
-    places = [place for place in places if table.columns[place].type == pa.string()]
+    places = [place for place in places if is_text(table.columns[place])]
     if not places or not len(table):
         return habit or "."
     places = places[:: 1 + len(places) // 500]
     rows = np.arange(0, len(table), 1 + len(table) * len(places) // SAMPLE)
-    sample = pa.concat_arrays([table.columns[place].take(rows) for place in places])
-    marked = np.flatnonzero(matches(sample, "^[^a-df-zA-DF-Z]*[0-9][.,][0-9]"))
-    if not len(marked):
-        return habit or "."
-    by_point, by_comma = (parse_numbers(sample.take(marked), mark) for mark in (".", ","))
-    lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
-    doubtful = marked[~np.isnan(by_point + by_comma)]
-    if lead:
-        return "." if lead > 0 else ","
-    if habit is None and table.delimiter != ",":
-        # Spreadsheets write semicolons where the comma is taken, so there a point is in doubt too.
-        unexpected = "[.,]" if table.delimiter == ";" else ","
-        for cell in doubtful[matches(sample.take(doubtful), unexpected)][:1]:
-            raise table.fault(
-                places[cell // len(rows)],
-                rows[cell % len(rows)],
-                'may hold a decimal mark or a thousands separator; set decimal: "." or ","',
-            )
+    sample = pa.concat_arrays([table.columns[p].take(rows).cast(pa.string()) for p in places])
+    if mark := evident_mark(sample):
+        return mark
+    marked, by_point, by_comma = _readings(sample)
+    doubtful = marked[by_point & by_comma]
+    commas = doubtful[matches(sample.take(doubtful), ",")]
+    if table.delimiter == ",":
+        return habit if habit and len(commas) else "."
+    # Spreadsheets write semicolons where the comma is the mark, so there a point is in doubt too.
+    semicolons = table.delimiter == ";"
+    unsettled = doubtful if semicolons and not habit else commas
+    if len(unsettled) and (not habit or (semicolons and habit == ".")):
+        column, row = divmod(unsettled[0], len(rows))
+        problem = 'may hold a decimal mark or a thousands separator; set decimal: "." or ","'
+        raise table.fault(places[column], rows[row], problem)
     return habit or "."

@@ -10,10 +10,11 @@ from dtree.data.grid import trimmed
 from dtree.data.limits import check_shape
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
+from dtree.data.text import Bytes
 from dtree.errors import DtreeError
 
 
-def read_parquet(data: bytes, _: Reading) -> Table:
+def read_parquet(data: Bytes, _: Reading) -> Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
@@ -39,7 +40,7 @@ def _simplified(chunks: Array) -> Array:
     if types.is_date(column.type):
         return pc.cast(column, pa.timestamp("us"))
     if types.is_dictionary(column.type):
-        return pc.cast(column, pa.dictionary(pa.int32(), pa.string()))
+        return pc.cast(column, pa.dictionary(pa.int32(), pa.string(), ordered=True))
     if types.is_duration(column.type):
         return pa.array(column.to_pandas().dt.total_seconds())
     if not (types.is_integer(column.type) or types.is_timestamp(column.type)):

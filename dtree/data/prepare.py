@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from dtree.data import labels, sources
 from dtree.data.columns import Columns, Typed
@@ -14,7 +12,7 @@ from dtree.data.limits import check_limit
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared, Role
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table, some
+from dtree.data.table import Table, is_declared, on_all_cores, some
 from dtree.errors import DtreeError
 
 TARGET_NAMES = ("class", "target", "label")
@@ -57,8 +55,8 @@ def _prepare(table: Table, spec: DatasetSpec, group: str | None) -> Prepared:
             )
         return _cut(columns, place, bins[place]) if place in bins else columns.infer(place)
 
-    typed = columns.each(read, range(len(table.names)))
-    distinct = [_count_distinct(one.cells) for one in typed]
+    typed = on_all_cores(read, range(len(table.names)), len(table))
+    distinct = on_all_cores(_count_distinct, typed, len(table))
     free = [place for place in range(len(typed)) if place not in roles]
     reasons = {
         place: reason
@@ -156,7 +154,7 @@ def _infer_target(columns: Columns, place: int) -> tuple[Typed, str]:
     if typed.column.kind == "date":
         raise DtreeError(f"the target {name!r} holds dates; set target, or task: classification")
     if typed.column.kind == "nominal":
-        declared = pa.types.is_dictionary(columns.table.columns[place].type)
+        declared = is_declared(columns.table.columns[place])
         return typed, "the target is declared nominal" if declared else "the target holds labels"
     if columns.table.declared:
         return typed, "the target is declared numeric"
@@ -179,7 +177,7 @@ def _numbered_classes(typed: Typed, found: Floats) -> Typed:
 
 
 def _declare(typed: Typed, classes: tuple[str, ...], columns: Columns, place: int) -> Typed:
-    codes = np.nan_to_num(typed.cells, nan=-1).astype(np.intp)
+    codes = labels.codes(typed.cells)
     cells = labels.recode(codes, labels.positions(typed.column.values, classes))
     if (unlisted := cells == len(classes)).any():
         problem = f"is not among the classes {some(classes)}"
@@ -213,8 +211,11 @@ def _gaps(cells: Floats) -> int:
     return int(np.isnan(cells).sum())
 
 
-def _count_distinct(cells: Floats) -> int:
-    return len(pd.unique(cells[~np.isnan(cells)]))
+def _count_distinct(typed: Typed) -> int:
+    if typed.column.kind == "nominal":
+        return int(np.count_nonzero(np.bincount(labels.codes(typed.cells) + 1)[1:]))
+    ordered = np.sort(typed.cells)
+    return int(np.count_nonzero(ordered[1:] > ordered[:-1]) + (not np.isnan(ordered[0])))
 
 
 def _why_identifier(typed: Typed, distinct: int, place: int, labelled: np.ndarray) -> str:

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtree.data.columns import EXACT, Columns, Typed
+from dtree.data import labels
+from dtree.data.columns import Columns, Typed
 from dtree.data.formats import naming, read_file
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
+from dtree.data.table import on_all_cores
 
 
 def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
@@ -25,8 +27,12 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
     with naming(file.name):
         table = read_file(file, reading)
         columns = Columns.of(table, reading)
-        typed = columns.each(columns.infer, range(len(table.names)))
-    return pd.DataFrame({one.column.name: _as_pandas(one, table.declared) for one in typed})
+
+        def read(place: int) -> Any:
+            return _as_pandas(columns.infer(place), table.declared)
+
+        arrays = on_all_cores(read, range(len(table.names)), len(table))
+    return pd.DataFrame(dict(zip(table.names, arrays, strict=True)), copy=False)
 
 
 def read_cells(path: Path, features: Sequence[Column], reading: Reading | None = None) -> Floats:
@@ -41,16 +47,23 @@ def read_cells(path: Path, features: Sequence[Column], reading: Reading | None =
         columns = Columns.of(table, reading, unread, max(marks, key=marks.count, default="."))
         gaps = {p: f.notation.missing_values + columns.gaps.get(p, ()) for p, f in wanted.items()}
         columns = replace(columns, gaps=gaps)
-        typed = columns.each(lambda place: columns.read_as(place, wanted[place]), wanted)
+        typed = on_all_cores(lambda p: columns.read_as(p, wanted[p]), wanted, len(table))
     return np.array([one.cells for one in typed]).reshape(len(features), len(table))
 
 
 def _as_pandas(typed: Typed, declared: bool) -> Any:
     column, cells, _ = typed
     if column.kind == "nominal":
-        codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
-        return pd.Categorical.from_codes(codes, pd.Index(column.values, dtype=str))
+        codes = labels.codes(cells)
+        return pd.Categorical.from_codes(codes, pd.Index(column.values, dtype=str), validate=False)
     if column.kind == "date":
         return np.round(cells * 1e6).astype("M8[us]")
-    whole = not declared and (np.floor(cells) == cells).all() and (np.abs(cells) < EXACT).all()
-    return cells.astype(np.int64) if whole else cells
+    with np.errstate(invalid="ignore"):
+        if (
+            not declared
+            and all(cells[:9] % 1 == 0)
+            and ((whole := cells.astype(int)) == cells).all()
+        ):
+            return whole
+    # Arrow's own memory is read-only.
+    return np.require(cells, requirements="W")

@@ -13,6 +13,8 @@ from dtree.errors import DtreeError
 
 # The ending of a compressed file's name, and the standard module that opens it.
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zip": "zipfile"}
+# The keys that mean something for some formats only.
+LAYOUT_KEYS = ("encoding", "delimiter", "header", "sheet")
 SOURCES = ("path", "sklearn", "openml", "url")
 
 
@@ -103,6 +105,9 @@ class DatasetSpec(Reading):
             raise DtreeError("give exactly one of path, sklearn, openml and url")
         if (self.url is None) != (self.sha256 is None):
             raise DtreeError("url and sha256 go together: the checksum pins what is downloaded")
+        for key in LAYOUT_KEYS if self.sklearn else ():
+            if getattr(self, key) is not None:
+                raise DtreeError(f"{key} has no effect on a dataset of scikit-learn")
         if len(set(self.classes)) < len(self.classes):
             raise DtreeError("classes names a class twice")
         if self.classes and self.task == "regression":

@@ -2,27 +2,33 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from dtree.data.labels import composed
+from dtree.data.labels import composed, spelled
 from dtree.errors import DtreeError
 
 Array = Any  # a pyarrow array
 Mark = Literal[".", ","]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+ROWS_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns hold trimmed text, numbers, dates, or a dictionary of declared values; gaps are null.
+    """Columns hold trimmed text, numbers, dates, or an ordered dictionary of declared values.
 
     `rows` numbers the data rows from 1, and `lines` says where an editor shows them. `declared`
     formats state which columns are numeric. `decimal` is set where the format fixes the mark.
+    Where a reader has made numbers of a column, `written` gives its text on some lines.
     """
 
     names: list[str]
@@ -33,6 +39,7 @@ class Table:
     decimal: Mark | None = None
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
+    written: Callable[[int, Any], Array] | None = None
 
     def __post_init__(self) -> None:
         if len(self._places) < len(self.names):
@@ -70,6 +77,10 @@ class Table:
         hint = f"did you mean {near[0]!r}?" if near else f"the columns are {some(self.names)}"
         raise DtreeError(f"{asker}: there is no column {name!r}; {hint}")
 
+    def as_written(self, place: int) -> Array:
+        column = self.columns[place]
+        return self.written(place, self.lines) if self.written and not is_text(column) else column
+
     def keep(self, rows: NDArray[np.bool_]) -> Self:
         if rows.all():
             return self
@@ -80,9 +91,29 @@ class Table:
     def fault(self, place: int, row: int | np.integer, problem: str) -> DtreeError:
         """An error about one cell."""
         line = "" if self.lines is None else f" (line {self.lines[row]})"
-        cell = str(self.columns[place][int(row)].as_py() or "")
+        value = self.as_written(place)[row].as_py()
+        cell = "" if value is None else spelled(value)
         where = f"column {self.names[place]!r}, row {self.rows[row]}{line}"
         return DtreeError(f"{where}: {cell[:60]!r} {problem}")
+
+
+def is_declared(column: Array) -> bool:
+    return bool(pa.types.is_dictionary(column.type) and column.type.ordered)
+
+
+def is_text(column: Array) -> bool:
+    """Text that repeats may be held as a dictionary."""
+    repeats = pa.types.is_dictionary(column.type) and not column.type.ordered
+    return bool(repeats or column.type == pa.string())
+
+
+def on_all_cores(
+    work: Callable[[Item], Result], columns: Iterable[Item], rows: int
+) -> list[Result]:
+    if rows < ROWS_WORTH_THREADS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+        return list(pool.map(work, columns))
 
 
 def _loosely(name: str) -> str:

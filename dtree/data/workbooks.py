@@ -1,18 +1,31 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
+import zipfile
+import zlib
+from contextlib import suppress
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
-from dtree.data.grid import HEAD_ROWS, first_row, tabulate, transposed, trimmed
+from dtree.data.grid import tabulate, transposed, trimmed
+from dtree.data.header import find_layout
 from dtree.data.labels import spelled
-from dtree.data.limits import check_shape
+from dtree.data.limits import check_limit, check_shape
 from dtree.data.spec import Reading
 from dtree.data.table import Table, some
+from dtree.data.text import Bytes
 from dtree.errors import DtreeError
 
 
-def read_workbook(data: bytes, reading: Reading) -> Table:
+def read_workbook(data: Bytes, reading: Reading) -> Table:
+    _check_extents(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, reading.sheet)
@@ -24,17 +37,43 @@ def read_workbook(data: bytes, reading: Reading) -> Table:
         [spelled(cell).replace(".", mark) if type(cell) is float else spelled(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
-    start = first_row(rows[: HEAD_ROWS + (reading.header or 0)], reading)
-    columns = [trimmed(column) for column in transposed(rows[start:], len(rows[start]))]
+    # A cell merged down over several rows belongs to each of them.
+    with suppress(MergedCellsNotSupported):
+        for (top, place), (bottom, right) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1] if right == place else ():
+                row[place : place + 1] = rows[top][place : place + 1]
+    layout = find_layout(rows, reading)
+    columns = [trimmed(column) for column in transposed(rows[layout.first_data :], layout.width)]
     notes = [f"The table is on the sheet {sheet.name}."] if len(book.sheet_names) > 1 else []
-    return tabulate(columns, start, reading, decimal=mark, notes=notes)
+    return tabulate(columns, layout, notes, decimal=mark)
+
+
+def _check_extents(data: Bytes) -> None:
+    """Calamine lays out every cell of a sheet's rectangle, and aborts if memory runs out."""
+    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.infolist():
+            check_limit("bytes", member.file_size)
+            with archive.open(member) as part:
+                last = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if last:
+                letters, digits = last.groups()
+                width = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+                advice = f": a sheet reaches to cell {(letters + digits).decode()}"
+                check_limit("cells", width * int(digits), advice)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     names = book.sheet_names
     if wanted is None:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in visible or names]
+        sheets = [_sheet(book, name) for name in visible or names]
         tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
         if len(tables) > 1:
             raise DtreeError(f"the sheets {some([s.name for s in tables])} hold tables; set sheet")
@@ -43,4 +82,4 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     known |= {name.strip().casefold(): name for name in names}
     if wanted.strip().casefold() not in known:
         raise DtreeError(f"sheet: there is no sheet {wanted!r}; the sheets are {some(names)}")
-    return book.get_sheet_by_name(known[wanted.strip().casefold()])
+    return _sheet(book, known[wanted.strip().casefold()])
