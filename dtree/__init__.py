@@ -1,1 +1,24 @@
 """Decision-tree studies: ID3, C4.5 and CART, exact leave-one-out, and a report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dtree.data.reading import read_table
+    from dtree.errors import DtreeError
+    from dtree.estimators import TreeClassifier, TreeRegressor, leave_one_out, load
+
+__all__ = ["DtreeError", "TreeClassifier", "TreeRegressor", "leave_one_out", "load", "read_table"]
+_HOMES = {"DtreeError": "dtree.errors", "read_table": "dtree.data.reading"}
+
+
+def __getattr__(name: str) -> Any:
+    # Names are imported on first use, so that the command line starts at once.
+    if name not in __all__:
+        raise AttributeError(f"module 'dtree' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES.get(name, "dtree.estimators")), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,274 @@
+"""The learner behind scikit-learn's interface."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import column_or_1d
+
+from dtree.data.frames import as_table, as_weights, encode, infer_dataset, joined, plain
+from dtree.data.schema import Column, Dataset, Floats, Task
+from dtree.errors import DtreeError
+from dtree.export.formats import FORMATS, export
+from dtree.export.nested import to_dict
+from dtree.learn import leave_one_out as shared
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
+from dtree.study.mistakes import at
+from dtree.tree.model import Tree, most_probable
+from dtree.tree.predict import final_nodes, predict
+from dtree.tree.storage import load_tree, to_json
+
+Array = NDArray[Any]
+_count_cores = cache(joblib.cpu_count)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    _task: ClassVar[Task]
+
+    algorithm: str = "cart"
+    criterion: str | None = None
+    splits: str | None = None
+    thresholds: str | None = None
+    missing: str | None = None
+    prune: str | None = None
+    max_depth: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    min_impurity: float | None = None
+    min_gain: float | None = None
+    reuse_features: bool | None = None
+    ties: str | None = None
+    confidence: float | None = None
+    subtree_raising: bool | None = None
+    cp: float | str | None = None
+    one_se: bool | None = None
+    validation_share: float | None = None
+    class_weight: str | dict[Any, float] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
+        """Learn a tree from a DataFrame or an array. A weight of 2 equals a repeated row.
+
+        `validation` gives reduced-error pruning its rows: a boolean mask or positions among the
+        rows of X, or a pair (X, y) of further rows.
+        """
+        options = self._options()
+        if isinstance(validation, tuple) and len(validation) == 2 and np.ndim(validation[0]) == 2:
+            n_rows = len(X := as_table(X))
+            X, y = joined(X, as_table(validation[0])), joined(y, validation[1])
+            validation = np.arange(n_rows, len(X))
+            sample_weight = np.append(as_weights(sample_weight, n_rows), np.ones(len(validation)))
+        dataset = self._dataset(X, y, sample_weight)
+        mask = None if validation is None else _validation_mask(validation, len(dataset))
+        self._take(fit(dataset, options, validation=mask, threads=self._threads()), dataset)
+        if isinstance(X, pd.DataFrame) and all(isinstance(n, str) for n in X.columns.tolist()):
+            self.feature_names_in_ = np.array(X.columns.tolist(), object)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class, or its number. A DataFrame's columns are matched by name."""
+        return _answers(self._outputs(X), self._tree.schema.target)
+
+    def apply(self, X: Any) -> Array:
+        """The number of the node where each row ends."""
+        return final_nodes(self._tree, self._cells(X))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the fall in weighted impurity."""
+        return self._tree.importances()
+
+    def get_n_leaves(self) -> int:
+        return self._tree.n_leaves
+
+    def get_depth(self) -> int:
+        return self._tree.depth
+
+    def to_dict(self) -> Any:
+        """`{feature: {branch: subtree or prediction}}`."""
+        return to_dict(self._tree)
+
+    def export(self, to: str = "text") -> str:
+        """The tree as text, rules, sql, python, dot or mermaid."""
+        if to not in FORMATS:
+            raise DtreeError(f"cannot export to {to!r}; the formats are {', '.join(FORMATS)}")
+        return export(self._tree, to)
+
+    def save(self, path: str | Path) -> None:
+        """Write a tree.json, for `dtree.load`, `dtree predict` and `dtree export`."""
+        Path(path).write_bytes(to_json(self._tree).encode())
+
+    def _repr_svg_(self) -> str | None:
+        from dtree.report.drawing import draw
+
+        return str(draw(self.tree_)["tree.svg"]) if hasattr(self, "tree_") else None
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if svg := self._repr_svg_():
+            # Notebooks prefer HTML, which would otherwise be scikit-learn's list of parameters.
+            address = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+            bundle |= {"image/svg+xml": svg, "text/html": f'<img alt="The tree" src="{address}">'}
+        return bundle
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.sparse = inputs.string = True
+        return tags
+
+    @property
+    def _tree(self) -> Tree:
+        if not hasattr(self, "tree_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit")
+        return self.tree_
+
+    def _options(self) -> Options:
+        values = {name: getattr(self, name) for name in Options.model_fields}
+        if isinstance(self.random_state, np.random.RandomState):
+            values["random_state"] = self.random_state.randint(2**31)
+        if isinstance(self.class_weight, dict):
+            values["class_weight"] = {plain(key): w for key, w in self.class_weight.items()}
+        chosen = {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in values.items()
+            if value is not None
+        }
+        with at():
+            return Options(**chosen)
+
+    def _threads(self) -> int:
+        jobs = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(jobs, int | np.integer) or not jobs:
+            raise DtreeError(f"n_jobs: expected a number of cores, or -1 for all, found {jobs!r}")
+        return int(jobs if jobs > 0 else max(1, _count_cores() + 1 + jobs))
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        if y is None:
+            raise DtreeError("a tree requires y to be passed, but the target y is None")
+        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+            y = y.iloc[:, 0]
+        elif not isinstance(y, pd.Series | pd.Categorical) and np.asarray(y).ndim == 2:
+            y = column_or_1d(y, warn=True)
+        return infer_dataset(X, y, self._task, sample_weight)
+
+    def _take(self, tree: Tree, dataset: Dataset | None) -> None:
+        self.__dict__.pop("feature_names_in_", None)
+        self.tree_ = tree
+        self.n_features_in_ = len(tree.schema.features)
+
+    def _cells(self, X: Any) -> Floats:
+        return encode(X, self._tree.schema.features, type(self).__name__)
+
+    def _outputs(self, X: Any) -> Floats:
+        return predict(self._tree, self._cells(X), self._threads())
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """An ID3, C4.5 or CART classifier.
+
+    `algorithm` is "id3", "c45" or "cart". The other keywords are the options of a study's
+    algorithms, and None leaves one at the algorithm's default. `n_jobs` defaults to all cores.
+    """
+
+    _task = "classification"
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's class probabilities, in the order of `classes_`."""
+        return _sorted_shares(self._outputs(X), self._places)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _take(self, tree: Tree, dataset: Dataset | None) -> None:
+        super()._take(tree, dataset)
+        self._places = _class_places(tree.schema.target, dataset)
+        self.classes_ = _labels(tree.schema.target)[self._places]
+        self.n_classes_ = len(self.classes_)
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A CART regression tree, by squared error.
+
+    The keywords are the options of a study's algorithms, and None leaves one at its default.
+    `n_jobs` defaults to all cores.
+    """
+
+    _task = "regression"
+
+
+def leave_one_out(
+    model: TreeClassifier | TreeRegressor,
+    X: Any,
+    y: Any,
+    method: Literal["predict", "predict_proba"] = "predict",
+    sample_weight: Any = None,
+) -> Array:
+    """Each row's prediction by a tree trained on all the others, in the time of a few fits.
+
+    The model gives its options only, and is left as it is. Probabilities are in sorted class order.
+    """
+    if not isinstance(model, _TreeEstimator):
+        raise DtreeError(
+            f"expected a TreeClassifier or TreeRegressor, found {type(model).__name__}"
+        )
+    if method not in ("predict", "predict_proba") or not hasattr(model, method):
+        raise DtreeError(f"method: a {type(model).__name__} cannot {method}")
+    options, dataset = model._options(), model._dataset(X, y, sample_weight)
+    outputs = shared.leave_one_out(dataset, options, threads=model._threads())
+    if method == "predict":
+        return _answers(outputs, dataset.schema.target)
+    return _sorted_shares(outputs, _class_places(dataset.schema.target, dataset))
+
+
+def load(path: str | Path) -> TreeClassifier | TreeRegressor:
+    """A fitted estimator from a tree.json. The file does not hold the options that grew it."""
+    tree = load_tree(path)
+    model = TreeClassifier() if tree.schema.task == "classification" else TreeRegressor()
+    model._take(tree, None)
+    model.feature_names_in_ = np.array([feature.name for feature in tree.schema.features], object)
+    return model
+
+
+def _labels(target: Column) -> Array:
+    one_type = len(set(map(type, target.values))) == 1 and not isinstance(target.values[0], str)
+    return np.array(target.values, None if one_type else object)
+
+
+def _answers(outputs: Floats, target: Column) -> Array:
+    return _labels(target).take(most_probable(outputs)) if target.values else outputs[:, 0]
+
+
+def _class_places(target: Column, dataset: Dataset | None) -> list[int]:
+    """The places in the schema of the classes that occur, sorted as scikit-learn sorts them."""
+    values, places = target.values, range(len(target.values))
+    counts = np.bincount(dataset.targets.astype(int), minlength=len(values)) if dataset else None
+    present = [place for place in places if counts is None or counts[place]]
+    return sorted(present, key=lambda place: (isinstance(values[place], str), values[place]))
+
+
+def _sorted_shares(shares: Floats, places: list[int]) -> Floats:
+    return shares if places == list(range(shares.shape[1])) else shares.take(places, axis=1)
+
+
+def _validation_mask(validation: Any, n_rows: int) -> NDArray[np.bool_]:
+    rows, mask = np.asarray(validation), np.zeros(n_rows, bool)
+    try:
+        mask[rows] = True
+    except IndexError:
+        raise DtreeError(
+            f"validation: expected a mask of the {n_rows} rows, positions among them, or (X, y)"
+        ) from None
+    return mask
