@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -68,9 +68,18 @@ def class_colours(tree: Tree) -> dict[int, str]:
     return dict(zip(sorted(largest.tolist()), COLOURS, strict=False))
 
 
+def outcomes_at(tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
+    """What these nodes predict, without labelling the rest of a huge tree."""
+    # The extremes decide how many digits a mean gets.
+    means = tree.predictions[:, 0]
+    wanted = [*nodes, int(means.argmin()), int(means.argmax())]
+    labels = outcome_labels(replace(tree, predictions=tree.predictions[wanted]))
+    return dict(zip(wanted, labels, strict=True))
+
+
 def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stability]) -> list[Card]:
     """Cards for these nodes, which are in order and include their ancestors."""
-    outcomes, colours, has_card = outcome_labels(tree), class_colours(tree), set(shown)
+    outcomes, colours, has_card = outcomes_at(tree, shown), class_colours(tree), set(shown)
     means = tree.predictions[list(shown), 0]
     low, span = means.min(), np.ptp(means) or 1
     branches, cards, rests = {0: ""}, [], []

@@ -31,15 +31,15 @@ def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
         return [f"No algorithm has a score for {title} on {summary.name}."]
     leaders = _leaders(summary, metric)
     best = score_text(metric, values[leaders[0]])
-    claim = f"{'has' if len(leaders) == 1 else 'share'} the best" if len(values) > 1 else "has"
     if metric in summary.baseline:
         baseline, answer = summary.baseline[metric], "largest class" if summary.classes else "mean"
         beaten = not is_best(metric, baseline, [baseline, values[leaders[0]]])
         relation = "against" if beaten else "no better than"
         best += f", {relation} {score_text(metric, baseline)} for always answering the {answer}"
-    first = f"On the dataset {summary.name}, {listed(leaders)} {claim} {title} ({best})"
     if len(values) == 1:
-        return [f"{first}."]
+        return [f"On the dataset {summary.name}, the {title} of {leaders[0]} is {best}."]
+    verb = "has" if len(leaders) == 1 else "share"
+    first = f"On the dataset {summary.name}, {listed(leaders)} {verb} the best {title} ({best})"
     if design.evaluation.method == "leave_one_out":
         second = "Leave-one-out on one dataset cannot show that any algorithm is really better."
     else:

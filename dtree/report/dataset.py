@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dtree.data.prepared import Prepared
 from dtree.evaluate.settings import METRICS, Evaluation
-from dtree.export.cards import readable_part
 from dtree.export.typeset import counted
 from dtree.learn.options import Options
 from dtree.report.blocks import Block, Figure, Heading, Link, Paragraph, Table, Text
@@ -23,7 +22,7 @@ from dtree.report.wording import (
     score_text,
     settings_text,
 )
-from dtree.report.working import MOST_FEATURES, Explainer
+from dtree.report.working import Explainer
 
 
 def dataset_page(
@@ -100,22 +99,18 @@ def _section(
     links = [(" · ", Link(file, f"{name}/{file}")) for file in files]
     yield Heading(name, anchor=anchor)
     yield note((_settings(entry, run.options, prepared), *links))
-    explainer = Explainer(tree, dataset) if tree else None
     if tree:
         size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
         yield Figure(f"{name}/tree.svg", drawing, f"The {name} tree: {size}", f"{anchor}-node-")
-    if tree and explainer and run.options:
-        from dtree.learn.explain import explain
-
-        options = run.options.for_task(dataset.schema.task)
-        workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
-        yield explainer.working(options.criterion, workings, run.stability, f"{anchor}-node-")
+    if tree and run.options:
+        explainer = Explainer(tree, dataset, run.options)
+        yield explainer.working(run.stability, f"{anchor}-node-")
         yield explainer.rules()
         yield explainer.importances()
     yield Heading(f"{name} on held-out rows", 3)
     if dataset.schema.task == "classification":
         yield from confusion(dataset.schema.target, run.score.measured, evaluation.repeats)
-    yield from wrong_rows(prepared, run.predicted, explainer)
+    yield from wrong_rows(prepared, run.predicted, tree)
 
 
 def _settings(entry: Entry, options: Options | None, prepared: Prepared) -> str:

@@ -12,12 +12,11 @@ from typing import Self
 from dtree.data.schema import Dataset
 from dtree.export.cards import GREY, Card, class_colours, make_cards, readable_part
 from dtree.export.dot import to_dot
-from dtree.export.labels import with_short_thresholds
 from dtree.export.typeset import shortened, width
 from dtree.learn.findings import Stability
 from dtree.report import svg
 from dtree.report.inputs import Files
-from dtree.report.thresholds import short_alternatives
+from dtree.report.thresholds import short_alternatives, short_tree
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
@@ -35,7 +34,7 @@ def draw(
     shown, stability = readable_part(tree), stability or {}
     if dataset is not None:
         stability = short_alternatives(dataset, stability, shown)
-        tree = with_short_thresholds(tree, dataset)
+        tree = short_tree(tree, dataset, shown)
     cards = make_cards(tree, shown, stability)
     return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
 

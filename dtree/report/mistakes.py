@@ -7,12 +7,14 @@ import numpy as np
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Column, Floats, Value
 from dtree.evaluate.run import Scores
+from dtree.export.cards import outcomes_at
 from dtree.export.labels import number_label, weight_label
 from dtree.export.paths import row_paths
 from dtree.export.typeset import counted, shortened, width
 from dtree.report.blocks import Block, Count, Fold, Table, Text
+from dtree.report.thresholds import short_tree
 from dtree.report.wording import UNDEFINED, amount, cut_note, note
-from dtree.report.working import Explainer
+from dtree.tree.model import Tree
 
 MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
 PATH_EMS, HEADER_EMS = 200, 45
@@ -66,9 +68,7 @@ def _counts(row: Floats, actual: int, present: Sequence[int]) -> list[Text]:
     ]
 
 
-def wrong_rows(
-    prepared: Prepared, predicted: Sequence[Value], explainer: Explainer | None
-) -> list[Block]:
+def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None) -> list[Block]:
     """The misclassified rows, or in regression those with the largest errors."""
     dataset, target = prepared.dataset, prepared.dataset.schema.target
     first_repeat = predicted[: len(dataset)]
@@ -90,14 +90,16 @@ def wrong_rows(
         return []
     header = ["row", "actual", "predicted" if target.kind == "nominal" else "predicted − actual"]
     rows = [[str(number), *row] for number, row in zip(prepared.rows[shown], rows, strict=True)]
-    if explainer:
+    if tree:
         from dtree.tree.predict import final_nodes
 
-        tree, cells = explainer.tree, dataset.cells[:, shown]
+        cells = dataset.cells[:, shown]
         ends = final_nodes(tree, cells)
+        paths = row_paths(short_tree(tree, dataset, ends.tolist()), cells, ends)
+        outcomes = outcomes_at(tree, ends.tolist())
         header += ["path in the tree above", "its leaf"]
-        for row, end, path in zip(rows, ends, row_paths(tree, cells, ends), strict=True):
-            outcome = UNDEFINED if tree.nodes["n_children"][end] else explainer.outcomes[end]
+        for row, end, path in zip(rows, ends, paths, strict=True):
+            outcome = UNDEFINED if tree.nodes["n_children"][end] else outcomes[end]
             row += [shortened(path, PATH_EMS), outcome]
         notes.append(
             note(

@@ -117,8 +117,8 @@ def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
     lines += [f"{name} failed on {listed(on, 20)}: {why}" for (name, why), on in causes.items()]
     if lines:
         yield Paragraph(
-            "Part of the study failed. Those cells have no score, and the ranks and tests use "
-            "only the datasets on which every ranked algorithm has one.",
+            "Part of the study failed, and has no score. An algorithm with no score at all is not "
+            "ranked; ranks and tests use only the datasets on which all the others have one.",
             "alert",
         )
         yield Bullets(lines)

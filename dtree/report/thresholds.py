@@ -1,4 +1,4 @@
-"""Splits that are not in the tree, with their thresholds shortened as the tree's own are."""
+"""Thresholds without their needless digits, for just the splits that a page shows."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -7,6 +7,20 @@ from dtree.data.schema import Dataset
 from dtree.export.labels import with_short_thresholds
 from dtree.learn.findings import Stability
 from dtree.tree.model import Node, Test, Tree
+
+
+def short_tree(tree: Tree, dataset: Dataset, nodes: Iterable[int]) -> Tree:
+    """The tree with short thresholds at these nodes and above them."""
+    above: set[int] = set()
+    for node in nodes:
+        while node >= 0 and node not in above:
+            above.add(node)
+            node = int(tree.parents[node])
+    spans = tree.nodes[["first_test", "n_tests"]][list(above)].tolist()
+    chosen = [test for first, count in spans for test in range(first, first + count)]
+    tests = tree.tests.copy()
+    tests[chosen] = with_short_thresholds(replace(tree, tests=tests[chosen]), dataset).tests
+    return replace(tree, tests=tests)
 
 
 def short_tests(dataset: Dataset, tests: Iterable[Test]) -> dict[Test, Test]:

@@ -2,25 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from dtree.data.schema import Dataset, Schema
-from dtree.export.cards import split_label
+from dtree.export.cards import outcomes_at, readable_part, split_label
 from dtree.export.labels import (
     branch_labels,
     conditions,
-    outcome_labels,
     weight_label,
-    with_short_thresholds,
 )
 from dtree.export.rules import rule_of
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.findings import Offer, Stability, Working
+from dtree.learn.options import Options
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
-from dtree.report.thresholds import short_alternatives, short_tests
+from dtree.report.thresholds import short_alternatives, short_tests, short_tree
 from dtree.report.wording import amount, cut_note, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
@@ -50,26 +48,27 @@ _CRITERIA = {
 class Explainer:
     """The blocks that explain one tree."""
 
-    def __init__(self, tree: Tree, dataset: Dataset) -> None:
-        self.tree, self.dataset = with_short_thresholds(tree, dataset), dataset
-        self.schema, self.outcomes = tree.schema, outcome_labels(tree)
-        self.path = cache(self._path)
+    def __init__(self, tree: Tree, dataset: Dataset, options: Options) -> None:
+        from dtree.learn.explain import explain
 
-    def working(
-        self,
-        criterion: str,
-        workings: Mapping[int, Working],
-        stability: Mapping[int, Stability],
-        anchor: str,
-    ) -> Fold:
+        self.dataset, self.schema = dataset, tree.schema
+        self.criterion = _CRITERIA[options.for_task(tree.schema.task).criterion]
+        self.workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
+        leaves = np.flatnonzero(tree.nodes["n_children"] == 0)
+        by_size = leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
+        self.largest: list[int] = by_size[:MOST_RULES].tolist()
+        nodes = {*self.workings, *self.largest}
+        self.tree, self.outcomes = short_tree(tree, dataset, nodes), outcomes_at(tree, nodes)
+        self.paths = {node: self._path(node) for node in nodes}
+
+    def working(self, stability: Mapping[int, Stability], anchor: str) -> Fold:
+        workings = self.workings
         splits = _splits(self.dataset, workings.values())
         stability = short_alternatives(self.dataset, stability, workings)
         folds = [
             Fold(
-                f"Node {index}: {self.path(index)}",
-                list(
-                    self._node(index, _CRITERIA[criterion], working, splits, stability.get(index))
-                ),
+                f"Node {index}: {self.paths[index]}",
+                list(self._node(index, working, splits, stability.get(index))),
                 f"{anchor}{index}",
             )
             for index, working in workings.items()
@@ -90,20 +89,18 @@ class Explainer:
         return Fold("Feature importances", table if rows else [note("No split lowers impurity.")])
 
     def rules(self) -> Fold:
-        weights = self.tree.nodes["weight"]
-        leaves = np.flatnonzero(self.tree.nodes["n_children"] == 0)
-        largest = leaves[np.argsort(-weights[leaves], kind="stable")[:MOST_RULES]].tolist()
+        weights, n_leaves = self.tree.nodes["weight"], self.tree.n_leaves
         classifies = self.schema.task == "classification"
         rows = []
-        for leaf in largest:
+        for leaf in self.largest:
             spread = math.sqrt(max(self.tree.nodes["impurity"][leaf], 0))
             fit = percent(self.tree.predictions[leaf].max()) if classifies else amount(spread)
             size = weight_label(float(weights[leaf]))
             fit = fit if weights[leaf] else ""
-            rows.append([str(leaf), self.path(leaf), self.outcomes[leaf], size, fit])
+            rows.append([str(leaf), self.paths[leaf], self.outcomes[leaf], size, fit])
         table = Table(["node", "if", "then", "n", "correct" if classifies else "sd"], rows, "rllr")
-        cut = cut_note(len(rows), len(leaves), "the largest; dtree export --to rules gives all")
-        return Fold(f"The tree as {counted(len(leaves), 'rule')}", [table, *cut])
+        cut = cut_note(len(rows), n_leaves, "the largest; dtree export --to rules gives all")
+        return Fold(f"The tree as {counted(n_leaves, 'rule')}", [table, *cut])
 
     def _path(self, index: int) -> str:
         steps = [shortened(step, 60) for step in rule_of(self.tree, index)]
@@ -114,12 +111,11 @@ class Explainer:
     def _node(
         self,
         index: int,
-        criterion: _Criterion,
         working: Working,
         splits: Mapping[Test, str],
         stability: Stability | None,
     ) -> Iterator[Block]:
-        node, schema = self.tree.node(index), self.schema
+        node, schema, criterion = self.tree.node(index), self.schema, self.criterion
         size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
         facts = f"{size}; {criterion.impurity} {criterion.figure(working.impurity)}; predicts "
         yield Paragraph((facts, Strong(self.outcomes[index]), "."))
