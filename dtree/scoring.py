@@ -14,7 +14,7 @@ import pyarrow.csv
 from dtree.data.reading import read_cells
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
-from dtree.export.paths import row_paths
+from dtree.export.paths import path_finder
 from dtree.export.spreadsheet import as_text
 from dtree.tree.model import Tree, most_probable
 from dtree.tree.predict import final_nodes, predict
@@ -39,8 +39,11 @@ def predict_file(
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(names + ["path"] * explain)
     out.write(header.getvalue().encode())
+    find_paths = path_finder(tree)
     for start in range(0, cells.shape[1], BATCH):
-        _write_rows(tree, cells[:, start : start + BATCH], out, explain)
+        batch = cells[:, start : start + BATCH]
+        paths = find_paths(batch, final_nodes(tree, batch)) if explain else []
+        _write_rows(tree, predict(tree, batch), paths, out)
     return [
         note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)
     ]
@@ -54,16 +57,15 @@ def _without_unused_features(tree: Tree) -> Tree:
     return replace(tree, schema=replace(tree.schema, features=features), tests=tests)
 
 
-def _write_rows(tree: Tree, cells: Floats, out: BinaryIO, explain: bool) -> None:
-    outputs = predict(tree, cells)
+def _write_rows(tree: Tree, outputs: Floats, paths: list[str], out: BinaryIO) -> None:
     columns: list[Any] = list(outputs.T)
     classes = [as_text(str(value)) for value in tree.schema.target.values]
     if classes:
         columns.insert(0, pa.array(classes).take(most_probable(outputs)))
-    if explain:
-        columns.append(list(map(as_text, row_paths(tree, cells, final_nodes(tree, cells)))))
+    if paths:
+        columns.append(list(map(as_text, paths)))
     # Arrow quotes either all text or none.
-    quoting = "needed" if explain or re.search(r'[",\r\n]', "".join(classes)) else "none"
+    quoting = "needed" if paths or re.search(r'[",\r\n]', "".join(classes)) else "none"
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
     pyarrow.csv.write_csv(pa.table(columns, names=[""] * len(columns)), out, options)
 

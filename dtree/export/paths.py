@@ -1,32 +1,46 @@
 """The way that each row takes through a tree, in words."""
 
 from collections import defaultdict
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree.data.schema import Floats
-from dtree.export.walk import lineage, split_at, steps_from
+from dtree.data.schema import Floats, Schema
+from dtree.export.labels import set_label
+from dtree.export.walk import Step, lineage, split_at, steps_from
 from dtree.tree.model import Kind, Tree
 
+# The nodes whose split could not place a row, each with whether a gap was the cause.
+Doubts = tuple[tuple[int, bool], ...]
+Ends = NDArray[np.integer]
+MOST_VALUES_LISTED = 12
+MOST_PATHS_KEPT = 100_000
 
-def row_paths(tree: Tree, cells: Floats, ends: NDArray[np.integer]) -> list[str]:
-    """Each row's conditions from the root to the node where it ends, and why it ends at a split.
 
-    A step that the row's own value did not decide says so.
+def row_paths(tree: Tree, cells: Floats, ends: Ends) -> list[str]:
+    """Each row's conditions, from the root to the node where it ends.
+
+    A step that the row's own value did not decide says so, as does an end that is not a leaf.
     """
+    return path_finder(tree)(cells, ends)
+
+
+def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
+    """`row_paths` for one tree, remembering its words from one batch of rows to the next."""
 
     @cache
     def conditions_below(node: int) -> dict[int, str]:
-        return {step.node: step.condition for step in steps_from(tree, node)}
+        return {step.node: _brief(tree.schema, step) for step in steps_from(tree, node)}
 
+    @cache
     def doubt(node: int, is_gap: bool) -> str:
         name = tree.schema.features[split_at(tree, node).feature].name
         return f"{name} is missing" if is_gap else f"{name} has an unseen value"
 
-    @cache
-    def path(end: int, doubts: tuple[tuple[int, bool], ...]) -> str:
+    @lru_cache(MOST_PATHS_KEPT)
+    def path(end: int, doubts: Doubts) -> str:
         steps, gaps, node = [], dict(doubts), 0
         for child in lineage(tree, end):
             step = conditions_below(node)[child]
@@ -37,15 +51,25 @@ def row_paths(tree: Tree, cells: Floats, ends: NDArray[np.integer]) -> list[str]
             steps.append(f"{doubt(end, gaps[end])}, so {'it stops' if stops else 'branches mix'}")
         return "; ".join(steps)
 
-    doubts = _doubts(tree, cells, ends)
-    return [path(end, doubts.get(row, ())) for row, end in enumerate(ends.tolist())]
+    def paths(cells: Floats, ends: Ends) -> list[str]:
+        doubts = _doubts(tree, cells, ends)
+        return [path(end, doubts.get(row, ())) for row, end in enumerate(ends.tolist())]
+
+    return paths
 
 
-def _doubts(
-    tree: Tree, cells: Floats, ends: NDArray[np.integer]
-) -> dict[int, tuple[tuple[int, bool], ...]]:
-    """By row, the nodes whose split could not place it, each with whether a gap was the cause."""
-    doubts: dict[int, tuple[tuple[int, bool], ...]] = defaultdict(tuple)
+def _brief(schema: Schema, step: Step) -> str:
+    """A step's condition. A long list of values is cut short: it would be repeated in every row."""
+    group = step.test.groups[step.branch] if step.test.kind == Kind.SUBSET else ()
+    if len(group) <= MOST_VALUES_LISTED:
+        return step.condition
+    column = schema.features[step.test.feature]
+    return f"{column.name} in {set_label(column, group[:3])[:-1]} and {len(group) - 3:,} more}}"
+
+
+def _doubts(tree: Tree, cells: Floats, ends: Ends) -> dict[int, Doubts]:
+    """The doubts of each row that has any. All rows climb from their ends to the root together."""
+    doubts: dict[int, Doubts] = defaultdict(tuple)
     # Each route as one number, from the place of its test's first route and its value.
     firsts = np.unique(tree.tests["first_route"][tree.tests["n_routes"] > 0])
     owners = firsts[firsts.searchsorted(np.arange(len(tree.routes)), "right") - 1]

@@ -45,12 +45,9 @@ class _Routes(_Part):
     branch: list[Annotated[int, Field(ge=0, le=1)]]
 
 
-class _Header(_Part):
+class _File(_Part):
     format: Literal["dtree-tree"]
-    version: Annotated[int, Field(ge=1)]
-
-
-class _File(_Header):
+    version: Annotated[int, Field(ge=1, le=VERSION)]
     columns: Schema
     nodes: _Nodes
     tests: _Tests
@@ -77,14 +74,14 @@ def to_json(tree: Tree) -> str:
 def from_json(text: str | bytes, name: str = "tree.json") -> Tree:
     """The tree in `text`, or an error that calls the file `name` and says what is wrong with it."""
     try:
-        if (version := _Header.model_validate_json(text).version) > VERSION:
-            raise DtreeError(
-                f"{name} has format version {version}, and this dtree reads up to version "
-                f"{VERSION}: upgrade dtree"
-            )
         return _assemble(_File.model_validate_json(text))
     except ValidationError as error:
         first = error.errors()[0]
+        if first["loc"] == ("version",) and first["type"] == "less_than_equal":
+            raise DtreeError(
+                f"{name} has format version {first['input']}, and this dtree reads up to version "
+                f"{VERSION}: upgrade dtree"
+            ) from None
         fault = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
     except _Damaged as error:
         fault = str(error)

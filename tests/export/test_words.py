@@ -97,6 +97,14 @@ def test_paths_own_up_to_steps_that_the_value_did_not_decide():
     ]
 
 
+def test_a_path_cuts_long_lists_of_values_short():
+    schema = replace(SCHEMA, features=(Column("shop", "nominal", tuple(range(50))),))
+    test = Question(0, Kind.SUBSET, groups=((0, 1), tuple(range(2, 50))))
+    tree = Tree.from_nodes(schema, [split(test, 1), YES, NO])
+    paths = row_paths(tree, np.array([[0.0, 9.0]]), np.array([1, 2]))
+    assert paths == ["shop in {0, 1}", "shop in {2, 3, 4 and 45 more}"]
+
+
 def test_a_tree_of_one_leaf():
     tree = Tree.from_nodes(SCHEMA, [NO])
     assert (to_dict(tree), export(tree, "text")) == ("no", "no (4/1)\n")
