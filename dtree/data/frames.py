@@ -6,6 +6,7 @@ float64 is used in place.
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -27,14 +28,15 @@ def infer_dataset(table: Any, targets: Any, task: Task, weights: Any = None) -> 
     names = column_names(table)
     cells = _as_numbers(table)
     if cells is None:
-        cells = np.empty(table.shape[::-1])
-        features = []
-        for index, (name, array) in enumerate(zip(names, _arrays(table), strict=True)):
-            feature, cells[index] = _infer(name, array)
+        features, arrays = [], []
+        for name, array in zip(names, _arrays(table), strict=True):
+            feature, encoded = _infer(name, array)
             features.append(feature)
+            arrays.append(encoded)
+        cells = _stacked(arrays, features)
     else:
         features = [Column(name, "numeric") for name in names]
-    _refuse_infinities(cells, features)
+        _refuse_infinities(cells, features)
     target, outputs = _infer_target(targets, task)
     if len(outputs) != len(table):
         raise DtreeError(f"there are {len(table)} rows but {len(outputs)} targets")
@@ -60,9 +62,7 @@ def encode(table: Any, features: Sequence[Column], asker: str = "the tree") -> F
     as_they_are = all(f.kind == "numeric" and not f.notation.missing_values for f in features)
     cells = _as_numbers(table) if as_they_are else None
     if cells is None:
-        cells = np.empty(table.shape[::-1])
-        for index, (feature, array) in enumerate(zip(features, _arrays(table), strict=True)):
-            cells[index] = _encode(array, feature)
+        return _stacked(list(map(_encode, _arrays(table), features)), features)
     _refuse_infinities(cells, features)
     return cells
 
@@ -162,18 +162,31 @@ def _as_numbers(table: Any) -> Floats | None:
     return np.asarray(plain, np.float64).T
 
 
+def _stacked(arrays: list[Any], columns: Sequence[Column]) -> Floats:
+    """Cells from a row per column: of floats, or of a Categorical's codes, where -1 is a gap."""
+    cells = np.array(arrays, np.float64)
+    coded = [index for index, array in enumerate(arrays) if array.dtype.kind == "i"]
+    if coded:
+        lowest = np.array([arrays[index] for index in coded]).min(axis=1)
+        for index in compress(coded, (lowest < 0).tolist()):
+            cells[index, arrays[index] < 0] = np.nan
+    if len(coded) < len(arrays):
+        _refuse_infinities(cells, columns)
+    return cells
+
+
 def _refuse_infinities(cells: Floats, columns: Sequence[Column]) -> None:
     if (infinite := np.isinf(cells)).any():
         index, row = np.argwhere(infinite)[0]
         raise DtreeError(f"column {columns[index].name!r} holds an infinity at position {row}")
 
 
-def _infer(name: str, array: Any) -> tuple[Column, Floats]:
+def _infer(name: str, array: Any) -> tuple[Column, Any]:
+    if type(array) is pd.Categorical:
+        return Column(name, "nominal", _values(array.categories)), array.codes
     kind = array.dtype.kind
     if kind == "c":
         raise DtreeError(f"Complex data not supported: column {name!r}")
-    if isinstance(array, pd.Categorical):
-        return _nominal(name, array)
     content = pd.api.types.infer_dtype(array) if array.dtype == object else ""
     if kind == "M" or content in _DATES:
         return Column(name, "date"), seconds(array)
@@ -184,7 +197,7 @@ def _infer(name: str, array: Any) -> tuple[Column, Floats]:
     return _nominal(name, array)
 
 
-def _encode(array: Any, column: Column) -> Floats:
+def _encode(array: Any, column: Column) -> Any:
     if gaps := column.notation.missing_values:
         numbers = [float(gap) for gap in gaps if are_numbers([gap])]
         series = pd.Series(array)
@@ -193,7 +206,8 @@ def _encode(array: Any, column: Column) -> Floats:
         return binned(_numbers(column.name, array), column.edges)
     if column.kind == "nominal":
         codes, found = _factorize(array)
-        return recode(codes, positions(found, column.values))
+        as_declared = found == column.values
+        return codes if as_declared else recode(codes, positions(found, column.values))
     if column.kind == "numeric":
         return _numbers(column.name, array)
     dated = array.dtype.kind == "M" or pd.api.types.infer_dtype(array) in _DATES
@@ -225,15 +239,23 @@ def _refuse_words(name: str, array: Any, advice: str = "") -> None:
 def _nominal(name: str, array: Any) -> tuple[Column, Floats]:
     codes, found = _factorize(array)
     if isinstance(array, pd.Categorical):
-        return Column(name, "nominal", tuple(found)), recode(codes, range(len(found)))
+        return Column(name, "nominal", found), recode(codes, range(len(found)))
     values = in_order(found)
     return Column(name, "nominal", values), recode(codes, positions(found, values))
 
 
-def _factorize(array: Any) -> tuple[Any, list[Value]]:
+def _factorize(array: Any) -> tuple[Any, tuple[Value, ...]]:
     declared = isinstance(array, pd.Categorical)
     codes, found = (array.codes, array.categories) if declared else pd.factorize(array)
-    return codes, [value if type(value) is str else plain(value) for value in found.tolist()]
+    return codes, _values(found)
+
+
+def _values(distinct: Any) -> tuple[Value, ...]:
+    array = getattr(distinct, "array", distinct)
+    if type(array) is pd.arrays.ArrowStringArray:
+        # Five times as fast as pandas' own `tolist`.
+        return tuple(array.__arrow_array__().to_pylist())
+    return tuple(map(plain, distinct.tolist()))
 
 
 def plain(value: Any) -> Value:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from mmap import mmap
+from typing import TypeVar
 
 import chardet
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from dtree.errors import DtreeError
 
 Bytes = bytes | mmap
+AnyBytes = TypeVar("AnyBytes", bound=Bytes)
 BLOCK = 1 << 18
 _WORD = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][0-9@-\xff]*")
 # Among all that chardet knows, it mistakes small files in these for rarer encodings.
@@ -28,7 +30,7 @@ def blocks(data: Bytes, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
     return (array[start : start + BLOCK + overlap] for start in range(0, len(array), BLOCK))
 
 
-def as_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, tuple[str, ...]]:
+def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tuple[str, ...]]:
     """The same text in UTF-8, and a note if its encoding had to be guessed."""
     first = next((number for number, block in enumerate(blocks(data)) if block.max() > 127), None)
     name = encoding or _detect(_telling_part(data, first))["encoding"]
