@@ -57,7 +57,7 @@ class _Bar(Progress):
             BarColumn(),
             TaskProgressColumn(),
             TimeElapsedColumn(),
-            TextColumn("{task.description:.30}", markup=False),
+            TextColumn("{task.description}", markup=False),
             console=Console(file=sys.stderr, markup=False, highlight=False, emoji=False),
             refresh_per_second=5,
             redirect_stdout=False,
@@ -88,7 +88,7 @@ class _Bar(Progress):
         self.shares[job] = share
         if share >= 1:
             del self.shares[job]
-        self.update(self.task, description=f"{job.stage} {job.subject}")
+        self.update(self.task, description=f"{job.stage} {job.subject:.24} {share:.0%}")
         self._show()
 
     def _show(self) -> None:
