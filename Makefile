@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# Quicker than pip's own byte-compiling, which uses one core and includes the libraries' tests.
+PRECOMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib dtree || true
 
-.PHONY: run test test-slurm lint bench pins
+.PHONY: run test kernels test-slurm lint bench pins
 
 run: .venv/run
 	$(BIN)/dtree run config/config.yaml
 
-test: .venv/dev
-	$(BIN)/python -c "from dtree.learn.compiled import compile_kernels; compile_kernels()"
+test: .venv/run
+	$(MAKE) --jobs 2 --no-print-directory .venv/dev kernels
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# Once, and not in each process of the tests.
+kernels: .venv/run
+	$(BIN)/python -c "from dtree.learn.compiled import compile_kernels; compile_kernels()"
 
 # Starts and stops a one-node cluster. Needs root, and Debian's slurm-wlm, munge and iproute2.
 test-slurm: .venv/dev .venv/slurm
@@ -37,8 +43,10 @@ pins:
 .venv/run: requirements/run.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(INSTALL) -r $< -e .
+	$(PRECOMPILE)
 	touch $@
 
 .venv/%: requirements/%.txt .venv/run
 	$(INSTALL) -r $<
+	$(PRECOMPILE)
 	touch $@
