@@ -53,6 +53,7 @@ class Explainer:
 
         self.dataset, self.schema = dataset, tree.schema
         self.criterion = _CRITERIA[options.for_task(tree.schema.task).criterion]
+        self.charges = _charges(dataset, options)
         self.workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
         leaves = np.flatnonzero(tree.nodes["n_children"] == 0)
         by_size = leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
@@ -74,7 +75,7 @@ class Explainer:
             for index, working in workings.items()
         ]
         cut = cut_note(len(folds), len(self.tree), "the nodes that are drawn")
-        return Fold("The working at each node", [*cut, *folds])
+        return Fold("The working at each node", [*cut, *self.charges, *folds])
 
     def importances(self) -> Fold:
         shares = self.tree.importances()
@@ -131,6 +132,16 @@ class Explainer:
             yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
         if stability:
             yield note(_stability(schema, stability))
+
+
+def _charges(dataset: Dataset, options: Options) -> list[Block]:
+    """Why a gain can be less than a reader would work out by hand."""
+    notes = []
+    if np.isnan(dataset.cells).any():
+        notes.append("A feature with gaps is scored on its known rows, and scaled by their share.")
+    if options.thresholds == "mdl" and not all(each.values for each in dataset.schema.features):
+        notes.append("A numeric feature's gain is net of C4.5's charge for choosing a threshold.")
+    return [note(" ".join(notes))] if notes else []
 
 
 def _classes(schema: Schema, node: Node) -> str:

@@ -69,6 +69,7 @@ def test_preparation_mistakes_rules_and_importances(page_of, tmp_path):
         "- Left out as identifiers: id\n",
         "- Left out for having no target: 1 row (no. 1)\n",
         "- Gaps: 1 cell in 1 feature\n",
+        "A feature with gaps is scored on its known rows",
         "| x | feature | numeric | 11 | 0 |",
         "![The stump tree: 2 leaves, depth 1](stump/tree.svg)",
     ):
