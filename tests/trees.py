@@ -57,7 +57,9 @@ def random_tree(seed, target=CLASSES, size=40):
         multiway = tests[0].kind == Kind.MULTIWAY
         n_branches = len(FEATURES[tests[0].feature].values) if multiway else 2
         tests += [question(False) for _ in range(0 if multiway else random.integers(3))]
-        fallback = int(random.integers(n_branches)) if random.random() < 0.3 else None
+        fallback = (
+            int(random.integers(n_branches)) if not multiway and random.random() < 0.4 else None
+        )
         children = range(len(waiting), len(waiting) + n_branches)
         nodes.append(Node(weight, 0.5, outputs, tuple(tests), children, fallback))
         weights = np.append(1, random.integers(0 if multiway else 1, 4, n_branches - 1))

@@ -8,24 +8,27 @@ A row that is shared out over branches gets NULL from that CASE, and falls throu
 query, which walks the tree as a table and mixes the leaves that the row reaches.
 """
 
-import math
-from decimal import Decimal
-
 import numpy as np
 
-from dtree.data.labels import are_numbers
-from dtree.data.schema import Column, Value
-from dtree.errors import DtreeError
-from dtree.export.labels import last_moment, outcomes
-from dtree.tree.model import CLASS_TIE, Kind, Test, Tree
+from dtree.data.schema import Column
+from dtree.export.labels import outcomes
+from dtree.export.sql_conditions import (
+    check_names,
+    is_among,
+    is_gap,
+    literal,
+    name,
+    takes_first_branch,
+)
+from dtree.tree.model import CLASS_TIE, Kind, Tree
 
-# A node's conditions, of which a row meets exactly one, by where each leads: to a child, to the
-# node itself if the row stops there, or to None if the row is shared out.
+# A node's conditions by where each leads: to None if the row is shared out, which is asked first,
+# to the node itself if the row stops there, or to a child. A row meets just one of the last kinds.
 Exits = dict[int | None, str]
 
 HEADER = """\
 -- Use as: SELECT <this expression> AS predicted FROM your_table
--- Gaps must be NULL, numbers must be stored as numbers, and dates as dates or ISO text.
+-- Numbers must be stored as numbers, with NULL for a gap, and dates as dates or ISO text.
 -- A row with text or NaN in place of a number gets NULL.
 """
 MIXTURE = """(
@@ -53,15 +56,15 @@ MIXTURE = """(
 
 def to_sql(tree: Tree) -> str:
     used = [tree.schema.features[feature] for feature in np.unique(tree.tests["feature"])]
-    _check_names(used)
+    check_names(used)
     exits = {node: _exits(tree, node) for node in tree.nodes["n_children"].nonzero()[0].tolist()}
-    answers = [_literal(outcome) for outcome in outcomes(tree)]
+    answers = [literal(outcome) for outcome in outcomes(tree)]
     expression = _case(0, exits, answers, _flattest(exits), "")
     if any(None in each for each in exits.values()):
         expression = f"COALESCE({expression}, {_mixture(tree, exits, used)})"
     # SQLite would compare text with a threshold letter by letter; `+` makes it the greater instead.
-    numbers = [_name(column) for column in used if column.kind == "numeric" or column.edges]
-    guards = "".join(f"WHEN +{name} > 1.7e308 THEN NULL\n" for name in numbers)
+    numbers = [name(column) for column in used if column.kind == "numeric" or column.edges]
+    guards = "".join(f"WHEN +{number} > 1.7e308 THEN NULL\n" for number in numbers)
     return HEADER + (f"CASE\n{guards}ELSE {expression} END\n" if guards else f"{expression}\n")
 
 
@@ -69,38 +72,18 @@ def _exits(tree: Tree, index: int) -> Exits:
     node = tree.node(index)
     column = tree.schema.features[node.tests[0].feature]
     if node.tests[0].kind != Kind.MULTIWAY:
-        opinions = [_takes_first_branch(tree.schema.features[t.feature], t) for t in node.tests]
+        opinions = [takes_first_branch(tree.schema.features[t.feature], t) for t in node.tests]
         if node.fallback is not None:
-            opinions.append(_literal(node.fallback == 0))
+            opinions.append(literal(node.fallback == 0))
         first = f"COALESCE({', '.join(opinions)})" if len(opinions) > 1 else opinions[0]
         shared: Exits = {None: f"({first}) IS NULL"} if node.fallback is None else {}
         return shared | {node.children[0]: first, node.children[1]: f"NOT ({first})"}
 
-    cell = _cell(column)
-    if node.fallback is not None:
-        cell = f"COALESCE({cell}, {_literal(column.values[node.fallback])})"
-    exits: Exits = {None: f"{cell} IS NULL"} if node.fallback is None else {}
     # An empty branch answers as this node does, so it needs no condition of its own.
     as_here = (tree.predictions[node.children] == node.prediction).all(axis=1)
-    is_empty = (tree.nodes["weight"][node.children] == 0) & as_here
-    values = {node.children[i]: _literal(column.values[i]) for i in np.flatnonzero(~is_empty)}
-    exits[index] = f"{cell} NOT IN ({', '.join(values.values())})"
-    return exits | {child: f"{cell} = {value}" for child, value in values.items()}
-
-
-def _takes_first_branch(column: Column, test: Test) -> str:
-    """A condition that is NULL where the test cannot place the row."""
-    cell = _cell(column)
-    if column.kind == "nominal":
-        first, second = (", ".join(_literal(column.values[i]) for i in g) for g in test.groups)
-        if test.kind == Kind.ONE_VS_REST:
-            return f"{cell} = {first}"
-        return f"CASE WHEN {cell} IN ({first}) THEN TRUE WHEN {cell} IN ({second}) THEN FALSE END"
-    is_date = column.kind == "date"
-    limit = last_moment(test.threshold).isoformat(" ", "microseconds") if is_date else None
-    return (
-        f"{cell} {'<=' if test.kind == Kind.AT_MOST else '>'} {_literal(limit or test.threshold)}"
-    )
+    filled = np.flatnonzero((tree.nodes["weight"][node.children] > 0) | ~as_here).tolist()
+    exits: Exits = {None: is_gap(column), index: f"NOT ({is_among(column, filled)})"}
+    return exits | {node.children[branch]: is_among(column, [branch]) for branch in filled}
 
 
 def _flattest(exits: dict[int, Exits]) -> dict[int, int]:
@@ -140,7 +123,7 @@ def _mixture(tree: Tree, exits: dict[int, Exits], used: list[Column]) -> str:
     shares = tree.nodes["weight"][1:] / tree.nodes["weight"][tree.parents[1:]]
     branches = zip(tree.parents.tolist(), range(len(tree)), [1.0, *shares.tolist()], strict=True)
     classes = enumerate(tree.schema.target.values)
-    naming = " ".join(f"WHEN {position} THEN {_literal(value)}" for position, value in classes)
+    naming = " ".join(f"WHEN {position} THEN {literal(value)}" for position, value in classes)
     # A row can end at a leaf, or at a split that it stops at. A share of 0 cannot win; a mean can.
     ends = [
         (node, output, amount)
@@ -151,67 +134,15 @@ def _mixture(tree: Tree, exits: dict[int, Exits], used: list[Column]) -> str:
     ]
     moves = (
         f"WHEN {node} THEN CASE "
-        + " ".join(f"WHEN {when} THEN {to}" for to, when in each.items() if to is not None)
+        + " ".join(f"WHEN {when} THEN {'NULL' if to is None else to}" for to, when in each.items())
         + " END"
         for node, each in exits.items()
     )
     return MIXTURE.format(
         _=prefix,
-        branches=",\n    ".join(f"({a}, {b}, {_literal(share)})" for a, b, share in branches),
-        ends=",\n    ".join(f"({a}, {b}, {_literal(amount)})" for a, b, amount in ends),
+        branches=",\n    ".join(f"({a}, {b}, {literal(share)})" for a, b, share in branches),
+        ends=",\n    ".join(f"({a}, {b}, {literal(amount)})" for a, b, amount in ends),
         moves="\n      ".join(moves),
         answer=f"CASE MIN({prefix}output) {naming} END" if naming else f"MIN({prefix}sum)",
         tie=CLASS_TIE,
     )
-
-
-def _cell(column: Column) -> str:
-    """The column as the tree reads it: with the study's words for a gap as NULL, and in bins."""
-    name = _name(column)
-    if column.kind == "date":
-        name = f"REPLACE(CAST({name} AS TEXT), 'T', ' ')"
-    holds_numbers = column.kind != "date" and (bool(column.edges) or are_numbers(column.values))
-    for word in column.notation.missing_values:
-        if are_numbers([word]) or not holds_numbers:
-            is_number = column.kind == "numeric" or column.edges
-            name = f"NULLIF({name}, {_literal(float(word) if is_number else word)})"
-    if not column.edges:
-        return name
-    tests = [f"<= {_literal(edge)}" for edge in column.edges] + [f"> {_literal(column.edges[-1])}"]
-    bins = zip(tests, map(_literal, column.values), strict=True)
-    return f"CASE {' '.join(f'WHEN {name} {test} THEN {value}' for test, value in bins)} END"
-
-
-def _name(column: Column) -> str:
-    return _quoted(column.name, '"')
-
-
-def _literal(value: Value) -> str:
-    if isinstance(value, str):
-        return _quoted(value, "'")
-    if not isinstance(value, float):
-        return str(value).upper()
-    text = repr(value)
-    # SQLite can misread digits that lie almost halfway between two floats.
-    if abs(Decimal(text) - Decimal(value)) > 0.49 * math.ulp(math.nextafter(value, 0)):
-        text = f"{value:.17g}"
-    # Without an exponent, DuckDB would read a decimal and not a float.
-    return text if "e" in text else text.removesuffix(".0") + "e0"
-
-
-def _quoted(text: str, mark: str) -> str:
-    if "\0" in text:
-        raise DtreeError(f"SQL cannot hold the null character in {text!r}; export to python")
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def _check_names(columns: list[Column]) -> None:
-    seen: dict[bytes, str] = {}
-    for column in columns:
-        if not column.name:
-            raise DtreeError("SQL cannot refer to a column without a name; export to python")
-        if (twin := seen.setdefault(column.name.encode().lower(), column.name)) != column.name:
-            raise DtreeError(
-                f"SQL cannot tell the columns {twin!r} and {column.name!r} apart; "
-                "rename one, or export to python"
-            )

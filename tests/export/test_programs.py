@@ -109,7 +109,22 @@ def test_the_studys_words_for_a_gap_are_gaps(run):
     column = Column("x", "nominal", ("p", "q"), notation=Notation(("unknown",)))
     tree = stump(column, Question(0, Kind.ONE_VS_REST, groups=((0,), ())))
     tree.nodes["fallback"][0] = 0
-    assert run(tree, {"x": ["unknown", "new"]}) == ["a", "b"]
+    assert run(tree, {"x": ["unknown", "", "?", "new"]}) == ["a", "a", "a", "b"]
+
+
+@pytest.mark.parametrize("splits", ["multiway", "subset", "one_vs_rest"])
+@pytest.mark.parametrize("labels", ["True False ", "TRUE FALSE ", "yes no ", "1 2 -999 ", "a b ?"])
+def test_sql_reads_labels_whatever_type_a_loader_gave_them(tmp_path, labels, splits):
+    file = tmp_path / "t.csv"
+    first, second, *gaps = labels.split(" ")
+    rows = [f"{first},p"] * 3 + [f"{second},q"] * 5 + [f"{gap},q" for gap in gaps]
+    file.write_text("\n".join(["x,y", *rows]))
+    dataset = prepare(DatasetSpec(path=file, nominal="x", missing_values="-999")).dataset
+    sql = f"SELECT {export(fit(dataset, Options(splits=splits)), 'sql')} FROM t"
+    expected = [(row[-1],) for row in rows]
+    pd.read_csv(file).to_sql("t", database := sqlite3.connect(":memory:"))
+    assert database.execute(sql).fetchall() == expected
+    assert duckdb.read_csv(file).query("t", sql).fetchall() == expected
 
 
 def test_dates_in_any_usual_form():
