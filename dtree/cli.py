@@ -1,6 +1,7 @@
 """The `dtree` command. Each subcommand imports what it needs, so that --help answers at once."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     cut = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
     arguments = _parser().parse_args(words[:cut])
     arguments.snakemake = words[cut + 1 :]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(arguments.command(arguments) or 0)
     except BrokenPipeError:

@@ -33,7 +33,7 @@ class Dag:
         self.workflow = workflow
         config = dict(config)
         # Rules get this path as it was given; the run's own may be absolute.
-        self._given = Results(Path(config.pop("out", "results")))
+        self._given = Results(Path(str(config.pop("out", "results"))))
         try:
             self.run = self._open(config)
         except DtreeError as error:

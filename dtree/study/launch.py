@@ -3,9 +3,11 @@
 import io
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -68,6 +70,14 @@ class _Bar(Progress):
         self.shares: dict[Job, float] = {}
         run.say = lambda line: self.console.print(line, soft_wrap=True)
         run.advance = self._advance
+        self.warned: set[type[Warning]] = set()
+
+    def warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        """Only the first of each kind: an estimator may repeat it in every fold."""
+        if category not in self.warned:
+            self.warned.add(category)
+            first_line = str(message).strip().partition("\n")[0]
+            self.console.print(f"{category.__name__}: {first_line}", soft_wrap=True)
 
     def filter(self, record: logging.LogRecord) -> bool:
         """Listens to Snakemake's log, which also knows of jobs on a cluster."""
@@ -103,6 +113,7 @@ def _snakemake(run: Run, bar: _Bar, options: Sequence[str]) -> tuple[int, str, s
     from dtree.study.dag import Dag
 
     logger.addFilter(bar)
+    warnings.showwarning = bar.warn
     Dag.launched, Dag.before_exit = run, bar.close
     where = ["--snakefile", SNAKEFILE, "--directory", str(run.results.folder)]
     status = 0

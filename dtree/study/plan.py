@@ -21,6 +21,7 @@ from dtree.study import code
 from dtree.study.loading import Document
 from dtree.study.mistakes import Mistake, at
 from dtree.study.model import Study, first_candidate
+from dtree.study.records import results_among
 
 STAGES = ("prepare", "train", "evaluate", "render", "page", "report")
 MAX_CELLS = 20_000
@@ -64,6 +65,7 @@ class Plan(BaseModel):
             for path in paths
             for entry in DatasetSpec(path=path).located(stem(path), Path.cwd())
         ]
+        found = _without_results(found)
         _check_names("datasets", [name for name, _ in found])
         chosen = {} if target is None else {"target": target}
         datasets = {name: {"path": spec.path, **chosen} for name, spec in found}
@@ -76,7 +78,7 @@ class Plan(BaseModel):
         found, checksums = [], {}
         for given, pattern in study.datasets.items():
             with at("datasets", given, "path"):
-                for name, spec in pattern.located(given, folder):
+                for name, spec in _without_results(pattern.located(given, folder)):
                     if spec.path:
                         checksums[name] = _checksum(spec.path)
                         if spec.path.is_relative_to(folder):
@@ -133,6 +135,11 @@ class Plan(BaseModel):
         return json.dumps(record, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
 
 
+def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, DatasetSpec]]:
+    results = results_among([spec.path for _, spec in found if spec.path]) if found[1:] else ()
+    return [(name, spec) for name, spec in found if spec.path not in results] or found
+
+
 def _checksum(path: Path) -> str:
     try:
         return code.checksum(path)
@@ -152,15 +159,11 @@ def _check_names(section: str, names: Iterable[str]) -> None:
     for name in names:
         place = (section, name if name.isprintable() else repr(name))
         if not name.strip(". ") or re.search(r"[/\\\x00-\x1f]", name):
-            raise Mistake(
-                place, "this name cannot be a folder's: it is blank, all dots, or has a slash"
-            )
+            raise Mistake(place, "a folder's name cannot be blank or all dots, or have a slash")
         try:
             size = len(name.encode(sys.getfilesystemencoding()))
         except UnicodeError:
-            raise Mistake(
-                place, "this name is not in the locale's encoding; set PYTHONUTF8=1"
-            ) from None
+            raise Mistake(place, "the locale cannot spell this name; set PYTHONUTF8=1") from None
         if size > MAX_NAME_BYTES:
             raise Mistake(place, f"this name is longer than {MAX_NAME_BYTES} bytes")
         folder = unicodedata.normalize("NFC", name.casefold()).strip().rstrip(".")

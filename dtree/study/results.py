@@ -11,33 +11,22 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
 
 from dtree.errors import DtreeError
 from dtree.study.code import checksum
 from dtree.study.jobs import Job
 from dtree.study.plan import STAGES
+from dtree.study.records import STATE, Record
 
 Files = Mapping[str, str | bytes]
-
-
-class Record(BaseModel):
-    """`reason` says in one line why a job failed or was skipped."""
-
-    key: str
-    status: Literal["ok", "failed", "skipped"] = "ok"
-    reason: str = ""
-    seconds: float = 0.0
-    files: dict[str, str] = {}
 
 
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.state = folder / ".dtree"
+        self.state = folder / STATE
         self._lock = FileLock(self.state / "lock", blocking=False, thread_local=False)
 
     def lock(self) -> None:
@@ -55,8 +44,7 @@ class Results:
         return self.state / job.stage / f"{job.name}.{ending}"
 
     def record(self, job: Job) -> Record:
-        """A job that has left no record counts as failed."""
-        return _read(self.state_file(job, "json"))
+        return Record.read(self.state_file(job, "json"))
 
     def is_current(self, job: Job) -> bool:
         record = self.record(job)
@@ -101,7 +89,7 @@ class Results:
                 (self.folder / folder).rmdir()
 
     def _discard(self, path: Path) -> Iterable[str]:
-        files = _read(path).files if path.suffix == ".json" else {}
+        files = Record.read(path).files if path.suffix == ".json" else {}
         for name, expected in files.items():
             file = self.folder / name
             if self._holds(name, expected):
@@ -124,10 +112,3 @@ def write_whole(path: Path, data: bytes, draft: Path) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _read(path: Path) -> Record:
-    try:
-        return Record.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return Record(key="", status="failed", reason="the job did not finish")

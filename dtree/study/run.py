@@ -14,7 +14,8 @@ from dtree.learn.compiled import is_compiled
 from dtree.study import PACKAGE
 from dtree.study.jobs import Job, list_jobs
 from dtree.study.plan import Plan
-from dtree.study.results import Files, Record, Results, write_whole
+from dtree.study.records import Record
+from dtree.study.results import Files, Results, write_whole
 from dtree.study.work import Skipped, Work
 
 REPORT_FILES = (

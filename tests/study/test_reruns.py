@@ -200,6 +200,15 @@ def test_the_users_files_are_never_replaced_or_removed(folder):
     assert before.items() <= outputs(data).items()
 
 
+def test_a_pattern_passes_over_results_beside_the_data(folder):
+    write_study(folder, "datasets: {all: {path: '**/[fsp]*.*'}}\nalgorithms: {id3: }")
+    (folder / "study.yaml").rename(study := folder / "a.yaml")
+    shutil.copytree(folder / "results", folder / "data", dirs_exist_ok=True)
+    assert list(Plan.from_file(study).study.datasets) == ["fish"]
+    listed = sorted((folder / "data").glob("*.csv"))
+    assert len(Plan.from_data(listed, None).study.datasets) == len(listed) - 2 == 4
+
+
 def test_provenance_repeats_the_run_and_notices_other_data(folder, monkeypatch):
     monkeypatch.chdir(folder)
     saved = folder / "results" / "provenance.json"

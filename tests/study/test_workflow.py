@@ -87,13 +87,14 @@ datasets: {'a{b} & c': {path: data/loan.csv}, empty: {path: empty.csv}}
 algorithms:
   depth: {algorithm: cart, grid: {max_depth: [1, 2]}}
   tuned: {algorithm: cart, tune: {max_depth: [0, 2]}}
-  bayes: {estimator: sklearn.naive_bayes.BernoulliNB}
+  hasty: {estimator: sklearn.linear_model.LogisticRegression, params: {max_iter: 1}}
 evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
 """
     write_study(tmp_path, text)
     (tmp_path / "empty.csv").touch()
     shown = dtree(tmp_path, "run", "study.yaml", "--out", "{out}", status=1)
     assert shown.stderr.count("dtree: ") == 1
+    assert shown.stderr.count("ConvergenceWarning") == 1
     assert "dtree: empty failed: empty.csv" in shown.stderr
     assert "Traceback" not in shown.stderr
     assert "empty.csv" in (tmp_path / "{out}/report.md").read_text("utf-8")
