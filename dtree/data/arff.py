@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtree.data.grid import text_lines, transposed
+from dtree.data.limits import check_shape
 from dtree.data.numerals import mask, parse_numbers
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
-from dtree.data.text import Bytes, as_utf8
+from dtree.data.text import Bytes, as_utf8, count_lines
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]
@@ -29,6 +30,8 @@ def read_arff(data: Bytes, reading: Reading) -> Table:
     data, notes = as_utf8(data, reading.encoding)
     numbered = ((number, line.strip()) for number, line in enumerate(text_lines(data), 1))
     names, types = _read_header(numbered)
+    # A few bytes of sparse rows can stand for very many cells.
+    check_shape(count_lines(data) - len(names) - 2, len(names))
     zeros = [type_[1] if type_[0] == "{" else "0" for type_ in types]
     numbers: list[int] = []
     columns = transposed(_read_rows(numbered, zeros, numbers), len(names))

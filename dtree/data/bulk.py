@@ -9,7 +9,6 @@ import re
 from functools import cache, partial
 from itertools import zip_longest
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -19,7 +18,7 @@ from dtree.data.limits import check_shape
 from dtree.data.numerals import GAPS, evident_mark
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table, is_text, on_all_cores
-from dtree.data.text import Bytes, blocks
+from dtree.data.text import Bytes, blocks, count_lines
 
 _GAPS = ["", "?", *(case(gap) for gap in GAPS for case in (str.lower, str.upper, str.title))]
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -31,10 +30,9 @@ def read_in_bulk(
     data: Bytes, delimiter: str, layout: Layout, reading: Reading, notes: tuple[str, ...]
 ) -> Table | None:
     """The table, if each line is one row of the same width."""
-    n_lines = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks(data))
-    n_rows = n_lines + (data[-1:] != b"\n") - layout.first_data
+    n_rows = count_lines(data) - layout.first_data
     check_shape(n_rows, layout.width)
-    if delimiter == " " or (data.find(b'"') >= 0 and _has_padded_quote(data, delimiter)):
+    if delimiter == " " or _has_padded_quote(data, delimiter):
         return None
     cells = pa.array([cell for row in layout.sample for cell in row], pa.string())
     shown = reading.decimal or evident_mark(cells)
@@ -107,5 +105,5 @@ def _has_padded_quote(data: Bytes, delimiter: str) -> bool:
     """Whether a space may come before an opening quote, which Arrow would then take as text."""
     return any(
         (_opens_cell(b[:-2], delimiter) & (b[1:-1] == ord(" ")) & (b[2:] == ord('"'))).any()
-        for b in blocks(data, overlap=2)
+        for b in blocks(memoryview(data)[: data.rfind(b'"') + 1], overlap=2)
     )

@@ -25,7 +25,7 @@ from dtree.data.numerals import (
 )
 from dtree.data.schema import Column, Floats, Kind, Notation, Value
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Mark, Table, is_declared, is_text
+from dtree.data.table import Array, Mark, Table, is_declared, is_text, on_all_cores
 from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
@@ -41,6 +41,12 @@ class Typed(NamedTuple):
     column: Column
     cells: Floats
     note: str = ""
+
+
+def stacked(columns: list[Typed], n_rows: int) -> Floats:
+    cells = np.empty((len(columns), n_rows))
+    on_all_cores(lambda at: np.copyto(cells[at], columns[at].cells), range(len(cells)), n_rows)
+    return cells
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,10 @@ class Columns:
                 note = "labels, because words are mixed with its numbers" if fitting.any() else ""
                 return self.labels(place)._replace(note=note)
         typed = self.numbers(place, ", or the column under nominal")
+        if self.table.delimiter == "," == typed.column.notation.decimal != self.decimal:
+            row = matches(raw.cast(pa.string()), ",").argmax()
+            problem = "may be a number or a list; put the column under numeric or nominal"
+            raise self.table.fault(place, row, problem)
         if note := _codes_remark(raw, typed.cells):
             return self.labels(place)._replace(note=note)
         return typed

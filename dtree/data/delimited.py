@@ -5,12 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import clevercsv
-
 from dtree.data.bulk import read_in_bulk
 from dtree.data.grid import tabulate, text_lines, transposed, trimmed
 from dtree.data.header import Layout, Row, filled, find_layout
-from dtree.data.limits import check_limit
 from dtree.data.spec import Reading
 from dtree.data.table import Table
 from dtree.data.text import Bytes, as_utf8
@@ -27,7 +24,6 @@ def read_delimited(
     data, notes = as_utf8(data, reading.encoding)
     delimiter = reading.delimiter or _sniff(data, DELIMITERS + " " * spaces)
     layout = find_layout(_rows(data, delimiter), reading, headed)
-    check_limit("columns", layout.width)
     if len(data) >= BULK_BYTES and (table := read_in_bulk(data, delimiter, layout, reading, notes)):
         return table
     columns = transposed(_data_rows(data, delimiter, layout), layout.width)
@@ -36,7 +32,12 @@ def read_delimited(
 
 def _sniff(data: Bytes, candidates: str) -> str:
     sample = "".join(line for line in islice(text_lines(data), 40) if line.strip())[:20_000]
-    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), list(candidates))
+    present = [candidate for candidate in candidates if candidate in sample] or [","]
+    if len(present) == 1:
+        return present[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), present)
     if dialect is None:
         raise DtreeError("cannot tell which character separates the cells; set delimiter")
     return str(dialect.delimiter or ",")

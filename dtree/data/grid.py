@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dtree.data.header import PADDING, Layout, Row, filled, is_blank
-from dtree.data.limits import check_shape
+from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.numerals import mask
 from dtree.data.table import Array, Table, is_text
 from dtree.data.text import Bytes
@@ -22,7 +22,10 @@ TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计", "合計",
 
 
 def text_lines(utf8: Bytes) -> Iterator[str]:
-    return TextIOWrapper(pa.BufferReader(utf8), "utf-8-sig")
+    file, unit = TextIOWrapper(pa.BufferReader(utf8), "utf-8-sig"), "characters in a line"
+    while line := file.readline(LIMITS[unit] + 1):
+        check_limit(unit, len(line))
+        yield line
 
 
 def transposed(rows: Iterable[Row], width: int) -> list[Array]:
@@ -63,7 +66,9 @@ def tabulate(
     places = [p for p, column in enumerate(grid) if header[p] or column.null_count < len(column)]
     if layout.names:
         _refuse_unnamed(grid, layout, places)
-        kept &= ~_rows_equal_to(header, grid)
+        if (repeats := _repeated_headers(grid, header)).any():
+            kept &= ~repeats
+            notes.append(f"The header comes again on line {lines[repeats][0]}, and is no row.")
     else:
         notes.append("There is no header, so the columns are named column1, column2 and so on.")
     if kept.any() and _is_total(grid, last := len(kept) - 1 - kept[::-1].argmax()):
@@ -93,6 +98,15 @@ def _rows_equal_to(row: Row, columns: list[Array]) -> NDArray[np.bool_]:
         if not equal.any():
             break
     return equal
+
+
+def _repeated_headers(grid: list[Array], header: Row) -> NDArray[np.bool_]:
+    """Files joined end to end repeat their header. If its names are values too, it is a row."""
+    rows = _rows_equal_to(header, grid)
+    if rows.any():
+        pairs = zip(header, grid, strict=True)
+        rows &= any(name and not _rows_equal_to([name], [c])[~rows].any() for name, c in pairs)
+    return rows
 
 
 def _refuse_unnamed(grid: list[Array], layout: Layout, places: list[int]) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree.data.labels import are_numbers
+from dtree.data.limits import check_limit
 from dtree.data.numerals import GAPS
 from dtree.data.spec import Reading
 from dtree.errors import DtreeError
@@ -58,6 +59,7 @@ def find_layout(rows: Iterable[Row], reading: Reading, headed: bool = True) -> L
 def _head(rows: Iterable[Row], at_least: int) -> list[Row]:
     head: list[Row] = []
     for row in rows:
+        check_limit("columns", len(row))
         head.append([cell.strip(PADDING) for cell in row])
         if len(head) >= at_least + min(HEAD_ROWS, 10 + HEAD_CELLS // (1 + len(row))):
             break

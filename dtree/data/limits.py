@@ -4,6 +4,7 @@ from dtree.errors import DtreeError
 
 LIMITS = {
     "bytes": 2_000_000_000,
+    "characters in a line": 10_000_000,
     "rows": 10_000_000,
     "columns": 100_000,
     "cells": 200_000_000,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dtree.data import labels, sources
-from dtree.data.columns import Columns, Typed
+from dtree.data.columns import Columns, Typed, stacked
 from dtree.data.formats import naming
 from dtree.data.limits import check_limit
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared, Role
@@ -74,7 +74,7 @@ def _prepare(table: Table, spec: DatasetSpec, group: str | None) -> Prepared:
     special = {role: typed[place].cells for place, role in roles.items()}
     schema = Schema(tuple(one.column for one in features), outcome.column)
     weights = special.get("weight", np.ones(len(columns.table)))
-    dataset = Dataset(schema, np.array([one.cells for one in features]), special["target"], weights)
+    dataset = Dataset(schema, stacked(features, len(columns.table)), special["target"], weights)
     summaries = tuple(
         ColumnSummary(
             column.name,
@@ -163,7 +163,7 @@ def _infer_target(columns: Columns, place: int) -> tuple[Typed, str]:
     if len(found) and (np.floor(found) == found).all():
         few = len(found) <= MOST_NUMBERED_CLASSES
         repeated = len(found) <= max(2, len(known) / 2)
-        counting = found[-1] - found[0] + 1 == len(found) and found[0] in (0, 1)
+        counting = found[-1] - found[0] + 1 == len(found) and abs(found[0]) <= 1
         if (few and (repeated or counting)) or (counting and name.lower() in ("class", "label")):
             reason = f"the target holds only {len(found)} different whole numbers"
             return _numbered_classes(typed, found), reason

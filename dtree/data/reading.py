@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dtree.data import labels
-from dtree.data.columns import Columns, Typed
+from dtree.data.columns import Columns, Typed, stacked
 from dtree.data.formats import naming, read_file
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
@@ -48,7 +48,7 @@ def read_cells(path: Path, features: Sequence[Column], reading: Reading | None =
         gaps = {p: f.notation.missing_values + columns.gaps.get(p, ()) for p, f in wanted.items()}
         columns = replace(columns, gaps=gaps)
         typed = on_all_cores(lambda p: columns.read_as(p, wanted[p]), wanted, len(table))
-    return np.array([one.cells for one in typed]).reshape(len(features), len(table))
+    return stacked(typed, len(table))
 
 
 def _as_pandas(typed: Typed, declared: bool) -> Any:

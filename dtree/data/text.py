@@ -25,9 +25,14 @@ ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp1252", "cp932", "cp1251")
 _detect = partial(chardet.detect, include_encodings=ENCODINGS, compat_names=False)
 
 
-def blocks(data: Bytes, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
+def blocks(data: Bytes | memoryview, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
     array = np.frombuffer(data, np.uint8)
     return (array[start : start + BLOCK + overlap] for start in range(0, len(array), BLOCK))
+
+
+def count_lines(data: Bytes) -> int:
+    ends = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks(data))
+    return ends + (data[-1:] != b"\n")
 
 
 def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tuple[str, ...]]:

@@ -160,6 +160,10 @@ def test_labels_stay_as_typed(read, values):
     assert table.x.tolist() == values
 
 
+def test_a_row_may_equal_the_header(read):
+    assert len(read("x,y\nx,y\ny,x\nx,x\ny,y\n", header=True)) == 4
+
+
 def test_a_bare_inch_mark(read):
     assert read('x,y\n6",a\n8",b\n').x.tolist() == ['6"', '8"']
 
@@ -210,6 +214,7 @@ def test_dates(read, cells):
             "day_first",
             {True: pd.Timestamp(2024, 2, 1), False: pd.Timestamp(2024, 1, 2)},
         ),
+        ('x,z\n"1,2",0.5\n3,1.5\n', "numeric", {"x": 1.2}),
         ("x,y\nx,a\n2,b\n3,b\n", "nominal", {"x": "x"}),
     ],
 )
