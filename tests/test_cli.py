@@ -31,6 +31,11 @@ def test_a_mistake_gets_one_line(tmp_path, monkeypatch, capsys, words, message):
     assert not (tmp_path / "results").exists()
 
 
+def test_an_option_that_snakemake_refuses_gets_one_line(tmp_path):
+    shown = dtree(tmp_path, "run", write_study(tmp_path), "--", "--bogus", status=1)
+    assert shown.stderr == "dtree: Snakemake says: unrecognized arguments: --bogus\n"
+
+
 def test_help_imports_nothing_heavy(tmp_path):
     imported = dtree(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "dtree.cli" in imported

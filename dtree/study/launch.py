@@ -34,8 +34,10 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
         bar = _Bar(run)
         status, printed, log = _snakemake(run, bar, options)
         print(printed, end="")
+        if log.startswith("usage:"):
+            raise DtreeError(f"Snakemake says: {log.rpartition('error: ')[2].strip()}")
         if not bar.live.is_started and (printed or status):
-            # No job ran: this was a dry run or the like, or Snakemake refused an option.
+            # No job ran: this was a dry run or the like, or Snakemake could not start.
             print(log if status else "", end="", file=sys.stderr)
             return status
         bar.close()
