@@ -86,7 +86,8 @@ def evaluate(
     table = {
         **places,
         "actual": _decode(target, dataset.targets[places["row"]]),
-        **prediction_columns(target, answers[:, 0], answers[:, 1:]),
+        "predicted": _decode(target, answers[:, 0]),
+        **{f"probability_{value}": answers[:, at] for at, value in enumerate(target.values, 1)},
     }
     predicted = answers[:, 0].reshape(len(repeats), -1)
     scores = Scores(metrics=measure(dataset, predicted) | mean_auc(by_fold), folds=by_fold)
@@ -119,12 +120,6 @@ def count_refits(learner: Learner, evaluation: Evaluation, n_rows: int) -> int:
         n_folds = 0 if isinstance(learner, Options) else n_rows
     tuning = len(learner.candidates) * learner.folds if isinstance(learner, Tuned) else 0
     return n_folds * (1 + tuning)
-
-
-def prediction_columns(target: Column, predicted: Floats, shares: Floats) -> dict[str, Any]:
-    """`predicted`, and in classification a `probability_CLASS` for each class."""
-    names = (f"probability_{value}" for value in target.values)
-    return {"predicted": _decode(target, predicted), **dict(zip(names, shares.T, strict=True))}
 
 
 def _decode(target: Column, codes: Floats) -> Any:
