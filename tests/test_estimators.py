@@ -196,3 +196,9 @@ def test_a_fitted_tree_draws_itself_in_a_notebook(loan):
     assert "image/svg+xml" not in model._repr_mimebundle_()
     picture = ElementTree.fromstring(model.fit(*loan)._repr_mimebundle_()["image/svg+xml"])
     assert "有自己的房子" in "".join(picture.itertext())
+
+
+def test_the_manuals_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(DATA.parents[1])
+    exec(Path("docs/python.md").read_text("utf-8").split("```")[1].removeprefix("python"), {})
+    assert "纹理" in capsys.readouterr().out
