@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parent
+SOURCES = ("jit.py", "reference.py", "tree/model.py", "tree/predict.py", "learn/**/*.py")
 
 
 @cache
@@ -19,8 +20,8 @@ def kernel_folder() -> Path:
     Numba alone would miss an edit to a function that a kernel calls from another file.
     """
     digest = hashlib.sha256(f"{PACKAGE} {sys.version} {version('numba')}".encode())
-    for source in sorted([*PACKAGE.glob("learn/**/*.py"), *PACKAGE.glob("tree/*.py")]):
-        digest.update(source.read_bytes())
-    digest.update((PACKAGE / "jit.py").read_bytes())
+    for pattern in SOURCES:
+        for source in sorted(PACKAGE.glob(pattern)):
+            digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dtree")
     return Path(root) / f"kernels-{digest.hexdigest()[:16]}"

@@ -24,7 +24,7 @@ from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.study.mistakes import at
 from dtree.tree.model import Tree, most_probable
-from dtree.tree.predict import final_nodes, predict
+from dtree.tree.predict import final_nodes, predict, predict_classes
 from dtree.tree.storage import load_tree, to_json
 
 Array = NDArray[Any]
@@ -78,7 +78,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """Each row's class, or its number. A DataFrame's columns are matched by name."""
-        return _answers(self._outputs(X), self._tree.schema.target)
+        if self._task == "regression":
+            return self._outputs(X)[:, 0]
+        classes = predict_classes(self._tree, self._cells(X), self._threads())
+        return _labels(self._tree.schema.target).take(classes)
 
     def apply(self, X: Any) -> Array:
         """The number of the node where each row ends."""
@@ -228,9 +231,10 @@ def leave_one_out(
         raise DtreeError(f"method: a {type(model).__name__} cannot {method}")
     options, dataset = model._options(), model._dataset(X, y, sample_weight)
     outputs = shared.leave_one_out(dataset, options, threads=model._threads())
+    target = dataset.schema.target
     if method == "predict":
-        return _answers(outputs, dataset.schema.target)
-    return _sorted_shares(outputs, _class_places(dataset.schema.target, dataset))
+        return _labels(target).take(most_probable(outputs)) if target.values else outputs[:, 0]
+    return _sorted_shares(outputs, _class_places(target, dataset))
 
 
 def load(path: str | Path) -> TreeClassifier | TreeRegressor:
@@ -245,10 +249,6 @@ def load(path: str | Path) -> TreeClassifier | TreeRegressor:
 def _labels(target: Column) -> Array:
     one_type = len(set(map(type, target.values))) == 1 and not isinstance(target.values[0], str)
     return np.array(target.values, None if one_type else object)
-
-
-def _answers(outputs: Floats, target: Column) -> Array:
-    return _labels(target).take(most_probable(outputs)) if target.values else outputs[:, 0]
 
 
 def _class_places(target: Column, dataset: Dataset | None) -> list[int]:

@@ -1,4 +1,4 @@
-"""The three kinds of compiled function."""
+"""The kinds of compiled function."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -28,18 +28,23 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A part of a kernel that neither makes nor returns an array, and so counts no references."""
-    return _inner(function, counts_references=False)
+    return _inner(function, _nrt=False)
+
+
+def inlined_step(function: Function) -> Function:
+    """A step that is copied into each caller, where its constant arguments fold away."""
+    return _inner(function, _nrt=False, forceinline=True)
 
 
 def allocating_step(function: Function) -> Function:
     """A part of a kernel that makes arrays."""
-    return _inner(function, counts_references=True)
+    return _inner(function, _nrt=True)
 
 
-def _inner(function: Function, counts_references: bool) -> Function:
+def _inner(function: Function, **flags: bool) -> Function:
     """Only kernels can call it. Its scalars take their annotated types, so it compiles once."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit(function, _nrt=counts_references, **options)
+    compiled = numba.njit(function, **flags, **options)
     annotations, specialise = function.__annotations__.values(), compiled.get_call_template
     compiled.get_call_template = lambda types, keywords: specialise(
         tuple(map(SCALARS.get, annotations, types)), keywords

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from threading import Condition
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Crew:
-    """The threads of one job. Kernels return early once `stop` is set."""
+    """The threads of one job; with none, it works in the caller's. Kernels watch `stop`."""
 
     def __init__(self, threads: int = 1, progress: Progress | None = None) -> None:
         self.threads = threads
@@ -27,23 +28,50 @@ class Crew:
         if not self.threads:
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.threads) as pool:
-            futures = [pool.submit(work, item) for item in items]
             try:
+                futures = [pool.submit(work, item) for item in items]
                 pending = set(futures)
                 while pending:
                     done, pending = wait(pending, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
-                    for future in done:
-                        future.result()
-                    if self.progress:
-                        self.progress(min(self.share_done(), 1.0))
+                    if any(future.exception() for future in done):
+                        break
+                    self.report()
             except BaseException:
                 self.stop[0] = True
-                pool.shutdown(cancel_futures=True)
                 raise
+            finally:
+                pool.shutdown(cancel_futures=True)
         return [future.result() for future in futures]
 
+    def report(self) -> None:
+        if self.progress:
+            self.progress(min(self.share_done(), 1.0))
+
     def alone(self) -> "Crew":
-        """A crew of no threads, which works in its caller's, and stops when this one does."""
+        """A crew of no threads that stops when this one does."""
         crew = Crew(threads=0)
         crew.stop = self.stop
         return crew
+
+
+class Backlog(Generic[Item]):
+    """Items for several threads to work off, where each item may give rise to more."""
+
+    def __init__(self, items: list[Item]) -> None:
+        self.items, self.n_busy, self.changed = items, 0, Condition()
+
+    def work_off(self, advance: Callable[[Item], list[Item]]) -> None:
+        while True:
+            with self.changed:
+                self.changed.wait_for(lambda: self.items or not self.n_busy)
+                if not self.items:
+                    return
+                item, self.n_busy = self.items.pop(), self.n_busy + 1
+            more = []
+            try:
+                more = advance(item)
+            finally:
+                with self.changed:
+                    self.items += more
+                    self.n_busy -= 1
+                    self.changed.notify_all()

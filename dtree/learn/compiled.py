@@ -20,13 +20,14 @@ def compile_kernels() -> None:
     from dtree.learn.stability import leave_one_out_with_stability
     from dtree.tree.predict import predict
 
-    schema = Schema((Column("x", "numeric"),), Column("y", "nominal", ("a", "b")))
-    cells = np.arange(20.0)[None]
+    schema = Schema((Column("x", "numeric"),) * 2, Column("y", "nominal", ("a", "b")))
+    cells = np.tile(np.arange(20.0), (2, 1))
     dataset = Dataset(schema, cells, cells[0] // 10, np.ones(20))
     for prune in ("error_based", "cost_complexity", "reduced_error"):
         options = Options(prune=prune)
         tree = fit(dataset, options)
         predict(tree, cells)
+        predict(tree, np.asfortranarray(cells))
         explain(dataset, options, tree, [0])
         leave_one_out_with_stability(dataset, options, tree)
     (kernel_folder() / MARKER).touch()

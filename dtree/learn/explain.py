@@ -21,6 +21,7 @@ from dtree.learn.sample import find_basis, take_sample
 from dtree.learn.search.bench import Bench, make_bench
 from dtree.learn.search.choice import least_gain
 from dtree.learn.training import Training, lay_out
+from dtree.reference import by_reference
 from dtree.threads import Crew
 from dtree.tree.model import Kind, Node, Test, Tree
 from dtree.tree.predict import final_nodes
@@ -50,6 +51,7 @@ PRUNED = {
 @kernel
 def write_offers(data: Training, rule: Array, forest: Forest, bench: Bench, tests: Array) -> float:
     """Note each offer's test in the forest. Returns the gain that gain ratio asked of them."""
+    data, forest, bench = by_reference(data), by_reference(forest), by_reference(bench)
     n_heard = 0
     for feature in range(len(tests)):
         offer = bench.offers[feature]
@@ -94,7 +96,7 @@ class Hearing:
         # With no children wanted, the descent ends at this node.
         self.rule["whole_trees"] = False
         descend(
-            data, self.rule, forest, self.bench, task, np.zeros(1, np.bool_), np.zeros(1, np.int64)
+            data, self.rule, forest, self.bench, task, np.zeros(1, np.bool_), np.zeros(2, np.int64)
         )
         self.node = forest.nodes[0]
         if self.node["stopped"] == SEARCHED:

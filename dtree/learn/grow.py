@@ -1,6 +1,5 @@
 """Running the descent: making room for it, and sharing one large tree among threads."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +14,11 @@ from dtree.learn.descent.tasks import EXAMINE, GROW, PRUNE, QUERY, Task
 from dtree.learn.descent.walk import descend
 from dtree.learn.search.bench import make_bench
 from dtree.learn.training import ROW, Training
-from dtree.threads import Crew
+from dtree.threads import Backlog, Crew
 
-# A tree is shared among threads from this many cells up, in about this many parts per thread.
-LEAST_SHARED_CELLS = 100_000
-PARTS_PER_THREAD = 2
+# A node with at least one part's rows, and this many, may go to another thread.
+LEAST_HANDED_OFF = 400
+PARTS_PER_THREAD = 4
 
 
 class OutOfRoom(Exception):
@@ -64,7 +63,7 @@ class Grower:
     def __init__(self, data: Training, order: Array, crew: Crew) -> None:
         self.data, self.order, self.crew = data, order, crew
         self.room = 1
-        self.rows_in_leaves = np.zeros(1, np.int64)
+        self.done = np.zeros(2, np.int64)
 
     def grow(self, rule: Array, rows: Array, queries: Array, prune: str) -> Trees:
         while True:
@@ -91,43 +90,38 @@ class Grower:
             queries["template"], queries["node"] = roots, (roots := roots + first)
             forest.space[NEXT, NODES] += len(roots)
             root = root._replace(purpose=PRUNE, order=self.order[:0], queries=queries)
-            self.crew.map(lambda task: self._descend(rule, forest, [task]), [root])
-            order = np.arange(first, forest.space[NEXT, NODES])
+            order = self._complete(rule, forest, root)
         return Trees(forest, order, roots, np.full(len(roots), -np.inf))
 
     def _complete(self, rule: Array, forest: Forest, root: Task) -> Array:
-        """Complete the root's task, and return the nodes, parents first."""
-        n_threads, top = self.crew.threads, rule.copy()
-        if n_threads > 1 and self.data.cells.size >= LEAST_SHARED_CELLS:
-            top["handoff"] = len(root.rows) // (PARTS_PER_THREAD * n_threads)
-        [parts] = self.crew.map(lambda task: self._descend(top, forest, [task]), [root])
-        spaces = [np.array([np.zeros_like(forest.space[NEXT]), forest.space[NEXT]])]
-        if parts:
-            # Each thread fills its own stretch of the pools, and takes the largest part left.
-            edges = np.linspace(forest.space[NEXT], forest.space[END], n_threads + 2).astype(
-                np.int64
-            )
-            stretches = [edges[at : at + 2].copy() for at in range(n_threads)]
-            queue = iter(sorted(parts, key=lambda part: -len(part.rows)))
-            self.crew.map(
-                lambda space: self._descend(rule, forest._replace(space=space), queue), stretches
-            )
-            spaces += [np.array([edges[at], stretches[at][NEXT]]) for at in range(n_threads)]
-            forest.space[NEXT] = stretches[-1][NEXT]
-        return np.concatenate([np.arange(*space[:, NODES]) for space in spaces])
+        """Complete a task, and return the nodes that it made, parents first."""
+        n_threads, rule = self.crew.threads if root.purpose == GROW else 1, rule.copy()
+        if n_threads > 1:
+            part = len(root.rows) // (PARTS_PER_THREAD * n_threads)
+            rule["handoff"] = max(part, LEAST_HANDED_OFF)
+        # Each thread fills its own stretch of the pools, and leaves a stretch for pruning.
+        size = (forest.space[END] - forest.space[NEXT]) // (n_threads + 1 if n_threads > 1 else 1)
+        starts = [forest.space[NEXT] + size * at for at in range(max(n_threads, 1))]
+        spaces = [np.array([start, start + size]) for start in starts]
+        made, backlog = [root.queries["node"].copy()], Backlog([root])
+        n_queries = len(root.queries) if root.purpose == GROW else 1
 
-    def _descend(
-        self, rule: Array, forest: Forest, tasks: list[Task] | Iterator[Task]
-    ) -> list[Task]:
-        bench, handed_off = None, []
-        for task in tasks:
-            n_queries = len(task.queries) if task.purpose == GROW else 1
-            bench = bench or make_bench(self.data, int(rule["n_classes"][0]), n_queries, self.room)
-            handed_off += descend(
-                self.data, rule, forest, bench, task, self.crew.stop, self.rows_in_leaves
-            )
-            if self.crew.stop[0]:
-                raise Stopped
-            if (forest.space[NEXT] > forest.space[END]).any() or bench.goal["out_of_room"][0]:
-                raise OutOfRoom
-        return handed_off
+        def work(space: Array) -> None:
+            own = forest._replace(space=space)
+            bench = make_bench(self.data, int(rule["n_classes"][0]), n_queries, self.room)
+
+            def advance(task: Task) -> list[Task]:
+                first, stop = space[NEXT, NODES], self.crew.stop
+                parts = descend(self.data, rule, own, bench, task, stop, self.done)
+                if stop[0]:
+                    raise Stopped
+                if (space[NEXT] > space[END]).any() or bench.goal["out_of_room"][0]:
+                    raise OutOfRoom
+                made.append(np.arange(first, space[NEXT, NODES]))
+                return parts
+
+            backlog.work_off(advance)
+
+        self.crew.map(work, spaces)
+        forest.space[NEXT] = spaces[-1][NEXT]
+        return np.concatenate(made, dtype=np.intp)

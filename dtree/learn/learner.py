@@ -46,6 +46,8 @@ class Learner:
         self.rule = make_rules(options, sample.dataset.schema)
         self.n_classes = len(sample.dataset.schema.target.values)
         self.factors = basis.factors[classes_of(sample.dataset)] / basis.unit
+        # Roughly how often each row reaches a leaf, to measure progress by.
+        self.n_passes = 1 + (options.prune == "error_based") + N_FOLDS * (options.cp == "cv")
         if draws_lots(options):
             self.lots = lots(sample.dataset, basis.exponents, options.random_state)
 

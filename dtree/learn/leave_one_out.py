@@ -1,5 +1,6 @@
 """Each row's prediction by the tree that was trained on all the others."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,17 +9,48 @@ from dtree.data.schema import Dataset, Floats
 from dtree.errors import DtreeError
 from dtree.jit import Array
 from dtree.learn.descent.harvest import Trees, predict_own_rows
+from dtree.learn.descent.walk import TREES
 from dtree.learn.fit import fit
 from dtree.learn.learner import Learner, LeftOut
 from dtree.learn.options import Options
 from dtree.learn.sample import alike_without, find_basis, take_sample
 from dtree.learn.training import lay_out
 from dtree.threads import Crew, Progress
-from dtree.tree.predict import predict
+from dtree.tree.predict import final_nodes, predict
 
-# A descent carries at most this many trees, and trees times features, which bounds its memory.
-MOST_TREES = 8192
+# A descent carries the geometric mean of this and the number of rows. Fewer trees repeat the work
+# near the root more often, and more leave threads idle.
+LEAST_TREES = 1200
+# Trees times features, which bounds a descent's memory.
 MOST_OFFERS = 2_000_000
+GUIDE_DEPTH = 8
+
+
+def left_to_right(dataset: Dataset, options: Options, crew: Crew) -> Floats:
+    """Each row's place along the leaves of a shallow tree. Neighbours' trees share the most."""
+    shallow = {"max_depth": GUIDE_DEPTH, "prune": "none", "cp": 0, "missing": "fractional"}
+    progress = crew.progress and (lambda _: crew.report())
+    guide = fit(
+        dataset, options.model_copy(update=shallow), threads=crew.threads, progress=progress
+    )
+    parents, weights = guide.parents.clip(0), guide.nodes["weight"]
+    before = weights.cumsum() - weights
+    among_siblings = np.append(0, (before - before[guide.nodes["first_child"][parents]])[1:])
+    places = among_siblings
+    for _ in range(GUIDE_DEPTH):
+        places = places[parents] + among_siblings
+    return places[final_nodes(guide, dataset.cells)]
+
+
+def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) -> list[Array]:
+    """The rows whose trees descend together. Threads play no part, so they change no rounding."""
+    size = min((LEAST_TREES * len(rows)) ** 0.5, MOST_OFFERS / len(dataset.cells) + 1)
+    groups = alike_without(dataset, options, rows)
+    if len(rows) > size:
+        places = left_to_right(dataset, options, crew)
+        groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
+    counts = [1 if len(group) <= size else 2 * math.ceil(len(group) / size / 2) for group in groups]
+    return [batch for group in zip(groups, counts, strict=True) for batch in np.array_split(*group)]
 
 
 def leave_one_out(
@@ -45,7 +77,7 @@ def leave_one_out(
         outputs[~weighty] = predict(fit(dataset, options), dataset.cells[:, ~weighty])
     layout = lay_out(sample.dataset, crew)
     full_basis = find_basis(dataset, options)
-    n_done = [0]
+    n_done: dict[int, Callable[[], float]] = {}
 
     def descend(rows: Array) -> None:
         basis = find_basis(dataset, options, rows[0])
@@ -57,19 +89,18 @@ def leave_one_out(
             learner.rule["whole_trees"] |= learner.data.features["has_gaps"].any() or not same_basis
             learner.rule["own_branches"] = True
         left_out = LeftOut(sample.places[rows], dataset.weights[rows])
-        trees = learner.learn(learner.grower(crew.alone()), left_out)
+        grower = learner.grower(crew.alone())
+        n_done[rows[0]] = lambda: min(grower.done[TREES] / learner.n_passes, 0.9 * len(rows))
+        trees = learner.learn(grower, left_out)
         predictions = np.zeros((len(rows), outputs.shape[1]))
         queries = learner.weigh(left_out)[1]
         predict_own_rows(learner.data, learner.n_classes, trees, queries, predictions)
         outputs[rows] = predictions
         if inspect:
             inspect(trees)
-        n_done[0] += len(rows)
+        n_done[rows[0]] = lambda: len(rows)
 
-    size = min(MOST_TREES, MOST_OFFERS // max(len(dataset.cells), 1) + 1)
-    batches = []
-    for rows in alike_without(dataset, options, np.flatnonzero(weighty)):
-        batches += np.array_split(rows, -(-len(rows) // size))
-    crew.share_done = lambda: n_done[0] / len(dataset)
+    batches = make_batches(dataset, options, np.flatnonzero(weighty), crew)
+    crew.share_done = lambda: sum(count() for count in list(n_done.values())) / int(weighty.sum())
     crew.map(descend, batches)
     return outputs

@@ -45,7 +45,7 @@ RULES = np.dtype(
         ("validating", "?"),  # each node's validation rows, summed up
         ("explaining", "?"),  # every figure of every offer
         ("min_risk", "f8"),  # a node that errs no more than this would be pruned anyway
-        ("handoff", "i8"),  # nodes of at most this many rows are left to other threads
+        ("handoff", "i8"),  # nodes of at least this many rows are left for whichever thread is free
     ],
     align=True,
 )
@@ -73,6 +73,7 @@ def make_rules(options: Options, schema: Schema) -> Array:
         "raising": raising,
         "whole_trees": options.prune != "none",
         "all_surrogates": raising,
+        "handoff": 2**31,
         "validating": options.prune == "reduced_error",
     }
     return np.array([tuple(values.get(name, 0) for name in RULES.names or ())], RULES)

@@ -16,6 +16,7 @@ from dtree.learn.descent.harvest import Trees, is_leaf
 from dtree.learn.findings import Stability
 from dtree.learn.leave_one_out import leave_one_out
 from dtree.learn.options import Options
+from dtree.reference import by_reference
 from dtree.threads import Progress
 from dtree.tree.model import Test, Tree
 from dtree.tree.predict import AT_MOST, branch_of
@@ -55,6 +56,7 @@ def compare(
 
     Returns where the others first differ: the node, their test or NONE, and how many they are.
     """
+    trees = by_reference(trees)
     forest, counts = trees.forest, tally[2]
     queue = [(np.intp(root), 0) for root in roots]
     for root in roots:
@@ -145,16 +147,3 @@ def leave_one_out_with_stability(
         dataset, options, threads=threads, progress=progress, inspect=census.count
     )
     return outputs, census.results(len(dataset))
-
-
-def stability(
-    dataset: Dataset,
-    options: Options,
-    tree: Tree,
-    *,
-    threads: int = 1,
-    progress: Progress | None = None,
-) -> dict[int, Stability]:
-    return leave_one_out_with_stability(dataset, options, tree, threads=threads, progress=progress)[
-        1
-    ]

@@ -107,25 +107,31 @@ def code_counted(data: Training, few_levels: Array) -> None:
         feature = data.features[index]
         if not feature.counted:
             continue
-        n_levels = 0 if feature.nominal else feature.n_codes
-        if n_levels:
-            seen[:] = np.nan
-        for rank in range(n_levels):
+        cells, bins, first, gap = (
+            data.cells[index],
+            data.bins[:, feature.slot],
+            feature.first_bin,
+            feature.n_codes,
+        )
+        has_gaps = False
+        for row in range(len(cells)):
+            has_gaps |= np.isnan(cells[row])
+        feature.has_gaps = has_gaps
+        if feature.nominal:
+            for row in range(len(cells)):
+                bins[row] = first + (gap if np.isnan(cells[row]) else int(cells[row]))
+            continue
+        seen[:] = np.nan
+        for rank in range(gap):
             level = data.levels[feature.first_level + rank] = few_levels[index, rank]
             slot = slot_of(level, seen)
             seen[slot], ranks[slot] = level, rank
         holders[:] = 0
-        for row in range(len(data.targets)):
-            cell = data.cells[index, row]
-            if np.isnan(cell):
-                code, feature.has_gaps = feature.n_codes, True
-            elif feature.nominal:
-                code = int(cell)
-            else:
-                code = ranks[slot_of(cell, seen)]
-                holders[code] += 1
-            data.bins[row, feature.slot] = feature.first_bin + code
-        for rank in range(n_levels):
+        for row in range(len(cells)):
+            code = gap if np.isnan(cells[row]) else ranks[slot_of(cells[row], seen)]
+            holders[code] += 1
+            bins[row] = first + code
+        for rank in range(gap):
             data.lone[feature.first_level + rank] = holders[rank] == 1
 
 

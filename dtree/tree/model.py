@@ -45,6 +45,8 @@ TEST = np.dtype(
 )
 # A test's routes are sorted by value.
 ROUTE = np.dtype([("value", "i4"), ("branch", "i4")], align=True)
+# A node's split, if it is a threshold, packed for predicting. Any other node's threshold is NaN.
+HOP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("first_child", "u4")], align=True)
 
 
 class Kind(IntEnum):
@@ -69,9 +71,11 @@ class Test:
     @classmethod
     def from_record(cls, test: np.void, routes: Records) -> Self:
         feature, kind, first_route, n_routes, threshold = test.item()
+        if not n_routes:
+            return cls(feature, Kind(kind), threshold)
         pairs = routes[first_route : first_route + n_routes].tolist()
         sides = (tuple(value for value, branch in pairs if branch == side) for side in (0, 1))
-        return cls(feature, Kind(kind), threshold, tuple(sides) if pairs else ())
+        return cls(feature, Kind(kind), threshold, tuple(sides))
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,22 @@ class Tree:
         for parent in self.parents[1:].tolist():
             depths.append(depths[parent] + 1)
         return np.array(depths)
+
+    @cached_property
+    def hops(self) -> Records:
+        hops, splits = np.zeros(len(self), HOP), self.nodes["n_children"] > 0
+        tests = self.tests[self.nodes["first_test"][splits]]
+        hops["threshold"], hops["first_child"] = np.nan, self.nodes["first_child"] * splits
+        hops["threshold"][splits] = np.where(
+            tests["kind"] == Kind.AT_MOST, tests["threshold"], np.nan
+        )
+        hops["feature"][splits] = tests["feature"]
+        return hops
+
+    @cached_property
+    def leaf_classes(self) -> NDArray[np.intp]:
+        """Each leaf's class; -1 for a node that splits."""
+        return np.where(self.nodes["n_children"], -1, most_probable(self.predictions))
 
     @property
     def n_leaves(self) -> int:

@@ -1,15 +1,18 @@
 """Sending rows down a tree."""
 
+from collections.abc import Callable
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
 
 from dtree.data.schema import Floats
 from dtree.jit import Array, Record, kernel, step
 from dtree.threads import Crew
-from dtree.tree.model import NO_BRANCH, Kind, Tree
+from dtree.tree.model import NO_BRANCH, Kind, Tree, most_probable
 
 AT_MOST, ABOVE, MULTIWAY, SUBSET, ONE_VS_REST = (int(kind) for kind in Kind)
-ROWS_PER_BLOCK = 256
+ROWS_PER_BLOCK = 128
 ROWS_PER_JOB = 32_768
 
 
@@ -46,31 +49,46 @@ def place(split: Record, tests: Array, routes: Array, cells: Array, row: int) ->
 
 
 @kernel
-def walk(nodes: Array, tests: Array, routes: Array, cells: Array, ends: Array) -> None:
+def walk(
+    nodes: Array, tests: Array, routes: Array, hops: Array, cells: Array, first: int, ends: Array
+) -> None:
     """Find where rows end. A block of them moves level by level, so that their loads overlap."""
-    moving = np.empty(ROWS_PER_BLOCK, np.intp)
-    for start in range(0, len(ends), ROWS_PER_BLOCK):
-        n_moving = min(ROWS_PER_BLOCK, len(ends) - start)
+    rows, places = np.empty(ROWS_PER_BLOCK, np.uintp), np.empty(ROWS_PER_BLOCK, np.uintp)
+    for start in range(first, min(first + ROWS_PER_JOB, len(ends)), ROWS_PER_BLOCK):
+        n_moving = np.uintp(min(ROWS_PER_BLOCK, len(ends) - start))
         for index in range(n_moving):
-            moving[index] = start + index
-        while n_moving and nodes[0].n_children:
-            n_before, n_moving = n_moving, 0
+            rows[index], places[index] = start + np.intp(index), 0
+        while n_moving:
+            n_before, n_moving = n_moving, np.uintp(0)
             for index in range(n_before):
-                row = moving[index]
-                node = nodes[ends[row]]
-                branch = place(node, tests, routes, cells, row)
-                if 0 <= branch < node.n_children:
-                    ends[row] = node.first_child + branch
-                    moving[n_moving] = row
-                    n_moving += nodes[ends[row]].n_children > 0
+                row, at = rows[index], places[index]
+                hop = hops[at]
+                cell, branch = cells[hop.feature, row], 0
+                if cell <= hop.threshold or cell > hop.threshold:
+                    branch = int(cell > hop.threshold)
+                else:
+                    if hop.first_child:
+                        branch = place(nodes[at], tests, routes, cells, row)
+                    if not (hop.first_child and 0 <= branch < nodes[at].n_children):
+                        ends[row] = at
+                        continue
+                rows[n_moving], places[n_moving] = row, hop.first_child + branch
+                n_moving += np.uintp(1)
 
 
 @kernel
 def mix(
-    nodes: Array, tests: Array, routes: Array, cells: Array, means: Array, ends: Array, mixed: Array
+    nodes: Array,
+    tests: Array,
+    routes: Array,
+    means: Array,
+    cells: Array,
+    first: int,
+    ends: Array,
+    mixed: Array,
 ) -> None:
     """Each row's prediction: its final node's, or a mixture of the leaves that share it."""
-    for row in range(len(ends)):
+    for row in range(first, min(first + ROWS_PER_JOB, len(ends))):
         if not nodes[ends[row]].n_children:
             for output in range(mixed.shape[1]):
                 mixed[row, output] = means[ends[row], output]
@@ -92,30 +110,39 @@ def mix(
                         pending.append((child, share * nodes[child].weight / node.weight))
 
 
-def as_cells(cells: Floats) -> Floats:
-    """Cells as the one type that kernels are compiled for. Usually this copies nothing."""
-    view = np.ascontiguousarray(cells, np.float64).view()
+def as_cells(cells: Floats, order: Literal["C", "A"] = "C") -> Floats:
+    """Cells as a type that kernels are compiled for. Usually this copies nothing."""
+    by_row = order == "A" and cells.flags.f_contiguous
+    view = np.asarray(cells, np.float64, "F" if by_row else "C").view()
     view.flags.writeable = False
     return view
 
 
-def final_nodes(tree: Tree, cells: Floats) -> NDArray[np.intp]:
+def in_jobs(n_rows: int, threads: int, work: Callable[[int], None]) -> None:
+    Crew(threads if n_rows > ROWS_PER_JOB else 0).map(work, range(0, n_rows, ROWS_PER_JOB))
+
+
+def final_nodes(tree: Tree, cells: Floats, threads: int = 1) -> NDArray[np.intp]:
     """The node where each row ends. A row that is shared out ends at the node that shares it."""
-    ends = np.zeros(cells.shape[1], np.intp)
-    walk(tree.nodes, tree.tests, tree.routes, as_cells(cells), ends)
+    ends = np.empty(cells.shape[1], np.intp)
+    arrays = tree.nodes, tree.tests, tree.routes, tree.hops, as_cells(cells, "A")
+    in_jobs(len(ends), threads, lambda first: walk(*arrays, first, ends))
     return ends
 
 
 def predict(tree: Tree, cells: Floats, threads: int = 1) -> Floats:
     """Each row's class shares, in the schema's order, or its mean as one column."""
-    n_rows = cells.shape[1]
-    mixed = np.empty((n_rows, tree.predictions.shape[1]))
-
-    def predict_part(first: int) -> None:
-        rows = slice(first, first + ROWS_PER_JOB)
-        part = as_cells(cells[:, rows])
-        ends = final_nodes(tree, part)
-        mix(tree.nodes, tree.tests, tree.routes, part, tree.predictions, ends, mixed[rows])
-
-    Crew(threads if n_rows > ROWS_PER_JOB else 0).map(predict_part, range(0, n_rows, ROWS_PER_JOB))
+    cells = as_cells(cells, "A")
+    ends = final_nodes(tree, cells, threads)
+    mixed = np.empty((len(ends), tree.predictions.shape[1]))
+    arrays = tree.nodes, tree.tests, tree.routes, tree.predictions, cells
+    in_jobs(len(ends), threads, lambda first: mix(*arrays, first, ends, mixed))
     return mixed
+
+
+def predict_classes(tree: Tree, cells: Floats, threads: int = 1) -> NDArray[np.intp]:
+    """Each row's most probable class. Most rows end in a leaf, and need no shares of their own."""
+    classes = tree.leaf_classes.take(final_nodes(tree, cells, threads))
+    if len(shared := np.flatnonzero(classes < 0)):
+        classes[shared] = most_probable(predict(tree, cells[:, shared], threads))
+    return classes

@@ -28,7 +28,7 @@ def awkward():
 def page_of():
     """A dataset's files, made as a study makes them. `source` is a path or a textbook's name."""
     from dtree.learn.fit import fit
-    from dtree.learn.stability import stability
+    from dtree.learn.stability import leave_one_out_with_stability
 
     def page_of(source, algorithms, evaluation=None, others=(), **keys):
         path = DATA / f"{source}.csv" if isinstance(source, str) else source
@@ -37,7 +37,7 @@ def page_of():
         for name, settings in algorithms.items():
             options = Options(**settings).for_task(dataset.schema.task)
             tree, outcome = fit(dataset, options), evaluate(dataset, options, evaluation)
-            steadiness = stability(dataset, options, tree)
+            steadiness = leave_one_out_with_stability(dataset, options, tree)[1]
             score = Score(name, measured=outcome.scores, leaves=tree.n_leaves, depth=tree.depth)
             predicted = outcome.predictions["predicted"].tolist()
             runs.append(Run(score, predicted, tree, options, steadiness))

@@ -115,6 +115,28 @@ def deal_rows(task: Task, kids: Array, n_shared: int, places: Array, dealt: Arra
 
 
 @step
+def deal_entries_two_ways(task: Task, kids: Array, places: Array, dealt: Array) -> None:
+    """The usual case, with the cursors in registers. What no one wants lands on the last entry."""
+    n_rows, branches = len(task.rows), task.notes
+    n_columns, first, second = len(task.order) // n_rows, kids[0], kids[1]
+    left_step, right_step = np.uintp(first.wanted), np.uintp(second.wanted)
+    for slot in range(n_columns):
+        left = np.uintp(
+            first.start * n_columns + slot * first.size if left_step else len(dealt) - 1
+        )
+        right = np.uintp(
+            second.start * n_columns + slot * second.size if right_step else len(dealt) - 1
+        )
+        for index in range(np.uintp(slot * n_rows), np.uintp((slot + 1) * n_rows)):
+            position, code = task.order[index].position, task.order[index].code
+            branch = np.uintp(branches[position])
+            entry = dealt[left + branch * (right - left)]
+            entry.position, entry.code = places[position], code
+            left += left_step & ~branch
+            right += right_step & branch
+
+
+@step
 def deal_entries(task: Task, kids: Array, places: Array, dealt: Array) -> None:
     n_rows, branches = len(task.rows), task.notes
     n_columns = len(task.order) // n_rows
@@ -202,9 +224,12 @@ def divide(
         return
     n_columns = len(task.order) // len(task.rows)
     places = np.empty(len(task.rows), np.uint32)
-    rows, order = np.empty(n_rows, ROW), np.empty(n_rows * n_columns, ENTRY)
+    rows, order = np.empty(n_rows, ROW), np.empty(n_rows * n_columns + 1, ENTRY)
     deal_rows(task, kids, n_shared, places, rows)
-    deal_entries(task, kids, places, order)
+    if len(kids) == 2 and not n_shared:
+        deal_entries_two_ways(task, kids, places, order)
+    else:
+        deal_entries(task, kids, places, order)
     barred = task.barred
     if not rules.reuse_features:
         barred = barred.copy()

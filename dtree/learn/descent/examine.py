@@ -54,6 +54,7 @@ def label_by_target(
     goal.min_leaf = max(rules.min_leaf - WEIGHT_TIE, WEIGHT_TIE)
     goal.informative, goal.greatest_wins = rules.by_ratio or rules.explaining, not rules.by_ratio
     goal.weight = weight_and_risk(rules.n_classes, summary, 0.0, 0.0)[0]
+    goal.bins_weighed = True
     goal.n_channels = 0 if rules.n_classes else 1
     for index in range(rules.n_classes):
         bench.channels[index] = goal.n_channels if summary[index] > 0 else 0

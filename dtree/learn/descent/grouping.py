@@ -1,11 +1,14 @@
 """Finding the trees that can go on together: those that deal the node's rows out alike."""
 
+import numpy as np
+
 from dtree.jit import Array, Record, step
 from dtree.learn.descent.forest import NONE, Forest
 from dtree.learn.descent.tasks import gather_marked
+from dtree.learn.search.bench import Bench
 from dtree.learn.training import Training
 from dtree.tree.model import NO_BRANCH
-from dtree.tree.predict import place
+from dtree.tree.predict import branch_of, place
 
 # Besides a row's position, how one split can differ from another.
 NOT_COMPARED, NO_ROW, SEVERAL_ROWS = -1, -2, -3
@@ -23,14 +26,41 @@ def commonest_split(forest: Forest, queries: Array) -> int:
 
 
 @step
-def route(data: Training, forest: Forest, split: Record, rows: Array, branches: Array) -> bool:
+def apply_test(
+    data: Training, forest: Forest, test: Record, rows: Array, branches: Array, bench: Bench
+) -> bool:
+    """Note the branch that one test gives each row. Returns whether it can place them all."""
+    feature, cells, lowest = data.features[test.feature], data.cells[test.feature], 0
+    if feature.counted and feature.n_codes < len(rows):
+        # The rows' bins are still in the cache, and one look-up per row needs no guessing.
+        by_code, bins, slot, first = bench.bin_at, data.bins, feature.slot, feature.first_bin
+        for code in range(feature.n_codes):
+            cell = code if feature.nominal else data.levels[feature.first_level + code]
+            by_code[code] = branch_of(test, forest.routes, cell)
+        by_code[feature.n_codes] = NO_BRANCH
+        for position in range(len(rows)):
+            branches[position] = branch = by_code[np.uintp(bins[rows[position].row, slot] - first)]
+            lowest = min(lowest, branch)
+    else:
+        for position in range(len(rows)):
+            branches[position] = branch = branch_of(test, forest.routes, cells[rows[position].row])
+            lowest = min(lowest, branch)
+    return lowest != NO_BRANCH
+
+
+@step
+def route(
+    data: Training, forest: Forest, split: Record, rows: Array, branches: Array, bench: Bench
+) -> bool:
     """Note each row's branch. Returns whether any row has none, and so must be shared out."""
-    shared_out = False
+    if apply_test(data, forest, forest.tests[split.first_test], rows, branches, bench):
+        return False
     for position in range(len(rows)):
-        branch = place(split, forest.tests, forest.routes, data.cells, rows[position].row)
-        branches[position] = branch
-        shared_out |= branch == NO_BRANCH
-    return shared_out
+        if branches[position] == NO_BRANCH:
+            branches[position] = place(
+                split, forest.tests, forest.routes, data.cells, rows[position].row
+            )
+    return bool(split.fallback == NO_BRANCH)
 
 
 @step

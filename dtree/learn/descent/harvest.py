@@ -10,6 +10,7 @@ from dtree.learn.descent.divide import predicted_branch
 from dtree.learn.descent.forest import NONE, Forest, children
 from dtree.learn.descent.summaries import add_prediction, impurity, own_target
 from dtree.learn.training import Training
+from dtree.reference import by_reference
 from dtree.tree.model import NO_BRANCH, NODE, Tree
 
 
@@ -31,6 +32,7 @@ def is_leaf(node: Record, alpha: float) -> bool:
 def predict_own_rows(
     data: Training, n_classes: int, trees: Trees, queries: Array, outputs: Array
 ) -> None:
+    data, trees = by_reference(data), by_reference(trees)
     forest = trees.forest
     pending = [(np.intp(0), 1.0)][:0]
     for turn in range(len(queries)):
@@ -60,6 +62,7 @@ def copy_breadth_first(
     rule: Array, trees: Trees, sources: Array, nodes: Array, means: Array
 ) -> int:
     """Copy the first tree, with its tests still in the forest. Returns its number of nodes."""
+    trees = by_reference(trees)
     rules, forest = rule[0], trees.forest
     sources[0], n_nodes, index = trees.roots[0], 1, 0
     while index < n_nodes:

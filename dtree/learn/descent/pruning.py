@@ -6,6 +6,7 @@ from dtree.jit import Array, Record, kernel, step
 from dtree.learn.descent.forest import NONE, Forest, children
 from dtree.learn.descent.summaries import validation_error
 from dtree.learn.rules import ROUNDING, WEIGHT_TIE
+from dtree.reference import by_reference
 
 # C4.5 keeps a subtree only if it corrects more than this weight of training rows.
 LEAST_CORRECTED = 1e-3
@@ -17,6 +18,7 @@ SUBTREE = np.dtype([("risk", "f8"), ("leaves", "f8"), ("error", "f8"), ("until",
 @kernel
 def collapse(forest: Forest, order: Array) -> None:
     """Make a leaf of each subtree that corrects no training row."""
+    forest = by_reference(forest)
     for index in order[::-1]:
         node = forest.nodes[index]
         node.cost = node.risk if node.split == NONE else 0.0
@@ -39,6 +41,7 @@ def error_as_leaf(
 @kernel
 def reduce_error(n_classes: int, targets: Array, forest: Forest, order: Array) -> None:
     """From the bottom, make a leaf of each subtree that errs more on the validation rows."""
+    forest = by_reference(forest)
     for index in order[::-1]:
         node, subtree = forest.nodes[index], 0.0
         node.cost = error_as_leaf(n_classes, targets, forest, node, node)
@@ -64,6 +67,7 @@ def prune_weakest_links(
     `alphas` rise, so pruning only ever goes further, and a shared subtree is looked at again only
     when one of its links gives way. A node's `cost` becomes the complexity that made it a leaf.
     """
+    forest = by_reference(forest)
     subtrees = np.empty(forest.space[0, 0], SUBTREE)
     for subtree in subtrees:
         subtree.until = -np.inf

@@ -4,6 +4,7 @@ import numpy as np
 
 from dtree.jit import Array, Record, step
 from dtree.learn.descent.forest import NONE, SPLITS, TESTS, Forest, claim, is_full
+from dtree.learn.descent.grouping import apply_test
 from dtree.learn.descent.splits import find_split, key_with, stirred, write_test
 from dtree.learn.rules import ROUNDING, WEIGHT_TIE
 from dtree.learn.search.bench import ALL, NO_OFFER, Bench
@@ -11,7 +12,7 @@ from dtree.learn.search.choice import best_pick
 from dtree.learn.search.criteria import AGREEMENT
 from dtree.learn.training import Training
 from dtree.tree.model import NO_BRANCH
-from dtree.tree.predict import SUBSET, branch_of
+from dtree.tree.predict import SUBSET
 
 MOST_SURROGATES = 5
 LEAST_SIDE = 2.0
@@ -21,19 +22,18 @@ LEAST_SIDE = 2.0
 def label_by_side(data: Training, forest: Forest, test: Record, rows: Array, bench: Bench) -> bool:
     """Aim the search at mimicking a test. Returns whether the test can place every row."""
     weight = lean = 0.0
-    places_all = True
+    places_all = apply_test(data, forest, test, rows, bench.sides, bench)
     for position in range(len(rows)):
-        row, label = rows[position], bench.labels[position]
-        branch = branch_of(test, forest.routes, data.cells[test.feature, row.row])
-        places_all &= branch != NO_BRANCH
-        label.channel, label.weight = 0, 0.0 if branch == NO_BRANCH else row.weight
-        label.amount = label.weight * (1 - 2 * branch)
-        weight += label.weight
-        lean += label.amount
+        label, side = bench.labels[position], bench.sides[position]
+        placed = rows[position].weight * (side != NO_BRANCH)
+        label.channel, label.weight, label.amount = 0, placed, placed * (1 - 2 * side)
+        weight += placed
+        lean += placed * (1 - 2 * side)
     goal = bench.goal[0]
     goal.criterion, goal.nominal_kind, goal.n_classes, goal.n_channels = AGREEMENT, SUBSET, 0, 1
     goal.weight, goal.min_leaf, bench.table.sums[ALL, 0] = weight, LEAST_SIDE - WEIGHT_TIE, lean
     goal.mdl = goal.informative = goal.greatest_wins = False
+    goal.bins_weighed &= places_all
     return places_all
 
 

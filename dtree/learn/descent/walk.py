@@ -26,6 +26,9 @@ from dtree.learn.descent.tasks import (
 )
 from dtree.learn.search.bench import Bench
 from dtree.learn.training import Training
+from dtree.reference import by_reference
+
+ROWS, TREES = range(2)
 
 
 @allocating_step
@@ -35,47 +38,58 @@ def at_same_node(task: Task, purpose: int, stage: int, queries: Array, notes: Ar
 
 @allocating_step
 def branch_out(
-    data: Training, rules: Record, forest: Forest, task: Task, spare: Array, pending: list[Task]
-) -> None:
-    """Add a task for each way in which the trees that split here deal out the rows."""
+    data: Training,
+    rules: Record,
+    forest: Forest,
+    bench: Bench,
+    task: Task,
+    spare: Array,
+    pending: list[Task],
+) -> int:
+    """Add a task for each way in which the trees deal out the rows. Returns how many stop here."""
     for query in task.queries:
         query.marked = forest.nodes[query.node].split != NONE
     waiting = task.queries[: gather_marked(task.queries, spare)]
+    n_stopped = len(task.queries) - len(waiting)
     while len(waiting):
         leader = forest.splits[commonest_split(forest, waiting)]
         branches = np.empty(len(task.rows), np.int32)
-        shared_out = route(data, forest, leader, task.rows, branches)
+        shared_out = route(data, forest, leader, task.rows, branches, bench)
         count = gather_followers(data, rules, forest, leader, task.rows, branches, waiting, spare)
         group, waiting = waiting[:count], waiting[count:]
         while len(group):
             count = gather_equal_shares(branches, group, spare) if shared_out else len(group)
             pending.append(at_same_node(task, task.purpose, DIVIDE, group[:count], branches))
             group = group[count:]
+    return n_stopped
 
 
 @kernel
 def descend(
     data: Training, rule: Array, forest: Forest, bench: Bench, root: Task, stop: Array, done: Array
 ) -> list[Task]:
-    """Complete a task, but for the parts that it hands off, which it returns.
+    """Complete a task, or return what is left once that is two parts worth a thread each.
 
-    Gives up if `stop` is set or room runs out. `done` counts the rows that have reached a leaf.
+    Gives up if `stop` is set or room runs out. `done` counts what has reached a leaf.
     """
+    data, forest, bench = by_reference(data), by_reference(forest), by_reference(bench)
     rules, spare = rule[0], np.empty(len(root.queries), QUERY)
-    pending, handed_off = [root], [root][:0]
+    pending = [root]
     while pending and not (stop[0] or is_full(forest.space) or bench.goal[0].out_of_room):
         task = pending.pop()
         if task.stage == DIVIDE:
             divide(data, rules, forest, task, spare, pending)
-        elif task.stage == EXAMINE and 0 < len(task.rows) <= rules.handoff:
-            handed_off.append(task)
+        elif task.stage == EXAMINE and pending and len(task.rows) >= rules.handoff:
+            pending.append(task)
+            break
         elif task.stage == EXAMINE:
             examine(data, rules, forest, bench, task, spare)
             if task.purpose == PRUNE:
                 pending.append(at_same_node(task, task.purpose, SETTLE, task.queries, task.notes))
             if not is_full(forest.space):
-                done[0] += len(task.rows) * (forest.nodes[task.queries[0].node].split == NONE)
-                branch_out(data, rules, forest, task, spare, pending)
+                n_stopped = branch_out(data, rules, forest, bench, task, spare, pending)
+                done[ROWS] += len(task.rows) * (n_stopped > 0)
+                done[TREES] += n_stopped * (task.purpose != TRY and task.queries[0].row != NONE)
         elif task.stage == SETTLE:
             space = np.empty(forest.space.shape[1], np.int32)
             for pool in range(len(space)):
@@ -89,4 +103,4 @@ def descend(
             raised = task.queries[: decide(rules, forest, task.queries, task.notes, spare)]
             if len(raised):
                 pending.append(at_same_node(task, task.purpose, EXAMINE, raised, task.notes))
-    return handed_off
+    return pending

@@ -26,6 +26,7 @@ GOAL = np.dtype(
         ("mdl", "?"),
         ("informative", "?"),  # whether offers need their split information
         ("greatest_wins", "?"),  # whether an offer matters only if no other gains more
+        ("bins_weighed", "?"),  # whether `bin_weights` still holds these rows' weights
         ("n_offers", "i8"),
         ("n_routes", "i8"),
         ("out_of_room", "?"),
@@ -91,6 +92,8 @@ BIN = np.dtype(
     ],
     align=True,
 )
+# The cut before a row of a sorted column.
+CUT = np.dtype([("score", "f8"), ("left_weight", "f8"), ("left_amount", "f8")], align=True)
 # The extremes of the labels that asks leave out, per class or per end of the targets' range.
 PROBE = np.dtype(
     [("channel", "u4"), ("value", "f8"), ("lightest", "f8"), ("heaviest", "f8"), ("slope", "f8")],
@@ -106,6 +109,7 @@ class Table(NamedTuple):
     bins: Array
     amounts: Array  # by bin and channel
     sums: Array  # by channel
+    cuts: Array
     listed: Array  # bins or cuts, picked out or put in order
     routes: Array  # those of the node's offers
 
@@ -114,8 +118,10 @@ class Bench(NamedTuple):
     goal: Array
     table: Table
     labels: Array
+    sides: Array  # by position, the branch that surrogates should mimic
     channels: Array  # by class
-    histogram: Array  # by channel and bin; signed amounts have their weights in a second row
+    histogram: Array  # by channel and bin
+    bin_weights: Array
     bin_at: Array  # by code for a counted feature, by position for a sorted one
     asks: Array
     probes: Array
@@ -133,19 +139,23 @@ def make_bench(data: Training, n_classes: int, n_queries: int, room: int) -> Ben
     tabulated = features["counted"] | features["nominal"] | (n_queries > 1)
     n_codes = features["n_codes"]
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
+    n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
     n_routes = room * int(n_codes[features["nominal"]].sum()) * min(n_asks, 64)
     return Bench(
         goal=np.zeros(1, GOAL),
         table=Table(
-            bins=np.empty(n_rows + 1, BIN),
+            bins=np.empty(n_bins, BIN),
+            cuts=np.empty(n_rows, CUT),
             amounts=np.empty((n_bins, width)),
             sums=np.empty((5, width + 1)),
             listed=np.empty(n_bins + 8, np.intp),
             routes=np.empty(n_routes, ROUTE),
         ),
         labels=np.empty(n_rows, LABEL),
+        sides=np.empty(n_rows, np.int32),
         channels=np.empty(width, np.uint32),
-        histogram=np.empty((width, int((n_codes[features["counted"]] + 1).sum()))),
+        histogram=np.empty((width, n_counted_bins)),
+        bin_weights=np.empty(n_counted_bins),
         bin_at=np.empty(n_rows + int(n_codes.max(initial=0)) + 1, np.int32),
         asks=np.empty(n_asks, ASK),
         probes=np.empty(width, PROBE),

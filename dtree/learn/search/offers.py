@@ -10,6 +10,7 @@ from dtree.jit import Array, Record, step
 from dtree.learn.search.bench import NO_OFFER, Bench, Table
 from dtree.learn.search.criteria import AGREEMENT, most_added_by_leaving
 from dtree.learn.search.nominal import offer_groups, offer_multiway, sum_branches
+from dtree.learn.search.sweep import sweep
 from dtree.learn.search.tables import (
     fill_histogram,
     table_from_column,
@@ -17,7 +18,7 @@ from dtree.learn.search.tables import (
     total_up,
     unsplit_merit,
 )
-from dtree.learn.search.thresholds import accumulate, best_cut, set_ceilings, sweep
+from dtree.learn.search.thresholds import accumulate, best_cut, set_ceilings
 from dtree.learn.training import Training
 from dtree.tree.predict import MULTIWAY
 
@@ -27,7 +28,7 @@ def tabulate(goal: Record, feature: Record, column: Array, bench: Bench, asked: 
     """Fill the table with one feature. Returns whether it has anything to split."""
     table = bench.table
     if feature.counted:
-        table_from_histogram(goal, feature, bench.histogram, table)
+        table_from_histogram(goal, feature, bench)
     else:
         table_from_column(goal, feature, column, bench.labels, table, bench.bin_at)
     if goal.n_bins < 2:
@@ -127,7 +128,7 @@ def gather_offers(data: Training, bench: Bench, rows: Array, order: Array, n_ask
     goal, table, offers, reach = bench.goal[0], bench.table, bench.offers, bench.reach
     asks, n_features, asked = bench.asks[:n_asks], len(data.features), n_asks > 1
     goal.n_offers, goal.n_routes = n_features, 0
-    fill_histogram(goal, data.bins, rows, bench.labels, bench.histogram)
+    fill_histogram(goal, data.bins, rows, bench)
     leader = 0
     for index in range(n_features):
         feature, offer = data.features[index], offers[index]

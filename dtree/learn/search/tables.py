@@ -2,44 +2,52 @@
 
 import numpy as np
 
-from dtree.jit import Array, Record, step
-from dtree.learn.search.bench import KNOWN, Table
+from dtree.jit import Array, Record, inlined_step, step
+from dtree.learn.search.bench import ALL, KNOWN, Bench, Table
 from dtree.learn.search.criteria import AGREEMENT, merit, shifted, term
 
 
 @step
-def fill_histogram(goal: Record, bins: Array, rows: Array, labels: Array, histogram: Array) -> None:
+def fill_histogram(goal: Record, bins: Array, rows: Array, bench: Bench) -> None:
     """Count all the counted features in one pass over the rows."""
-    for channel in range(max(goal.n_channels, 2)):
-        for index in range(histogram.shape[1]):
+    histogram, weights, labels = bench.histogram, bench.bin_weights, bench.labels
+    # Where rows count +1 or -1 and the bins' weights are known, one side tells the rest.
+    one_side = goal.criterion == AGREEMENT and goal.bins_weighed
+    side = -1.0 if bench.table.sums[ALL, 0] > 0 else 1.0
+    for channel in range(goal.n_channels):
+        for index in range(len(weights)):
             histogram[channel, index] = 0.0
-    for position in range(len(rows)):
+    for index in range(0 if one_side else len(weights)):
+        weights[index] = 0.0
+    for position in range(len(rows) if len(weights) else 0):
         label, row = labels[position], rows[position].row
         weight, amount, channel = label.weight, label.amount, label.channel
-        if goal.n_classes:
+        if goal.n_classes or (one_side and amount * side > 0):
             for slot in range(bins.shape[1]):
-                histogram[channel, bins[row, slot]] += weight
-        else:
+                histogram[channel, bins[row, slot]] += amount
+        elif not one_side:
             for slot in range(bins.shape[1]):
                 histogram[0, bins[row, slot]] += amount
-                histogram[1, bins[row, slot]] += weight
+                weights[bins[row, slot]] += weight
+    for channel in range(goal.n_channels if goal.n_classes else 0):
+        for index in range(len(weights)):
+            weights[index] += histogram[channel, index]
+    for index in range(len(weights) if one_side else 0):
+        histogram[0, index] = 2 * histogram[0, index] - side * weights[index]
 
 
-@step
-def table_from_histogram(goal: Record, feature: Record, histogram: Array, table: Table) -> None:
-    n_bins, n_channels = np.uintp(0), goal.n_channels
-    for code in range(feature.n_codes):
-        index, weight = np.uintp(feature.first_bin + code), 0.0
-        for channel in range(n_channels):
-            weight += histogram[channel, index]
-        if not goal.n_classes:
-            weight = histogram[1, index]
-        if weight > 0:
-            table.bins[n_bins].code, table.bins[n_bins].weight = code, weight
-            for channel in range(n_channels):
-                table.amounts[n_bins, channel] = histogram[channel, index]
-            n_bins += np.uintp(1)
+@inlined_step
+def table_from_histogram(goal: Record, feature: Record, bench: Bench) -> None:
+    bins, amounts = bench.table.bins, bench.table.amounts
+    first, n_bins = np.uintp(feature.first_bin), np.uintp(0)
+    for code in range(np.uintp(feature.n_codes)):
+        weight = bench.bin_weights[first + code]
+        bins[n_bins].code, bins[n_bins].weight = code, weight
+        n_bins += np.uintp(weight > 0)
     goal.n_bins = n_bins
+    for channel in range(goal.n_channels if n_bins > 1 else 0):
+        for index in range(n_bins):
+            amounts[index, channel] = bench.histogram[channel, first + np.uintp(bins[index].code)]
 
 
 @step

@@ -1,7 +1,6 @@
 """The best cut of a numeric feature. The lowest wins a tie.
 
-`sweep` serves a sorted feature with no row left out. Everything else works on the table, where
-leaving a row out changes one side of each cut by one label. Few cuts can win for any ask, so each
+Leaving a row out changes one side of each cut by one label. Few cuts can win for any ask, so each
 gets a ceiling, and an ask scores only those whose ceiling reaches a gain that it already has.
 """
 
@@ -9,11 +8,11 @@ import math
 
 import numpy as np
 
-from dtree.jit import Array, Record, step
+from dtree.jit import Array, Record, inlined_step, step
 from dtree.learn.rules import RATIO_TIE, ROUNDING, WEIGHT_TIE
-from dtree.learn.search.bench import ALL, KNOWN, LEFT, Table
+from dtree.learn.search.bench import KNOWN, Table
 from dtree.learn.search.criteria import AGREEMENT, merit, shifted, term, x_log_x
-from dtree.learn.search.tables import moment_of, unsplit_merit
+from dtree.learn.search.tables import unsplit_merit
 from dtree.tree.predict import ABOVE, AT_MOST
 
 
@@ -47,61 +46,6 @@ def complete(
 @step
 def kind_of_cut(goal: Record, left_amount: float) -> int:
     return ABOVE if goal.criterion == AGREEMENT and left_amount < 0 else AT_MOST
-
-
-@step
-def sweep(
-    goal: Record, ask: Record, column: Array, gap: int, labels: Array, table: Table, offer: Record
-) -> None:
-    """Move the rows from right to left one by one, and offer the best cut between two codes."""
-    criterion, sums, leaders = goal.criterion, table.sums, table.bins
-    for channel in range(goal.n_channels):
-        sums[KNOWN, channel], sums[LEFT, channel] = sums[ALL, channel], 0.0
-    known, end = goal.weight, len(column)
-    while end and column[end - 1].code == gap:
-        end -= 1
-        label = labels[column[end].position]
-        known -= label.weight
-        sums[KNOWN, label.channel] -= label.amount
-    goal.known, goal.moment = known, moment_of(goal, sums, KNOWN)
-
-    least = least_side(goal, known)
-    left, left_moment, right_moment, resum_below = 0.0, 0.0, goal.moment, known / 64
-    best, n_leaders, n_allowed, previous = -np.inf, 0, 0, column[0].code
-    for index in range(end):
-        code, label = column[index].code, labels[column[index].position]
-        if label.weight == 0:
-            continue
-        right = known - left
-        if right < resum_below:
-            # Subtraction leaves errors of the old moment's size in a much smaller one.
-            right_moment, resum_below = 0.0, right / 64
-            for channel in range(goal.n_channels):
-                right_moment += term(criterion, sums[KNOWN, channel] - sums[LEFT, channel])
-        if code != previous and min(left, right) >= least:
-            n_allowed += 1
-            score = merit(criterion, left, left_moment) + merit(criterion, right, right_moment)
-            if score > best:
-                best, leader = score, leaders[n_leaders]
-                leader.code, leader.branch, leader.score = previous, code, score
-                leader.left_weight, leader.weight = left, sums[LEFT, 0]
-                n_leaders += 1
-        held = sums[LEFT, label.channel]
-        sums[LEFT, label.channel] = held + label.amount
-        left_moment = shifted(criterion, left_moment, held, label.amount)
-        right_held = sums[KNOWN, label.channel] - held
-        right_moment = shifted(criterion, right_moment, right_held, -label.amount)
-        left += label.weight
-        previous = code
-
-    if n_leaders:
-        while n_leaders > 1 and leaders[n_leaders - 2].score >= best - ask.tie:
-            n_leaders -= 1
-        leader = leaders[n_leaders - 1]
-        offer.kind = kind_of_cut(goal, leader.weight)
-        offer.low, offer.high = leader.code, leader.branch
-        offer.gain = leader.score - unsplit_merit(goal, sums, 0, 0.0, 0.0)
-        complete(goal, ask, offer, leader.left_weight, known, n_allowed)
 
 
 @step
@@ -143,6 +87,11 @@ def set_ceilings(goal: Record, table: Table, probes: Array) -> float:
         cut.ceiling = -np.inf
         if min(cut.left_weight, goal.known - cut.left_weight) < least:
             continue
+        if criterion == AGREEMENT:
+            # A surrogate is of no use while both its sides lean the same way.
+            left, right = table.amounts[index, 0], sums[KNOWN, 0] - table.amounts[index, 0]
+            if left * right > 0 and min(abs(left), abs(right)) >= goal.heaviest:
+                continue
         gain, rise = -unsplit, 0.0
         for on_left in (True, False):
             side = cut.left_weight if on_left else goal.known - cut.left_weight
@@ -162,7 +111,7 @@ def set_ceilings(goal: Record, table: Table, probes: Array) -> float:
     return highest
 
 
-@step
+@inlined_step
 def score_cut(goal: Record, table: Table, index: int, ask: Record, own: int, least: float) -> float:
     """The merit of a cut without the asked row, which is in bin `own`, or -1 if in none."""
     cut, criterion = table.bins[index], goal.criterion
@@ -223,12 +172,11 @@ def best_cut(goal: Record, table: Table, ask: Record, own: int, offer: Record) -
     weight, amount = (ask.weight, ask.amount) if own >= 0 else (0.0, 0.0)
     least = least_side(goal, goal.known - weight)
     unsplit = unsplit_merit(goal, table.sums, ask.channel, weight, amount)
-    best = -np.inf
+    floor = -np.inf
     if goal.best_cut >= 0:
-        best = score_cut(goal, table, goal.best_cut, ask, own, least)
-    floor = best - unsplit - 2 * ask.tie
+        floor = score_cut(goal, table, goal.best_cut, ask, own, least) - unsplit - 2 * ask.tie
     list_cuts(goal, table, floor)
-    n_passed_over = 0
+    best, n_passed_over = -np.inf, 0
     for index in table.listed[: goal.n_listed]:
         if bins[index].ceiling >= floor:
             bins[index].score = score_cut(goal, table, index, ask, own, least)

@@ -1,0 +1,94 @@
+"""Split stability against n refits."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+
+from dtree.learn.fit import fit
+from dtree.learn.stability import leave_one_out_with_stability
+from dtree.tree.model import Kind
+from tests.learn.tables import any_options, problems, quick, tables
+
+
+def sides(test, cells):
+    """Each row's branch, or -1."""
+    column = cells[test.feature]
+    if test.kind == Kind.AT_MOST:
+        branches = column > test.threshold
+    elif test.kind == Kind.MULTIWAY:
+        branches = column
+    else:
+        branches = ~np.isin(column, test.groups[0])
+    return np.where(np.isnan(column), -1, branches)
+
+
+def walk(full, refit, index, twin, cells, counts, departures):
+    """Follow a refit for as long as it divides the rows as the full tree does."""
+    node, other = full.node(index), refit.node(twin)
+    if not node.children:
+        return
+    test, own = node.tests[0], other.tests[0] if other.children else None
+    if own and own.feature == test.feature:
+        expected, found = sides(test, cells), sides(own, cells)
+        mirrored = test.kind == Kind.SUBSET and (expected == 1 - found).all()
+        same_value = test.kind != Kind.ONE_VS_REST or test.groups == own.groups
+        if mirrored or ((expected == found).all() and same_value):
+            counts[index] += 1
+            for branch, child in enumerate(node.children):
+                rows = cells[:, expected == branch]
+                walk(
+                    full,
+                    refit,
+                    child,
+                    other.children[branch ^ int(mirrored)],
+                    rows,
+                    counts,
+                    departures,
+                )
+            return
+    departures[index, own] += 1
+
+
+@quick(150)
+@given(problems(tables(most_rows=50, gaps=[0]), any_options))
+def test_shares_and_alternatives_are_those_of_refits(problem):
+    dataset, options = problem
+    # These choose a split on other rows than all those that reach it.
+    assume(options.prune != "reduced_error" and options.cp != "cv")
+    assume(options.prune != "error_based" or not options.subtree_raising)
+    tree, counts, departures = fit(dataset, options), Counter(), Counter()
+    for row in range(len(dataset)):
+        rest = dataset.take(np.arange(len(dataset)) != row)
+        walk(tree, fit(rest, options), 0, 0, rest.cells[:, rest.weights > 0], counts, departures)
+    found = leave_one_out_with_stability(dataset, options, tree)[1]
+    assert list(found) == np.flatnonzero(tree.nodes["n_children"]).tolist()
+    for index, stability in found.items():
+        assert stability.share == pytest.approx(counts[index] / len(dataset))
+        if options.thresholds != "mdl":
+            most = max([count for key, count in departures.items() if key[0] == index], default=0)
+            assert stability.alternative_share == pytest.approx(most / len(dataset))
+            assert departures[index, stability.alternative] == most
+
+
+@quick(60)
+@given(problems(tables(most_rows=40, gaps=[0.15]), any_options))
+def test_with_gaps_no_more_trees_agree_than_ask_the_same_features(problem):
+    dataset, options = problem
+    assume(options.prune != "reduced_error" and options.splits == "multiway")
+    tree, same_features, same_tests = fit(dataset, options), Counter(), Counter()
+    for row in range(len(dataset)):
+        refit = fit(dataset.take(np.arange(len(dataset)) != row), options)
+        pending = [(0, 0, True)]
+        for index, twin, identical in pending:
+            node, other = tree.node(index), refit.node(twin)
+            if node.tests and other.tests and node.tests[0].feature == other.tests[0].feature:
+                identical &= node.tests[0] == other.tests[0]
+                same_features[index] += 1
+                same_tests[index] += identical
+                pending += [
+                    (*pair, identical) for pair in zip(node.children, other.children, strict=True)
+                ]
+    for index, stability in leave_one_out_with_stability(dataset, options, tree)[1].items():
+        assert same_tests[index] <= round(stability.share * len(dataset)) <= same_features[index]
