@@ -15,9 +15,8 @@ import pyarrow.csv
 from dtree.data.grid import blank_rows, tabulate, trimmed
 from dtree.data.header import Layout, is_blank
 from dtree.data.limits import check_shape
-from dtree.data.numerals import GAPS, evident_mark
-from dtree.data.spec import Reading
-from dtree.data.table import Array, Table, is_text, on_all_cores
+from dtree.data.numerals import GAPS
+from dtree.data.table import Array, Mark, Table, is_text, on_all_cores
 from dtree.data.text import Bytes, blocks, count_lines
 
 _GAPS = ["", "?", *(case(gap) for gap in GAPS for case in (str.lower, str.upper, str.title))]
@@ -27,16 +26,14 @@ _NO_MARK = "\x01"
 
 
 def read_in_bulk(
-    data: Bytes, delimiter: str, layout: Layout, reading: Reading, notes: tuple[str, ...]
+    data: Bytes, delimiter: str, layout: Layout, shown: Mark | None, notes: tuple[str, ...]
 ) -> Table | None:
-    """The table, if each line is one row of the same width."""
+    """The table, if each line is one row of the same width. `shown` is its decimal mark."""
     n_rows = count_lines(data) - layout.first_data
     check_shape(n_rows, layout.width)
     if delimiter == " " or _has_padded_quote(data, delimiter):
         return None
-    cells = pa.array([cell for row in layout.sample for cell in row], pa.string())
-    shown = reading.decimal or evident_mark(cells)
-    mark = shown or (_NO_MARK if delimiter == ";" else ".")
+    mark = shown or ("." if delimiter == "," else _NO_MARK)
     parse = partial(_parse, data, delimiter, layout.first_data, mark)
     written = cache(lambda: parse([pa.string()] * layout.width))
     columns = parse(_likely_types(data, delimiter, layout, mark))

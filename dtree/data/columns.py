@@ -183,7 +183,7 @@ class Columns:
         return codes, [labels.composed(labels.spelled(value)) for value in found.to_pylist()]
 
     def _flat(self, place: int, cells: Array) -> Array:
-        if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
+        if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
             name = self.table.names[place]
             raise DtreeError(f"column {name!r} holds {cells.type}; list it under ignore")
         return cells

@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import pyarrow as pa
+
 from dtree.data.bulk import read_in_bulk
 from dtree.data.grid import tabulate, text_lines, transposed, trimmed
 from dtree.data.header import Layout, Row, filled, find_layout
+from dtree.data.numerals import evident_mark
 from dtree.data.spec import Reading
-from dtree.data.table import Table
+from dtree.data.table import Array, Table, loose_name
 from dtree.data.text import Bytes, as_utf8
 from dtree.errors import DtreeError
 
@@ -24,10 +27,13 @@ def read_delimited(
     data, notes = as_utf8(data, reading.encoding)
     delimiter = reading.delimiter or _sniff(data, DELIMITERS + " " * spaces)
     layout = find_layout(_rows(data, delimiter), reading, headed)
-    if len(data) >= BULK_BYTES and (table := read_in_bulk(data, delimiter, layout, reading, notes)):
+    mark = reading.decimal or evident_mark(_possible_numbers(layout, reading))
+    if len(data) >= BULK_BYTES and (table := read_in_bulk(data, delimiter, layout, mark, notes)):
         return table
     columns = transposed(_data_rows(data, delimiter, layout), layout.width)
-    return tabulate([trimmed(column) for column in columns], layout, notes, delimiter=delimiter)
+    return tabulate(
+        [trimmed(column) for column in columns], layout, notes, delimiter=delimiter, decimal=mark
+    )
 
 
 def _sniff(data: Bytes, candidates: str) -> str:
@@ -41,6 +47,14 @@ def _sniff(data: Bytes, candidates: str) -> str:
     if dialect is None:
         raise DtreeError("cannot tell which character separates the cells; set delimiter")
     return str(dialect.delimiter or ",")
+
+
+def _possible_numbers(layout: Layout, reading: Reading) -> Array:
+    """The first cells of the columns that the study does not rule out as numbers."""
+    labels = set(map(loose_name, reading.not_numeric))
+    names = [loose_name(layout.name(place)) for place in range(layout.width)]
+    rows = (zip(names, row, strict=False) for row in layout.sample)
+    return pa.array([cell for row in rows for name, cell in row if name not in labels], pa.string())
 
 
 def _rows(data: Bytes, delimiter: str) -> Iterator[Row]:

@@ -77,10 +77,11 @@ def tabulate(
     # Slicing off the last rows copies nothing.
     count = kept.sum()
     columns = [grid[p][:count] if kept[:count].all() else grid[p].filter(kept) for p in places]
-    names = [header[place] or f"column{place + 1}" for place in places]
     if text:
         details["written"] = lambda p, lines: text()[places[p]].take(lines - layout.first_data - 1)
-    return Table.of(names, columns, lines=lines[kept], notes=tuple(notes), **details)
+    return Table.of(
+        map(layout.name, places), columns, lines=lines[kept], notes=tuple(notes), **details
+    )
 
 
 def blank_rows(columns: list[Array]) -> NDArray[np.bool_]:

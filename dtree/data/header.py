@@ -1,5 +1,7 @@
 """Where a table starts among the first rows of a file, and whether it starts with names."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from statistics import mode
@@ -15,6 +17,7 @@ from dtree.errors import DtreeError
 
 Row = Sequence[str]
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_ORNAMENT = re.compile("[,$€£¥%()' −]|-$")
 HEAD_ROWS = 500
 HEAD_CELLS = 20_000
 
@@ -30,6 +33,9 @@ class Layout(NamedTuple):
     @property
     def first_data(self) -> int:
         return self.start + (self.names is not None)
+
+    def name(self, place: int) -> str:
+        return (self.names and self.names[place]) or f"column{place + 1}"
 
 
 def filled(row: Row) -> list[int]:
@@ -84,8 +90,12 @@ def _first_row(head: Sequence[Row], reading: Reading) -> int:
     return next(index for index, places in enumerate(used) if places)
 
 
+def _bare(cell: str) -> str:
+    return _ORNAMENT.sub("", unicodedata.normalize("NFKC", cell))
+
+
 def _is_number(cell: str) -> bool:
-    return are_numbers([cell.replace(",", "")])
+    return are_numbers([_bare(cell)])
 
 
 def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
@@ -96,7 +106,7 @@ def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
         if is_blank(cell):
             continue
         if _is_number(cell):
-            numbers.append(float(cell.replace(",", "")))
+            numbers.append(float(_bare(cell)))
         elif below and all(map(_is_number, below)):
             return True
         elif cell in below:

@@ -90,10 +90,11 @@ def _readings(sample: Array) -> tuple[Array, Array, Array]:
 
 
 def evident_mark(sample: Array) -> Mark | None:
-    """The mark that makes numbers of more of the cells, if either does."""
+    """The mark that makes numbers of more of the cells, unless no cell tells them apart."""
     _, by_point, by_comma = _readings(sample)
-    lead = by_point.sum() - by_comma.sum()
-    return "." if lead > 0 else "," if lead else None
+    if (by_point == by_comma).all():
+        return None
+    return "," if by_comma.sum() > by_point.sum() else "."
 
 
 def decimal_mark(table: Table, places: list[int], habit: Mark | None = None) -> Mark:

@@ -38,8 +38,9 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
 def read_cells(path: Path, features: Sequence[Column], reading: Reading | None = None) -> Floats:
     """A new file's cells, one row of them per feature, read as they were in training."""
     reading = reading or Reading()
+    nominal = tuple(f.name for f in features if f.kind == "nominal" and not f.edges)
     with naming(path.name):
-        table = read_file(path, reading)
+        table = read_file(path, reading.model_copy(update={"nominal": nominal}))
         wanted = {table.find(feature.name, "the tree"): feature for feature in features}
         numeric = {p: f for p, f in wanted.items() if f.kind == "numeric" or f.edges}
         unread = [place for place in range(len(table.names)) if place not in numeric]

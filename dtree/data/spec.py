@@ -56,6 +56,11 @@ class Reading(BaseModel):
     missing_values: Words | dict[str, Words] = ()
     """More cells that mean a gap: a list for every column, or a list per column."""
 
+    @property
+    def not_numeric(self) -> tuple[str, ...]:
+        """The columns whose cells say nothing about the decimal mark."""
+        return self.nominal
+
     @field_validator("encoding")
     @classmethod
     def _is_an_encoding(cls, name: str | None) -> str | None:
@@ -98,6 +103,10 @@ class DatasetSpec(Reading):
     """The column that holds each row's weight."""
     credit: str | None = None
     """Whose data this is, for the report."""
+
+    @property
+    def not_numeric(self) -> tuple[str, ...]:
+        return self.nominal + self.ignore
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -63,14 +63,14 @@ class Table:
     def _loose_places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
-            places.setdefault(_loosely(name), []).append(place)
+            places.setdefault(loose_name(name), []).append(place)
         return places
 
     def find(self, name: str, asker: str) -> int:
         """The place of a column, named exactly or else in any letter case."""
         if name in self._places:
             return self._places[name]
-        places = self._loose_places.get(_loosely(name), [])
+        places = self._loose_places.get(loose_name(name), [])
         if len(places) == 1:
             return places[0]
         near = difflib.get_close_matches(name, self.names, 1)
@@ -116,7 +116,7 @@ def on_all_cores(
         return list(pool.map(work, columns))
 
 
-def _loosely(name: str) -> str:
+def loose_name(name: str) -> str:
     return " ".join(composed(name).casefold().split())
 
 

@@ -127,6 +127,7 @@ def test_a_zip_of_one_table(tmp_path):
         ("a.data", '18.0  8  \t"ford torino"\n15.0  ?  \t"amc rebel"\n', None, 2),
         ("a.data", "CYT_YEAST  0.58  0.61  MIT\nADT2  0.43  0.67  CYT\n\n", None, 2),
         ("a.csv", "5.1,3.5,a\n4.9,3.0,a\n6.3,3.3,b\n", ["column1", "column2", "column3"], 3),
+        ("a.data", "５.1,$3,a\n4.9,$4,b\n", ["column1", "column2", "column3"], 2),
         ("a.csv", "0,1,2\n5,3,1\n4,3,0\n", ["0", "1", "2"], 2),
         ("a.csv", "2019,2020,class\n5,3,a\n4,3,b\n", ["2019", "2020", "class"], 2),
         ("a.csv", "a,b,y\na,b,p\nb,a,q\n", ["a", "b", "y"], 2),
