@@ -35,7 +35,7 @@ class Layout(NamedTuple):
         return self.start + (self.names is not None)
 
     def name(self, place: int) -> str:
-        return (self.names and self.names[place]) or f"column{place + 1}"
+        return self.names[place] if self.names and self.names[place] else f"column{place + 1}"
 
 
 def filled(row: Row) -> list[int]:

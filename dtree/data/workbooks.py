@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 
 from python_calamine import (
@@ -17,11 +18,14 @@ from python_calamine import (
 from dtree.data.grid import tabulate, transposed, trimmed
 from dtree.data.header import find_layout
 from dtree.data.labels import spelled
-from dtree.data.limits import check_limit, check_shape
+from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.spec import Reading
 from dtree.data.table import Table, some
 from dtree.data.text import Bytes
 from dtree.errors import DtreeError
+
+_DECLARED_END = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[vfi]')
 
 
 def read_workbook(data: Bytes, reading: Reading) -> Table:
@@ -54,12 +58,21 @@ def _check_extents(data: Bytes) -> None:
         for member in archive.infolist():
             check_limit("bytes", member.file_size)
             with archive.open(member) as part:
-                last = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if last:
-                letters, digits = last.groups()
-                width = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
-                advice = f": a sheet reaches to cell {(letters + digits).decode()}"
-                check_limit("cells", width * int(digits), advice)
+                start = part.read(4096)
+                if _extent(_DECLARED_END.finditer(start))[0] > LIMITS["cells"]:
+                    # Formatting alone stretches the declared extent, and costs nothing.
+                    cells, corner = _extent(_FILLED_CELL.finditer(start + part.read()))
+                    check_limit("cells", cells, f": a sheet reaches to cell {corner}")
+
+
+def _extent(addresses: Iterable[re.Match[bytes]]) -> tuple[int, str]:
+    """The number of cells in the rectangle from A1 that holds these, and its far corner."""
+    letters, height = b"", 0
+    for found in addresses:
+        letters = max(letters, found[1], key=lambda column: (len(column), column))
+        height = max(height, int(found[2]))
+    width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
+    return width * height, f"{letters.decode()}{height}"
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

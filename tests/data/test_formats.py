@@ -95,3 +95,12 @@ def test_a_stray_cell_far_from_the_table_is_refused_before_the_sheet_is_laid_out
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(DtreeError, match="XFD1048576"):
         read_table(tmp_path / "a.xlsx")
+
+
+def test_formatting_far_from_the_table_does_no_harm(tmp_path):
+    book = Workbook()
+    for row in (["x", "y"], [1, "a"]):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").to_numpy().tolist() == [[1, "a"]]
