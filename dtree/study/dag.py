@@ -117,6 +117,7 @@ class Dag:
         return Plan.from_file(HOME / "config" / "config.yaml", config)
 
     def _interrupt(self, *_: object) -> NoReturn:
+        self.run.was_interrupted = True
         if not self.workflow.local_exec:
             raise KeyboardInterrupt  # so that Snakemake cancels the cluster's jobs
         # Snakemake would wait for the running jobs, and no result needs it to.

@@ -34,6 +34,9 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
         bar = _Bar(run)
         status, printed, log = _snakemake(run, bar, options)
         print(printed, end="")
+        if run.was_interrupted:
+            bar.close()
+            raise KeyboardInterrupt
         if log.startswith("usage:"):
             raise DtreeError(f"Snakemake says: {log.rpartition('error: ')[2].strip()}")
         if not bar.live.is_started and (printed or status):

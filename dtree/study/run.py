@@ -38,6 +38,7 @@ class Run:
         self.results = results
         self.jobs = list_jobs(plan)
         self.report = self.jobs[-1]
+        self.was_interrupted = False
         self.say: Callable[[str], None] = lambda line: print(line, file=sys.stderr)
         self.advance: Callable[[Job, float], None] = lambda job, share: None
         # Kept here too, since a full disk takes no record.
@@ -94,6 +95,9 @@ class Run:
 
     def threads(self, job: Job, cores: int) -> int:
         data = self.results.folder / "datasets" / job.dataset / "prepared.npz"
+        # A cluster is asked for CPUs before the data is prepared.
+        if not data.is_file() and (source := self.plan.study.datasets[job.dataset].path):
+            data = self.plan.folder / source
         refits = count_refits(self.plan.learners[job.algorithm], self.plan.study.evaluation, 1000)
         cost = data.stat().st_size * max(1, refits / 10) if data.is_file() else 0
         return cores if cost > LARGE_BYTES else 1

@@ -6,7 +6,7 @@ cores: 8
 local-cores: 2
 # For each step. A Slurm job asks for the memory of its steps side by side, and their time in turn.
 default-resources:
-  mem_mb: 1000
+  mem_mb: 2000
   runtime: 10
 latency-wait: 60
 force-use-threads: true

@@ -227,3 +227,7 @@ def test_a_large_job_gets_every_core_and_a_small_one_gets_one(folder, monkeypatc
     monkeypatch.setattr("dtree.study.run.LARGE_BYTES", sum(sizes) / 2)
     found = {job.dataset: run.threads(job, 8) for job in run.jobs if job.stage == "evaluate"}
     assert found == {"fish": 1, MELON: 8}
+
+    monkeypatch.setattr("dtree.study.run.LARGE_BYTES", 200)
+    unprepared = begin(folder, "fresh")
+    assert {job.dataset: unprepared.threads(job, 8) for job in run.jobs if job.algorithm} == found
