@@ -72,7 +72,7 @@ class Hearing:
         self.rule["explaining"], self.rule["surrogates"] = True, False
         self.rows, self.queries = learner.weigh(NOTHING)
         self.rows["check"], self.queries["template"] = 0, NONE
-        self.bench = make_bench(learner.data, learner.n_classes, 1, 1)
+        self.bench = make_bench(learner.data, learner.n_classes, 1, 1, Crew().stop)
         n_values = int(learner.data.features["n_codes"][learner.data.features["nominal"]].sum())
         sizes = np.full(6, 2 * n_values + len(learner.data.features) + 4)
         sizes[2] = 1
@@ -95,9 +95,7 @@ class Hearing:
         )
         # With no children wanted, the descent ends at this node.
         self.rule["whole_trees"] = False
-        descend(
-            data, self.rule, forest, self.bench, task, np.zeros(1, np.bool_), np.zeros(2, np.int64)
-        )
+        descend(data, self.rule, forest, self.bench, task, np.zeros(2, np.int64))
         self.node = forest.nodes[0]
         if self.node["stopped"] == SEARCHED:
             self.tests = np.full(len(barred), NONE)

@@ -104,15 +104,16 @@ class Grower:
         starts = [forest.space[NEXT] + size * at for at in range(max(n_threads, 1))]
         spaces = [np.array([start, start + size]) for start in starts]
         made, backlog = [root.queries["node"].copy()], Backlog([root])
+        stop = self.crew.stop
         n_queries = len(root.queries) if root.purpose == GROW else 1
 
         def work(space: Array) -> None:
             own = forest._replace(space=space)
-            bench = make_bench(self.data, int(rule["n_classes"][0]), n_queries, self.room)
+            bench = make_bench(self.data, int(rule["n_classes"][0]), n_queries, self.room, stop)
 
             def advance(task: Task) -> list[Task]:
-                first, stop = space[NEXT, NODES], self.crew.stop
-                parts = descend(self.data, rule, own, bench, task, stop, self.done)
+                first = space[NEXT, NODES]
+                parts = descend(self.data, rule, own, bench, task, self.done)
                 if stop[0]:
                     raise Stopped
                 if (space[NEXT] > space[END]).any() or bench.goal["out_of_room"][0]:

@@ -23,6 +23,7 @@ from dtree.tree.predict import final_nodes, predict
 LEAST_TREES = 1200
 # Trees times features, which bounds a descent's memory.
 MOST_OFFERS = 2_000_000
+VALUES_PER_OFFER = 2  # listing this many values of a subset takes about an offer's memory
 GUIDE_DEPTH = 8
 
 
@@ -44,7 +45,10 @@ def left_to_right(dataset: Dataset, options: Options, crew: Crew) -> Floats:
 
 def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) -> list[Array]:
     """The rows whose trees descend together. Threads play no part, so they change no rounding."""
-    size = min((LEAST_TREES * len(rows)) ** 0.5, MOST_OFFERS / len(dataset.cells) + 1)
+    width = len(dataset.cells)
+    if options.splits == "subset" or options.missing == "surrogate":
+        width += sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_OFFER
+    size = min((LEAST_TREES * len(rows)) ** 0.5, MOST_OFFERS / width + 1)
     groups = alike_without(dataset, options, rows)
     if len(rows) > size:
         places = left_to_right(dataset, options, crew)

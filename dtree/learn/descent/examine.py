@@ -18,7 +18,7 @@ from dtree.learn.descent.summaries import (
 from dtree.learn.descent.surrogates import add_surrogates, ask_for_surrogates, label_by_side
 from dtree.learn.descent.tasks import GROW, Task, gather_marked
 from dtree.learn.rules import RATIO_TIE, ROUNDING, WEIGHT_TIE
-from dtree.learn.search.bench import ALL, NO_OFFER, Bench
+from dtree.learn.search.bench import ALL, NO_OFFER, Bench, must_give_up
 from dtree.learn.search.choice import choose
 from dtree.learn.search.offers import gather_offers
 from dtree.learn.training import Training
@@ -186,7 +186,12 @@ def search(
         if searching:
             end_primary = forest.space[NEXT, SPLITS]
         primary += 1
-        if primary == end_primary or not rules.surrogates or is_full(forest.space):
+        if (
+            primary == end_primary
+            or not rules.surrogates
+            or is_full(forest.space)
+            or must_give_up(bench)
+        ):
             return
         n_asks = open_surrogate_asks(data, rules, forest, bench, task.rows, queries, primary)
 

@@ -24,7 +24,7 @@ from dtree.learn.descent.tasks import (
     Task,
     gather_marked,
 )
-from dtree.learn.search.bench import Bench
+from dtree.learn.search.bench import Bench, must_give_up
 from dtree.learn.training import Training
 from dtree.reference import by_reference
 
@@ -51,7 +51,7 @@ def branch_out(
         query.marked = forest.nodes[query.node].split != NONE
     waiting = task.queries[: gather_marked(task.queries, spare)]
     n_stopped = len(task.queries) - len(waiting)
-    while len(waiting):
+    while len(waiting) and not must_give_up(bench):
         leader = forest.splits[commonest_split(forest, waiting)]
         branches = np.empty(len(task.rows), np.int32)
         shared_out = route(data, forest, leader, task.rows, branches, bench)
@@ -66,16 +66,16 @@ def branch_out(
 
 @kernel
 def descend(
-    data: Training, rule: Array, forest: Forest, bench: Bench, root: Task, stop: Array, done: Array
+    data: Training, rule: Array, forest: Forest, bench: Bench, root: Task, done: Array
 ) -> list[Task]:
     """Complete a task, or return what is left once that is two parts worth a thread each.
 
-    Gives up if `stop` is set or room runs out. `done` counts what has reached a leaf.
+    Gives up if it is told to stop or room runs out. `done` counts what has reached a leaf.
     """
     data, forest, bench = by_reference(data), by_reference(forest), by_reference(bench)
     rules, spare = rule[0], np.empty(len(root.queries), QUERY)
     pending = [root]
-    while pending and not (stop[0] or is_full(forest.space) or bench.goal[0].out_of_room):
+    while pending and not (is_full(forest.space) or must_give_up(bench)):
         task = pending.pop()
         if task.stage == DIVIDE:
             divide(data, rules, forest, task, spare, pending)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree.jit import Array
+from dtree.jit import Array, step
 from dtree.learn.training import Training
 from dtree.tree.model import ROUTE
 
@@ -116,6 +116,7 @@ class Table(NamedTuple):
 
 class Bench(NamedTuple):
     goal: Array
+    stop: Array
     table: Table
     labels: Array
     sides: Array  # by position, the branch that surrogates should mimic
@@ -133,16 +134,22 @@ class Bench(NamedTuple):
     heard: Array  # the features that made offers
 
 
-def make_bench(data: Training, n_classes: int, n_queries: int, room: int) -> Bench:
+@step
+def must_give_up(bench: Bench) -> bool:
+    return bool(bench.stop[0] or bench.goal[0].out_of_room)
+
+
+def make_bench(data: Training, n_classes: int, n_queries: int, room: int, stop: Array) -> Bench:
     features = data.features
     n_rows, n_asks, width = len(data.targets), n_queries + 1, max(n_classes, 2)
     tabulated = features["counted"] | features["nominal"] | (n_queries > 1)
     n_codes = features["n_codes"]
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
     n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
-    n_routes = room * int(n_codes[features["nominal"]].sum()) * min(n_asks, 64)
+    n_routes = room * int(n_codes[features["nominal"]].sum()) * min(n_asks, 1024)
     return Bench(
         goal=np.zeros(1, GOAL),
+        stop=stop,
         table=Table(
             bins=np.empty(n_bins, BIN),
             cuts=np.empty(n_rows, CUT),

@@ -18,8 +18,8 @@ ENTROPY = 1
 # For surrogates: rows count +1 or -1 by the side they should go to, and merit is the majority.
 AGREEMENT = 2
 
-N_TABULATED = 2048
-X_LOG_X = np.array([count * math.log2(count or 1) for count in range(N_TABULATED)])
+N_TABULATED = 32_768
+X_LOG_X = np.arange(N_TABULATED) * np.log2(np.arange(N_TABULATED).clip(1))
 
 
 @step

@@ -7,7 +7,7 @@ row's leaving could make it the best, and asks that leave out like rows share an
 import numpy as np
 
 from dtree.jit import Array, Record, step
-from dtree.learn.search.bench import NO_OFFER, Bench, Table
+from dtree.learn.search.bench import NO_OFFER, Bench, Table, must_give_up
 from dtree.learn.search.criteria import AGREEMENT, most_added_by_leaving
 from dtree.learn.search.nominal import offer_groups, offer_multiway, sum_branches
 from dtree.learn.search.sweep import sweep
@@ -102,7 +102,7 @@ def answer_all(
     for index in range(1, len(asks)):
         ask = asks[index]
         picks[index] = NO_OFFER
-        if ceiling < ask.to_beat - 2 * ask.tie:
+        if ceiling < ask.to_beat - 2 * ask.tie or must_give_up(bench):
             continue
         if feature.counted:
             own = bin_at[bins[rows[ask.position].row, feature.slot] - feature.first_bin]
