@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dtree.errors import DtreeError
 from dtree.export.formats import FORMATS
+from dtree.study import collect_garbage_rarely
 
 STUDY_ENDINGS = (".yaml", ".yml", ".json")
 READING_OPTIONS = {
@@ -83,6 +84,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    collect_garbage_rarely()
     from dtree.study.launch import launch
     from dtree.study.plan import Plan
 

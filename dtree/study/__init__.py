@@ -1,8 +1,16 @@
 """A study: its YAML, the jobs that it calls for, and the folder that holds their results."""
 
+import atexit
+import gc
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel has the workflow inside the package, and a checkout has it beside the package.
 HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent
 SNAKEFILE = str(HOME / "Snakefile")
+
+
+def collect_garbage_rarely() -> None:
+    """In a process that only runs a study, rescanning the imports' objects is time lost."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

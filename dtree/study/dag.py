@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NoReturn
 from snakemake.io import ancient
 
 from dtree.errors import DtreeError
-from dtree.study import HOME
+from dtree.study import HOME, collect_garbage_rarely
 from dtree.study.jobs import Job
 from dtree.study.plan import Plan
 from dtree.study.results import Files, Results
@@ -42,6 +42,7 @@ class Dag:
         self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
         if workflow.is_main_process and workflow.modifier.is_main_snakefile():
             signal.signal(signal.SIGINT, self._interrupt)
+            collect_garbage_rarely()
 
     def marker(self, stage: str, job: str = "{job}") -> str:
         return str(self._given.state / stage / f"{job}.done")
