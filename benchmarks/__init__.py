@@ -1,0 +1,1 @@
+"""dtree beside its peers, in one run."""

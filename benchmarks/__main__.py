@@ -1,0 +1,186 @@
+"""Prints dtree's times beside its peers', as Markdown.
+
+Needs ydf, and Debian's weka, default-jdk-headless, r-cran-rpart and r-cran-foreign. A peer's
+leave-one-out is not run: it is estimated as the number of rows times one warm fit.
+"""
+
+import argparse
+import os
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import geometric_mean
+
+import pandas as pd
+
+from benchmarks import ours, peers, reading
+from benchmarks.tables import Table, files_in, from_folder, synthetic
+from dtree.learn.compiled import compile_kernels
+
+LEAST_ROWS = 2000
+ESTIMATED = "A peer's leave-one-out is estimated as the number of rows times one warm fit."
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*names: str) -> None:
+    print()
+    row(*names)
+    row("---", *["--:"] * (len(names) - 1))
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x"
+
+
+def race(table: Table) -> dict[str, tuple[float, float, str]]:
+    """By work: our seconds, the peer's, and the scores."""
+    n_rows, plain = len(table.targets), peers.scikit_learn(table)
+    theirs = peers.scikit_learn_score(table)
+    results = {
+        "fit `cart`, faster of scikit-learn and ydf": (
+            ours.fit(table),
+            min(plain, peers.ydf(table)),
+            "",
+        )
+    }
+
+    def left_out(work: str, peer: float, score: float | None, **options: str) -> None:
+        took, own = ours.leave_one_out(table, **options)
+        scores = f"{own:.3f}" + ("" if score is None else f" / {score:.3f}")
+        results[f"leave-one-out {work}"] = (took, n_rows * peer, scores)
+
+    if table.has_classes:
+        j48, accuracy = peers.j48(table)
+        results["fit `c45`, J48"] = (ours.fit(table, algorithm="c45"), j48, "")
+        left_out("`cart`, scikit-learn", plain, theirs)
+        left_out("`id3`, scikit-learn", plain, theirs, algorithm="id3")
+        left_out("`c45`, J48", j48, accuracy, algorithm="c45")
+    else:
+        left_out("regression, scikit-learn", plain, theirs)
+    left_out("`cp: cv`, rpart", peers.rpart(table), None, **ours.CV)
+    return results
+
+
+def on_sets(folder: Path) -> None:
+    """Each set of 2,000 rows or more, and synthetic regression, then the summary."""
+    tables = [table for table in from_folder(folder) if len(table.targets) >= LEAST_ROWS]
+    ratios = defaultdict(dict)
+    heading("set", "work, peer", "dtree, s", "peer, s", "ratio", "accuracy or R2 / peer's 10-fold")
+    for table in [*tables, synthetic(10_000, 10, "numbers")]:
+        for work, (own, peer, scores) in race(table).items():
+            row(table.name, work, f"{own:.4f}", f"{peer:.4f}", times(peer / own), scores)
+            ratios[work][table.name] = peer / own
+    heading("work, peer", "geometric mean", "worst set")
+    for work, by_set in sorted(ratios.items()):
+        worst = min(by_set, key=by_set.get)
+        row(work, times(geometric_mean(by_set.values())), f"{times(by_set[worst])} ({worst})")
+
+
+def on_study(folder: Path) -> None:
+    """`dtree run` on every classification set, against the peers' leave-one-out."""
+    pairs = zip(files_in(folder), from_folder(folder), strict=True)
+    tables = {path: table for path, table in pairs if table.has_classes}
+    took, peak = ours.study_of(list(tables))
+    theirs = sum(
+        len(t.targets) * (peers.scikit_learn(t) + peers.j48(t)[0]) for t in tables.values()
+    )
+    heading("study", "dtree, s", "peak MB", "J48 and scikit-learn, h", "ratio")
+    row(
+        f"{len(tables)} sets",
+        f"{took:.1f}",
+        f"{peak:.0f}",
+        f"{theirs / 3600:.1f}",
+        times(theirs / took),
+    )
+
+
+def on_default_study(_: Path) -> None:
+    study = Path(__file__).parents[1] / "config" / "config.yaml"
+    heading("default study", "s", "peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for label, out in (("first run", "a"), ("compiled", "b"), ("nothing to do", "b")):
+            took, peak = ours.run_study(study, Path(folder) / out, NUMBA_CACHE_DIR=folder)
+            row(label, f"{took:.1f}", f"{peak:.0f}")
+
+
+def on_large(folder: Path) -> None:
+    heading("work", "dtree, s", "scikit-learn, s", "ratio")
+    table, million = synthetic(20_000), synthetic(1_000_000, seed=1)
+    own, peer = ours.leave_one_out(table)[0], 20_000 * peers.scikit_learn(table)
+    row(f"leave-one-out, {table.name}", f"{own:.2f}", f"{peer:.0f}", times(peer / own))
+    theirs, _, targets = peers.scikit_learn_problem(table)
+    by_row = pd.DataFrame(
+        million.features.to_numpy().copy("C"), columns=million.features.columns, copy=False
+    )
+    models = ours.model_for(table).fit(*table[1:]), theirs.fit(table.features, targets)
+    for order, rows in (("column", million.features), ("row", by_row)):
+        own, peer = (peers.seconds(lambda m=model, x=rows: m.predict(x)) for model in models)
+        row(
+            f"predict 1,000,000 rows, stored by {order}",
+            f"{own:.3f}",
+            f"{peer:.3f}",
+            times(peer / own),
+        )
+    (own, peak, _), peer = (
+        ours.in_fresh_process(ours.fit, 1_000_000),
+        peers.scikit_learn(synthetic(1_000_000)),
+    )
+    row(f"fit, {million.name} (peak {peak:.0f} MB)", f"{own:.1f}", f"{peer:.1f}", times(peer / own))
+
+
+def on_scaling(_: Path) -> None:
+    heading("10,000 to 100,000 rows", "s", "time grows", "added MB", "memory grows")
+    for algorithm in ("cart", "c45"):
+        for work in (ours.fit, ours.leave_one_out):
+            small, large = (
+                ours.in_fresh_process(work, n, algorithm=algorithm) for n in (10_000, 100_000)
+            )
+            growth = [
+                (f"{small[k]:{form}} to {large[k]:{form}}", times(large[k] / small[k]))
+                for k, form in ((0, ".2f"), (2, ".0f"))
+            ]
+            row(f"{work.__name__} `{algorithm}`", *growth[0], *growth[1])
+
+
+def on_unstable(_: Path) -> None:
+    heading("unstable splits", "fit, s", "leave-one-out, s", "against our own refits")
+    for table in (synthetic(200, 20_000), synthetic(10_000, target="noise")):
+        for algorithm in ("cart", "id3", "c45"):
+            one, shared = (
+                ours.fit(table, algorithm=algorithm),
+                ours.leave_one_out(table, algorithm=algorithm)[0],
+            )
+            ratio = times(len(table.targets) * one / shared)
+            row(f"{table.name}, `{algorithm}`", f"{one:.3f}", f"{shared:.2f}", ratio)
+
+
+PARTS = {
+    "sets": on_sets,
+    "study": on_study,
+    "default": on_default_study,
+    "large": on_large,
+    "scaling": on_scaling,
+    "unstable": on_unstable,
+    "reading": lambda _: reading.main(),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
+    corpus = Path(os.environ.get("DTREE_CORPUS", "."), "datasets")
+    parser.add_argument("folder", nargs="?", type=Path, default=corpus, help="ARFF and CSV files")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
+    if {"sets", "study"} & set(arguments.only) and not files_in(arguments.folder):
+        parser.error(f"no ARFF or CSV file in {arguments.folder}: name a folder of datasets")
+    compile_kernels()
+    print(ESTIMATED)
+    for part in arguments.only:
+        PARTS[part](arguments.folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Timing dtree, from a DataFrame and on all cores."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+import dtree
+from benchmarks.peers import seconds
+from benchmarks.tables import Table, synthetic
+
+CV = {"prune": "cost_complexity", "cp": "cv"}
+
+
+def model_for(table: Table, **options: Any) -> Any:
+    return (dtree.TreeClassifier if table.has_classes else dtree.TreeRegressor)(**options)
+
+
+def fit(table: Table, **options: Any) -> float:
+    return seconds(lambda: model_for(table, **options).fit(table.features, table.targets))
+
+
+def leave_one_out(table: Table, **options: Any) -> tuple[float, float]:
+    """Seconds, and accuracy or R2."""
+    model, actual, results = model_for(table, **options), table.targets.to_numpy(), []
+    took = seconds(
+        lambda: results.append(dtree.leave_one_out(model, table.features, table.targets))
+    )
+    if table.has_classes:
+        return took, float(np.mean(results[0] == actual))
+    return took, float(1 - np.mean((results[0] - actual) ** 2) / actual.var())
+
+
+def peak_megabytes() -> float:
+    """Of this process. The peak that `getrusage` gives would include its parent's."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def _measure(
+    work: Callable[..., Any], shape: tuple[Any, ...], options: dict[str, Any]
+) -> list[float]:
+    work(synthetic(50), **options)
+    before = peak_megabytes()
+    took = np.ravel(work(synthetic(*shape), **options))[0]
+    return [took, peak_megabytes(), peak_megabytes() - before]
+
+
+def in_fresh_process(work: Callable[..., Any], *shape: Any, **options: Any) -> list[float]:
+    """On synthetic data: seconds, peak megabytes, and how many of those the data and work added."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_measure, work, shape, options).result()
+
+
+def run_study(study: Path, out: Path, **environment: str) -> tuple[float, float]:
+    """The seconds of `dtree run`, and the peak megabytes of all its processes together."""
+    command = [sys.executable, "-m", "dtree", "run", study, "--out", out]
+    start, peak = time.perf_counter(), 0
+    run = psutil.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while run.poll() is None:
+        try:
+            peak = max(
+                peak, sum(each.memory_info().rss for each in [run, *run.children(recursive=True)])
+            )
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.1)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, list(map(str, command)))
+    return time.perf_counter() - start, peak / 2**20
+
+
+def study_of(paths: list[Path]) -> tuple[float, float]:
+    study = {
+        "datasets": {f"set{at}": {"path": str(path.resolve())} for at, path in enumerate(paths)},
+        "algorithms": {name: {"algorithm": name} for name in ("id3", "c45", "cart")},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "study.yaml").write_text(json.dumps(study))
+        return run_study(Path(folder) / "study.yaml", Path(folder) / "results")
