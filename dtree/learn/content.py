@@ -37,7 +37,7 @@ def merge_twins(dataset: Dataset) -> tuple[Array, Array, Array]:
     hashes = hash_rows(dataset.cells, dataset.targets)
     order = np.argsort(hashes)
     is_start = np.append(True, np.diff(hashes[order]) != 0)
-    if not is_start.all():
+    if not is_start.all() and np.ptp(dataset.weights):
         order = np.lexsort((dataset.weights, hashes))
     runs = np.empty(len(order), np.intp)
     runs[order] = is_start.cumsum() - 1

@@ -1,4 +1,4 @@
-"""A node's working: the search run again on its rows, with every feature's offer kept."""
+"""A node's working: what each feature offered on its rows, and why it came out as it did."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,22 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from dtree.data.schema import Column, Dataset, Floats
-from dtree.jit import Array, kernel
-from dtree.learn.descent.examine import PURE, PURE_ENOUGH, SEARCHED, TOO_DEEP, TOO_LIGHT
-from dtree.learn.descent.forest import NEXT, NODES, NONE, Forest, make_forest
-from dtree.learn.descent.splits import add_split
-from dtree.learn.descent.summaries import summary_width
-from dtree.learn.descent.tasks import EXAMINE, GROW, Task
-from dtree.learn.descent.walk import descend
-from dtree.learn.findings import Candidate, Offer, Working
-from dtree.learn.learner import NOTHING, Learner
+from dtree.jit import Array
+from dtree.learn.descent.asking import PURE, PURE_ENOUGH, SEARCHED, TOO_DEEP, TOO_LIGHT
+from dtree.learn.descent.forest import NONE
+from dtree.learn.findings import Offer, Working
+from dtree.learn.hearing import Hearing
+from dtree.learn.learner import Learner
 from dtree.learn.options import Options
 from dtree.learn.rules import RATIO_TIE
 from dtree.learn.sample import find_basis, take_sample
-from dtree.learn.search.bench import Bench, make_bench
-from dtree.learn.search.choice import least_gain
-from dtree.learn.training import Training, lay_out
-from dtree.reference import by_reference
+from dtree.learn.training import lay_out
 from dtree.threads import Crew
 from dtree.tree.model import Kind, Node, Test, Tree
 from dtree.tree.predict import final_nodes
@@ -46,77 +40,6 @@ PRUNED = {
     "cost_complexity": "its subtree did not save more than cp for each leaf that it added",
     "reduced_error": "its subtree made more errors on the validation rows",
 }
-
-
-@kernel
-def write_offers(data: Training, rule: Array, forest: Forest, bench: Bench, tests: Array) -> float:
-    """Note each offer's test in the forest. Returns the gain that gain ratio asked of them."""
-    data, forest, bench = by_reference(data), by_reference(forest), by_reference(bench)
-    n_heard = 0
-    for feature in range(len(tests)):
-        offer = bench.offers[feature]
-        if offer.gain > -np.inf:
-            split = add_split(data, rule[0], forest, bench.table.routes, offer, np.uint64(0))
-            tests[feature], bench.heard[n_heard] = forest.splits[split].first_test, feature
-            n_heard += 1
-    return least_gain(
-        data.features, bench.offers, bench.picks[::1], bench.heard[:n_heard], bench.asks[0]
-    )
-
-
-class Hearing:
-    """Searches one node at a time, and holds the last one's offers."""
-
-    def __init__(self, learner: Learner) -> None:
-        self.learner, self.rule = learner, learner.rule.copy()
-        self.rule["explaining"], self.rule["surrogates"] = True, False
-        self.rows, self.queries = learner.weigh(NOTHING)
-        self.rows["check"], self.queries["template"] = 0, NONE
-        self.bench = make_bench(learner.data, learner.n_classes, 1, 1, Crew().stop)
-        n_values = int(learner.data.features["n_codes"][learner.data.features["nominal"]].sum())
-        sizes = np.full(6, 2 * n_values + len(learner.data.features) + 4)
-        sizes[2] = 1
-        self.forest = make_forest(sizes, summary_width(learner.n_classes, False))
-
-    def hear(self, parts: Floats, depth: int, barred: Array) -> None:
-        """Search the node that has this part of each row."""
-        data, forest, rows = self.learner.data, self.forest, self.rows.copy()
-        rows["weight"] *= parts
-        forest.space[NEXT], forest.space[NEXT, NODES] = 0, 1
-        task = Task(
-            GROW,
-            EXAMINE,
-            depth,
-            rows,
-            self.learner.order,
-            barred,
-            self.queries,
-            np.empty(0, np.int32),
-        )
-        # With no children wanted, the descent ends at this node.
-        self.rule["whole_trees"] = False
-        descend(data, self.rule, forest, self.bench, task, np.zeros(2, np.int64))
-        self.node = forest.nodes[0]
-        if self.node["stopped"] == SEARCHED:
-            self.tests = np.full(len(barred), NONE)
-            self.least_gain = write_offers(data, self.rule, forest, self.bench, self.tests)
-            self.offers = self.bench.offers[: len(barred)]
-
-    def winner(self) -> Test | None:
-        if self.node["split"] == NONE:
-            return None
-        return self.test(self.forest.splits[self.node["split"]]["first_test"])
-
-    def test(self, index: int) -> Test:
-        return Test.from_record(self.forest.tests[index], self.forest.routes)
-
-    def candidate(self, feature: int, impurity: float) -> Candidate:
-        weight = float(self.node["weight"])
-        gain, information = (max(total / weight, 0.0) for total in self.offers[feature].item()[-2:])
-        ratio = gain / information if information else 0.0
-        return Candidate(
-            self.test(self.tests[feature]), gain, max(impurity - gain, 0.0), information, ratio
-        )
 
 
 class Explainer:

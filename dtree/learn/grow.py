@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree.data.schema import Floats
+from dtree.errors import DtreeError
 from dtree.jit import Array
 from dtree.learn.descent.forest import END, NEXT, NODES, NONE, Forest, make_forest
 from dtree.learn.descent.harvest import Trees
@@ -19,6 +20,9 @@ from dtree.threads import Backlog, Crew
 # A node with at least one part's rows, and this many, may go to another thread.
 LEAST_HANDED_OFF = 400
 PARTS_PER_THREAD = 4
+# For each node, the room in each of the forest's pools.
+POOL_SHAPE = np.array([1, 4, 1, 1, 4, 8])
+MOST_NODES = 2**26
 
 
 class OutOfRoom(Exception):
@@ -30,8 +34,6 @@ class Stopped(Exception):
 
 
 class Weights(NamedTuple):
-    """Weights in training and in validation."""
-
     training: Floats
     validation: Floats
 
@@ -46,15 +48,16 @@ def make_queries(rows: Array, taken: Weights, twinless: Array) -> Array:
     queries = np.zeros(len(rows), QUERY)
     queries["row"] = queries["position"] = rows
     (queries["weight"], queries["check"]), queries["twinless"] = taken, twinless
+    queries["template"] = NONE
     return queries
 
 
-def pool_sizes(data: Training, rule: Array, n_queries: int) -> Array:
-    """A guess at the room for nodes, links, summaries, splits, tests and routes."""
-    n_rows = len(data.targets) + 64
-    n_nodes = 2 * n_rows if n_queries == 1 else 64 * (n_queries + n_rows)
-    n_nodes *= 3 if rule["confidence"][0] and rule["raising"][0] else 2
-    return n_nodes * np.array([2, 8, 2, 2, 8, 16]) // 2
+def root_task(forest: Forest, rows: Array, order: Array, barred: Array, queries: Array) -> Task:
+    """The task of growing a tree for each query, from new roots. It may alter copies only."""
+    queries, first = queries.copy(), forest.space[NEXT, NODES]
+    queries["node"] = np.arange(first, first + len(queries))
+    forest.space[NEXT, NODES] += len(queries)
+    return Task(GROW, EXAMINE, 0, rows.copy(), order, barred, queries, np.empty(0, np.int32))
 
 
 class Grower:
@@ -66,50 +69,51 @@ class Grower:
         self.done = np.zeros(2, np.int64)
 
     def grow(self, rule: Array, rows: Array, queries: Array, prune: str) -> Trees:
+        width = summary_width(int(rule["n_classes"][0]), bool(rule["validating"][0]))
+        per_row = 128 if len(queries) > 1 else 2 * (max(self.crew.threads, 1) + 1)
+        guess = per_row * (len(rows) + len(queries) + 64)
         while True:
+            n_nodes = min(guess * self.room, MOST_NODES)
             try:
-                return self._grow(rule, rows.copy(), queries.copy(), prune)
+                forest = make_forest(n_nodes * POOL_SHAPE, width)
+                return self._grow(rule, forest, rows, queries, prune)
             except OutOfRoom:
+                if n_nodes == MOST_NODES:
+                    raise DtreeError(
+                        "the trees grow too large to hold; set max_depth or min_samples_leaf"
+                    ) from None
                 self.room *= 4
 
-    def _grow(self, rule: Array, rows: Array, queries: Array, prune: str) -> Trees:
-        width = summary_width(int(rule["n_classes"][0]), bool(rule["validating"][0]))
-        forest = make_forest(self.room * pool_sizes(self.data, rule, len(queries)), width)
+    def _grow(self, rule: Array, forest: Forest, rows: Array, queries: Array, prune: str) -> Trees:
         barred = np.zeros(len(self.data.features), np.bool_)
-        roots = np.arange(len(queries))
-        queries["node"], queries["template"] = roots, NONE
-        forest.space[NEXT, NODES] = len(roots)
-        root = Task(
-            GROW, EXAMINE, 0, rows, self.order, barred, queries.copy(), np.empty(0, np.int32)
-        )
-        order = self._complete(rule, forest, root)
+        task = root_task(forest, rows, self.order, barred, queries)
+        roots = task.queries["node"].astype(np.intp)
+        order = self._complete(rule, forest, task)
         if prune in ("collapse", "error_based"):
             collapse(forest, order)
         if prune == "error_based":
-            first = int(forest.space[NEXT, NODES])
-            queries["template"], queries["node"] = roots, (roots := roots + first)
-            forest.space[NEXT, NODES] += len(roots)
-            root = root._replace(purpose=PRUNE, order=self.order[:0], queries=queries)
-            order = self._complete(rule, forest, root)
+            task = root_task(forest, rows, self.order[:0], barred, queries)._replace(purpose=PRUNE)
+            task.queries["template"], roots = roots, task.queries["node"].astype(np.intp)
+            order = self._complete(rule, forest, task)
         return Trees(forest, order, roots, np.full(len(roots), -np.inf))
 
     def _complete(self, rule: Array, forest: Forest, root: Task) -> Array:
         """Complete a task, and return the nodes that it made, parents first."""
-        n_threads, rule = self.crew.threads if root.purpose == GROW else 1, rule.copy()
-        if n_threads > 1:
-            part = len(root.rows) // (PARTS_PER_THREAD * n_threads)
-            rule["handoff"] = max(part, LEAST_HANDED_OFF)
-        # Each thread fills its own stretch of the pools, and leaves a stretch for pruning.
-        size = (forest.space[END] - forest.space[NEXT]) // (n_threads + 1 if n_threads > 1 else 1)
-        starts = [forest.space[NEXT] + size * at for at in range(max(n_threads, 1))]
-        spaces = [np.array([start, start + size]) for start in starts]
+        growing, rule, stop = root.purpose == GROW, rule.copy(), self.crew.stop
+        spaces = [forest.space]
+        if growing and (n_threads := self.crew.threads) > 1:
+            rule["handoff"] = max(
+                len(root.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF
+            )
+            # Each thread fills its own stretch of the pools, and one is left for pruning.
+            size = (forest.space[END] - forest.space[NEXT]) // (n_threads + 1)
+            spaces = [forest.space[NEXT] + np.outer([at, at + 1], size) for at in range(n_threads)]
         made, backlog = [root.queries["node"].copy()], Backlog([root])
-        stop = self.crew.stop
-        n_queries = len(root.queries) if root.purpose == GROW else 1
+        n_classes, n_asks = int(rule["n_classes"][0]), len(root.queries) if growing else 1
 
         def work(space: Array) -> None:
             own = forest._replace(space=space)
-            bench = make_bench(self.data, int(rule["n_classes"][0]), n_queries, self.room, stop)
+            bench = make_bench(self.data, n_classes, n_asks, self.room, stop)
 
             def advance(task: Task) -> list[Task]:
                 first = space[NEXT, NODES]

@@ -79,7 +79,7 @@ class Learner:
         twinless = self.sample.copies[rows] == 1
         whole = self.divide(weights, slice(None), fold)
         rest = self.divide(weights[rows] - left_out.weights, rows, fold)
-        taken = Weights(*(all[rows] - left for all, left in zip(whole, rest, strict=True)))
+        taken = Weights(*(before[rows] - left for before, left in zip(whole, rest, strict=True)))
         return make_rows(whole), make_queries(rows, taken, twinless)
 
     def divide(self, weights: Floats, rows: Array, fold: int | None) -> Weights:

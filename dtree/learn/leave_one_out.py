@@ -25,6 +25,8 @@ LEAST_TREES = 1200
 MOST_OFFERS = 2_000_000
 VALUES_PER_OFFER = 2  # listing this many values of a subset takes about an offer's memory
 GUIDE_DEPTH = 8
+# Subtracting a heavier row would leave too few digits of the rest.
+MOST_UNEVEN = 1e8
 
 
 def left_to_right(dataset: Dataset, options: Options, crew: Crew) -> Floats:
@@ -75,6 +77,8 @@ def leave_one_out(
     weighty = sample.places >= 0
     if weighty.sum() < 2:
         raise DtreeError("leave-one-out needs at least two rows that have weight")
+    if dataset.weights.max() > MOST_UNEVEN * np.median(dataset.weights[weighty]):
+        raise DtreeError(f"leave-one-out needs weights of at most {MOST_UNEVEN:g} times the median")
     outputs = np.empty((len(dataset), len(dataset.schema.target.values) or 1))
     crew = Crew(threads, progress)
     if not weighty.all():

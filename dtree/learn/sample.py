@@ -10,9 +10,11 @@ from dtree.errors import DtreeError
 from dtree.jit import Array
 from dtree.learn.content import magnitudes, merge_twins
 from dtree.learn.options import Options
+from dtree.learn.rules import WEIGHT_TIE
 
-# Weights that add up to less than this could never be split, so they are shares and not counts.
-LEAST_TOTAL = 2.0
+# Weights with a smaller total or mean could hardly be split, so they are shares and not counts.
+LEAST_TOTAL, LEAST_MEAN = 2.0, 0.25
+LEAST_SHARE = 1e-9
 # Gain ratio's average leaves out a feature with this many values per training row.
 MANY_VALUES = 0.3
 LARGEST = 1e100
@@ -65,8 +67,9 @@ def stated_factors(dataset: Dataset, options: Options) -> Floats:
 def has_weight(dataset: Dataset, options: Options) -> Array:
     if not (dataset.weights >= 0).all() or dataset.weights.max(initial=0) > LARGEST:
         raise DtreeError(f"weights must be between 0 and {LARGEST:g}")
-    if np.abs(dataset.targets).max(initial=0) > LARGEST:
-        raise DtreeError(f"a target above {LARGEST:g} in size cannot be squared; rescale it")
+    size = np.abs(dataset.targets).max(initial=0)
+    if size and not 1 / LARGEST <= size <= LARGEST:
+        raise DtreeError(f"targets of size {size:g} cannot be squared; rescale them")
     return dataset.weights * stated_factors(dataset, options)[classes_of(dataset)] > 0
 
 
@@ -105,7 +108,13 @@ def take_sample(dataset: Dataset, options: Options, validation: Array | None = N
 def are_many_valued(dataset: Dataset, totals: Floats | float) -> Array:
     """Which features gain ratio's average leaves out, for each total weight."""
     sizes = np.array([len(column.values) for column in dataset.schema.features])
-    return sizes >= MANY_VALUES * np.asarray(totals)[..., None] - 1e-6
+    return sizes >= MANY_VALUES * np.asarray(totals)[..., None] - WEIGHT_TIE
+
+
+def units(weights: Floats, totals: Floats | float, n_rows: int) -> Floats:
+    """For each total, the weight that counts as one row: the lightest, if they are shares."""
+    lightest = max(weights.min(), weights.max() * LEAST_SHARE)
+    return np.where(totals < max(LEAST_TOTAL, LEAST_MEAN * n_rows) - WEIGHT_TIE, lightest, 1.0)
 
 
 def find_basis(dataset: Dataset, options: Options, without: int | None = None) -> Basis:
@@ -120,9 +129,8 @@ def find_basis(dataset: Dataset, options: Options, without: int | None = None) -
         totals = np.bincount(classes[order], weights[order], len(factors))
         np.divide(totals.sum() / np.count_nonzero(totals), totals, factors, where=totals > 0)
     weights = weights * factors[classes]
-    total, unit = weights.sum(), 1.0
-    if total < LEAST_TOTAL - 1e-6:
-        unit = float(max(weights.min(), weights.max() * 1e-9))
+    total = weights.sum()
+    unit = float(units(weights, total, len(weights)))
     many_valued = are_many_valued(dataset, total / unit)
     exponents = magnitudes(dataset)[:, kept].max(axis=1) if draws_lots(options) else np.empty(0)
     return Basis(factors, unit, ~many_valued | many_valued.all(), exponents)
@@ -136,12 +144,11 @@ def alike_without(dataset: Dataset, options: Options, rows: Array) -> list[Array
     if options.class_weight == "balanced":
         totals = dataset.weights[rows].sum() - dataset.weights[rows]
         keys += [classes, weights]
-    light = totals < LEAST_TOTAL - 1e-6
-    if light.any():
-        keys += [light, weights == weights.min(), weights == weights.max()]
+    unit = units(weights, totals, len(rows) - 1)
+    if (unit != 1).any():
+        keys += [unit, weights == weights.min(), weights == weights.max()]
     if options.criterion == "gain_ratio":
-        units = np.where(light, max(weights.min(), weights.max() * 1e-9), 1.0)
-        distinct, which = np.unique(totals / units, return_inverse=True)
+        distinct, which = np.unique(totals / unit, return_inverse=True)
         keys.append(are_many_valued(dataset, distinct).sum(axis=1)[which])
     if draws_lots(options):
         greatest = magnitudes(dataset)[:, rows] == basis.exponents[:, None]

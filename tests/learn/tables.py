@@ -46,7 +46,7 @@ def random_table(seed, n_rows, n_classes, gaps, weights):
         "equal": np.ones(n_rows),
         "counts": np.append([1, 2], random.integers(0, 4, n_rows - 2)),
         "any": random.uniform(0.2, 3, n_rows),
-        "shares": random.dirichlet(np.ones(n_rows)),
+        "shares": random.dirichlet(np.ones(n_rows)) * random.choice([1, n_rows / 4]),
     }[weights]
     return table(cells[:, rows], targets[rows], n_values, n_classes, weights)
 

@@ -98,9 +98,10 @@ def test_a_class_weight_is_a_weight_on_each_of_its_rows():
 
 
 @pytest.mark.parametrize("options", ALGORITHMS)
-def test_weights_that_add_up_to_one_are_shares(options):
+@pytest.mark.parametrize("divisor", [128, 8])
+def test_small_weights_are_shares(options, divisor):
     dataset = random_table(5, 128, 2, 0.1, "equal")
-    tree = fit(replace(dataset, weights=dataset.weights / 128), options)
+    tree = fit(replace(dataset, weights=dataset.weights / divisor), options)
     expected = predict(fit(dataset, options), dataset.cells)
     np.testing.assert_allclose(predict(tree, dataset.cells), expected)
 
@@ -140,6 +141,12 @@ def test_close_or_extreme_values_are_told_apart(options, pair):
 )
 def test_nothing_to_split_gives_one_leaf(options, column, targets):
     assert len(fit(table([column], targets, n_classes=2), options)) == 1
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_targets_that_cannot_be_squared_are_refused(size):
+    with pytest.raises(DtreeError, match="rescale"):
+        fit(table([[1, 2]], [0, size]), Options())
 
 
 def test_only_cart_fits_xor():

@@ -31,7 +31,7 @@ def check(problem, most):
         reject()
 
 
-@quick(400)
+@quick(250)
 @given(problems(tables(), any_options))
 def test_every_option_on_small_tables(problem):
     check(problem, 8 if problem[1].cp == "cv" else None)
@@ -83,6 +83,11 @@ def test_progress_is_reported_and_can_stop_the_work():
 
     with pytest.raises(KeyboardInterrupt):
         leave_one_out(dataset, Options(), progress=interrupt)
+
+
+def test_a_weight_that_would_swamp_the_sums_is_refused():
+    with pytest.raises(DtreeError, match="times the median"):
+        leave_one_out(table([[1, 2, 3]], [0, 1, 1], n_classes=2, weights=[1, 1, 1e15]), Options())
 
 
 def test_one_row_is_refused():

@@ -31,19 +31,23 @@ def summarise(n_classes: int, targets: Array, rows: Array, summary: Array) -> No
             if row.check:
                 summary[n_classes + int(targets[row.row])] += row.check
         return
-    # A running mean is exact where the targets are all equal.
-    centre = weight = 0.0
+    # A mean taken about one of the targets is exact where they are all equal.
+    anchor = weight = excess = total = squares = 0.0
     for row in rows:
-        if row.weight:
-            weight += row.weight
-            centre += (targets[row.row] - centre) * (row.weight / weight)
-    summary[CENTRE] = centre if weight or not len(rows) else targets[rows[0].row]
+        anchor = anchor if weight else targets[row.row]
+        weight += row.weight
+        excess += row.weight * (targets[row.row] - anchor)
+    summary[CENTRE] = centre = anchor + excess / weight if weight else anchor
     for row in rows:
-        residual = targets[row.row] - summary[CENTRE]
-        for part, amount in ((TRAINING, row.weight), (VALIDATION, row.check)):
-            summary[part + WEIGHT] += amount
-            summary[part + SUM] += amount * residual
-            summary[part + SQUARES] += amount * residual * residual
+        residual = targets[row.row] - centre
+        total += row.weight * residual
+        squares += row.weight * residual * residual
+        if row.check:
+            summary[VALIDATION + WEIGHT] += row.check
+            summary[VALIDATION + SUM] += row.check * residual
+            summary[VALIDATION + SQUARES] += row.check * residual * residual
+    summary[TRAINING + WEIGHT], summary[TRAINING + SUM] = weight, total
+    summary[TRAINING + SQUARES] = squares
 
 
 @step

@@ -12,7 +12,7 @@ from dtree.learn.search.choice import best_pick
 from dtree.learn.search.criteria import AGREEMENT
 from dtree.learn.training import Training
 from dtree.tree.model import NO_BRANCH
-from dtree.tree.predict import SUBSET
+from dtree.tree.predict import SUBSET, branch_of
 
 MOST_SURROGATES = 5
 LEAST_SIDE = 2.0
@@ -38,6 +38,15 @@ def label_by_side(data: Training, forest: Forest, test: Record, rows: Array, ben
 
 
 @step
+def bar_hopeless(data: Training, test: Record, bench: Bench) -> None:
+    """Bar the test's own feature, and any cut if too few rows go one way to carry a side."""
+    fewer = (bench.goal[0].weight - abs(bench.table.sums[ALL, 0])) / 2
+    for feature in range(len(bench.barred)):
+        bench.barred[feature] = fewer <= LEAST_SIDE / 2 and not data.features[feature].nominal
+    bench.barred[test.feature] = True
+
+
+@step
 def ask_for_surrogates(bench: Bench, ask: Record, position: int, weight: float) -> None:
     """A surrogate must do better than sending every row to the larger side, the fallback."""
     ask.position, ask.channel, ask.weight = position, 0, weight
@@ -46,6 +55,44 @@ def ask_for_surrogates(bench: Bench, ask: Record, position: int, weight: float) 
     ask.tie = ask.rounding = ROUNDING * ask.rest
     lean = bench.table.sums[ALL, 0] - ask.amount
     ask.fallback, ask.to_beat = lean < -ask.tie, (ask.rest + abs(lean)) / 2 + ask.tie
+
+
+@step
+def open_surrogate_asks(
+    data: Training,
+    rules: Record,
+    forest: Forest,
+    bench: Bench,
+    rows: Array,
+    queries: Array,
+    split: int,
+) -> int:
+    """Make asks for the queries with this split that have a row which it cannot place."""
+    test = forest.tests[forest.splits[split].first_test]
+    always = rules.all_surrogates
+    if not (always or test.kind == SUBSET or data.features[test.feature].has_gaps):
+        return 0
+    always |= not label_by_side(data, forest, test, rows, bench)
+    n_asks = 0
+    for query in queries:
+        node, query.ask = forest.nodes[query.node], NONE
+        if node.split != split:
+            continue
+        if not always and (
+            query.row == NONE
+            or branch_of(test, forest.routes, data.cells[test.feature, query.row]) != NO_BRANCH
+        ):
+            continue
+        if not n_asks:
+            ask_for_surrogates(bench, bench.asks[0], 0, 0.0)
+            bar_hopeless(data, test, bench)
+            n_asks = 1
+        query.ask = 0
+        if node.removed and bench.labels[query.position].weight:
+            ask_for_surrogates(bench, bench.asks[n_asks], query.position, node.removed)
+            query.ask = n_asks
+            n_asks += 1
+    return n_asks
 
 
 @step

@@ -123,25 +123,22 @@ def answer_all(
 
 
 @step
-def gather_offers(data: Training, bench: Bench, rows: Array, order: Array, n_asks: int) -> int:
-    """Fill `bench.picks` for the features in `bench.heard`, and return how many those are."""
+def offer_to_whole(data: Training, bench: Bench, order: Array, n_rows: int, n_asks: int) -> int:
+    """Make each feature's offer to the first ask, and set its reach. Returns the best feature."""
     goal, table, offers, reach = bench.goal[0], bench.table, bench.offers, bench.reach
-    asks, n_features, asked = bench.asks[:n_asks], len(data.features), n_asks > 1
-    goal.n_offers, goal.n_routes = n_features, 0
-    fill_histogram(goal, data.bins, rows, bench)
-    leader = 0
-    for index in range(n_features):
+    whole, asked, leader = bench.asks[0], n_asks > 1, 0
+    for index in range(len(data.features)):
         feature, offer = data.features[index], offers[index]
         offer.feature, offer.low, offer.high, offer.first_route, offer.n_routes = index, 0, 0, 0, 0
         offer.gain = reach[index] = -np.inf
         bench.picks[index * n_asks] = index
-        column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
+        column = order[feature.slot * n_rows : (feature.slot + 1) * n_rows]
         if bench.barred[index] or (not feature.counted and column[0].code == column[-1].code):
             continue
         if not feature.counted and not feature.nominal:
-            sweep(goal, asks[0], column, feature.n_codes, bench.labels, table, offer)
+            sweep(goal, whole, column, feature.n_codes, bench.labels, table, offer)
         elif tabulate(goal, feature, column, bench, asked):
-            answer(goal, feature, table, asks[0], -1, offer)
+            answer(goal, feature, table, whole, -1, offer)
         else:
             continue
         reach[index] = offer.gain
@@ -151,30 +148,45 @@ def gather_offers(data: Training, bench: Bench, rows: Array, order: Array, n_ask
             reach[index] = np.inf  # with a row fewer, more cuts may be allowed
         if offer.gain > offers[leader].gain:
             leader = index
+    return leader
 
-    if asked:
-        set_probes(goal, asks[1:], bench.probes)
-        row_share = goal.lightest / goal.weight
-        slack = goal.heaviest * most_added_by_leaving(goal.criterion, row_share, goal.spread)
-        floor = -np.inf
-        # The leader goes first, to set the gains that the others must beat.
-        for turn in range(n_features):
-            index = leader if turn == 0 else turn - (turn <= leader)
-            feature = data.features[index]
-            column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
-            if reach[index] + slack <= floor or not tabulate(goal, feature, column, bench, True):
-                reach[index] = -np.inf
-                continue
-            picks = bench.picks[index * n_asks : (index + 1) * n_asks]
-            answer_all(goal, data.bins, feature, rows, bench, asks, picks)
-            if goal.greatest_wins:
-                asks[0].to_beat = offers[leader].gain
-            floor = np.inf
-            for ask in asks:
-                floor = min(floor, ask.to_beat - 2 * ask.tie)
 
+@step
+def offer_to_others(
+    data: Training, bench: Bench, rows: Array, order: Array, asks: Array, leader: int
+) -> None:
+    """The leader answers first, to set the gains that the other features must be able to reach."""
+    goal, reach, floor = bench.goal[0], bench.reach, -np.inf
+    set_probes(goal, asks[1:], bench.probes)
+    row_share = goal.lightest / goal.weight
+    slack = goal.heaviest * most_added_by_leaving(goal.criterion, row_share, goal.spread)
+    if goal.greatest_wins:
+        asks[0].to_beat = bench.offers[leader].gain
+    for turn in range(len(data.features)):
+        index = leader if turn == 0 else turn - (turn <= leader)
+        feature = data.features[index]
+        column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
+        if reach[index] + slack <= floor or not tabulate(goal, feature, column, bench, True):
+            reach[index] = -np.inf
+            continue
+        picks = bench.picks[index * len(asks) : (index + 1) * len(asks)]
+        answer_all(goal, data.bins, feature, rows, bench, asks, picks)
+        floor = np.inf
+        for ask in asks:
+            floor = min(floor, ask.to_beat - 2 * ask.tie)
+
+
+@step
+def gather_offers(data: Training, bench: Bench, rows: Array, order: Array, n_asks: int) -> int:
+    """Fill `bench.picks` for the features in `bench.heard`, and return how many those are."""
+    goal = bench.goal[0]
+    goal.n_offers, goal.n_routes = len(data.features), 0
+    fill_histogram(goal, data.bins, rows, bench)
+    leader = offer_to_whole(data, bench, order, len(rows), n_asks)
+    if n_asks > 1:
+        offer_to_others(data, bench, rows, order, bench.asks[:n_asks], leader)
     n_heard = 0
-    for index in range(n_features):
+    for index in range(len(data.features)):
         bench.heard[n_heard] = index
-        n_heard += reach[index] > -np.inf
+        n_heard += bench.reach[index] > -np.inf
     return n_heard
