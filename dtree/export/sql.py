@@ -16,10 +16,12 @@ from dtree.export.sql_conditions import (
     check_names,
     is_among,
     is_gap,
+    is_unfit,
     literal,
     name,
     takes_first_branch,
 )
+from dtree.export.typeset import visible
 from dtree.tree.model import CLASS_TIE, Kind, Tree
 
 # A node's conditions by where each leads: to None if the row is shared out, which is asked first,
@@ -28,8 +30,7 @@ Exits = dict[int | None, str]
 
 HEADER = """\
 -- Use as: SELECT <this expression> AS predicted FROM your_table
--- Numbers must be stored as numbers, with NULL for a gap, and dates as dates or ISO text.
--- A row with text or NaN in place of a number gets NULL.
+-- A gap must be NULL. A row gets NULL if any cell of these columns is not as described.
 """
 MIXTURE = """(
   -- Rows that a gap shares out over several branches.
@@ -62,10 +63,19 @@ def to_sql(tree: Tree) -> str:
     expression = _case(0, exits, answers, _flattest(exits), "")
     if any(None in each for each in exits.values()):
         expression = f"COALESCE({expression}, {_mixture(tree, exits, used)})"
-    # SQLite would compare text with a threshold letter by letter; `+` makes it the greater instead.
-    numbers = [name(column) for column in used if column.kind == "numeric" or column.edges]
-    guards = "".join(f"WHEN +{number} > 1.7e308 THEN NULL\n" for number in numbers)
-    return HEADER + (f"CASE\n{guards}ELSE {expression} END\n" if guards else f"{expression}\n")
+    needs = "".join(f"-- {visible(name(column))}: {_need(column)}\n" for column in used)
+    guards = "".join(f"WHEN {unfit} THEN NULL\n" for column in used if (unfit := is_unfit(column)))
+    return (
+        HEADER + needs + (f"CASE\n{guards}ELSE {expression} END" if guards else expression) + "\n"
+    )
+
+
+def _need(column: Column) -> str:
+    if column.kind == "date":
+        return "a date, or text such as 2024-01-31"
+    if column.kind == "numeric" or column.edges:
+        return "a number, not text (12% is 0.12)"
+    return "a label, not padded with spaces"
 
 
 def _exits(tree: Tree, index: int) -> Exits:

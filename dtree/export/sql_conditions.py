@@ -53,6 +53,23 @@ def is_gap(column: Column) -> str:
     return f"{name(column)} IS NULL" + f" OR {_text(column)} IN ({gaps})" * bool(gaps)
 
 
+def is_unfit(column: Column) -> str:
+    """True of a cell that dtree's reader would have cleaned, and that would take a wrong branch."""
+    text = _text(column)
+    if column.kind == "date":
+        return f"NOT ({is_gap(column)} OR {text} LIKE '____-__-__%')"
+    if column.kind == "numeric" or column.edges:
+        # SQLite would compare text with a threshold letter by letter; `+` makes it the greater.
+        return f"+{name(column)} > 1.7e308"
+    labels, faults = [str(value) for value in column.values], []
+    if all(label == label.strip() for label in labels):
+        faults.append(f"{text} <> TRIM({text})")
+    # SQLite takes the name of a column that the table lacks for text.
+    if column.name not in labels:
+        faults.append(f"{text} = {literal(column.name)}")
+    return " OR ".join(faults)
+
+
 def _is_in_bin(column: Column, position: int) -> str:
     above = [f"> {literal(edge)}" for edge in column.edges[:position][-1:]]
     at_most = [f"<= {literal(edge)}" for edge in column.edges[position:][:1]]

@@ -12,6 +12,7 @@ from hypothesis import given
 
 from dtree.data.labels import binned
 from dtree.data.prepare import prepare
+from dtree.data.reading import read_table
 from dtree.data.schema import Column, Notation, Schema
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
@@ -22,7 +23,7 @@ from dtree.tree.model import Kind, Node, Tree, most_probable
 from dtree.tree.model import Test as Question
 from dtree.tree.predict import predict
 from dtree.tree.storage import from_json, to_json
-from tests.export.running import RUNNERS, as_columns, in_python, in_sqlite, load_python
+from tests.export.running import RUNNERS, as_columns, in_duckdb, in_python, in_sqlite, load_python
 from tests.learn.tables import any_options, problems, quick, tables
 from tests.trees import CLASSES, NOON, NUMBER, chain, probing_cells, random_tree
 
@@ -161,6 +162,35 @@ def test_sql_gives_no_answer_for_text_or_nan_in_place_of_a_number():
     database.executescript("CREATE TABLE t (x TEXT); INSERT INTO t VALUES ('10')")
     assert database.execute(f"SELECT {sql} FROM t").fetchall() == [(None,)]
     assert duckdb.sql(f"SELECT {sql} FROM (SELECT 'nan'::DOUBLE AS x)").fetchall() == [(None,)]
+
+
+@pytest.mark.parametrize("run", [in_sqlite, in_duckdb])
+def test_sql_gives_no_answer_for_a_local_date_or_a_padded_label(run):
+    tree = stump(Column("x", "date"), Question(0, Kind.AT_MOST, NOON))
+    assert run(tree, {"x": ["01.06.2025", "2023/1/5", "2023-01-05", ""]}) == [None, None, "a", "b"]
+    first = Question(0, Kind.ONE_VS_REST, groups=((0,), ()))
+    assert run(stump(Column("x", "nominal", ("p", "q")), first), {"x": [" p", "p"]}) == [None, "a"]
+    assert run(stump(Column("x", "nominal", ("p ", "x")), first), {"x": ["p ", "x"]}) == ["a", "b"]
+
+
+def test_sqlite_gives_no_answer_without_a_column():
+    first = Question(0, Kind.ONE_VS_REST, groups=((0,), ()))
+    assert in_sqlite(stump(Column("x", "nominal", ("p", "q")), first), {"z": ["p"]}) == [None]
+
+
+def test_a_messy_file_is_scored_in_sql_once_read_table_has_cleaned_it(tmp_path):
+    rows = [
+        f"{13 + at % 15}.0{1 + at % 7}.2024;{at % 11}%;1.{at % 13:03},50; 0{at % 3} ;"
+        + "pq"[at * at % 17 % 2]
+        for at in range(90)
+    ]
+    (file := tmp_path / "t.csv").write_text("\n".join(["day;rate;sum;code;y", *rows]))
+    dataset = prepare(DatasetSpec(path=file)).dataset
+    tree = fit(dataset, Options(algorithm="id3"))
+    assert len(set(tree.tests["feature"])) == 4
+    read_table(file).to_sql("t", database := sqlite3.connect(":memory:"))
+    answers = database.execute(f"SELECT {export(tree, 'sql')} FROM t").fetchall()
+    assert [answer for (answer,) in answers] == [row[-1] for row in rows]
 
 
 @pytest.mark.parametrize(("name", "reason"), [("X", "cannot tell"), ("a\0", "null character")])
