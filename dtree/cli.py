@@ -71,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("tree", type=Path, metavar="TREE.json")
     predict.add_argument("data", type=Path, metavar="DATA")
     predict.add_argument("--explain", action="store_true", help="add each row's path in the tree")
+    predict.add_argument(
+        "--keep", action="append", default=[], metavar="NAME", help="copy a column, such as an id"
+    )
     reading = predict.add_argument_group("where the file leaves doubt")
     for name, meaning in READING_OPTIONS.items():
         reading.add_argument(f"--{name.replace('_', '-')}", help=meaning)
@@ -119,6 +122,10 @@ def _schema(_: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
+    from dtree.study import collect_garbage_rarely
+
+    collect_garbage_rarely()
+
     from dtree.data.spec import Reading
     from dtree.scoring import predict_file
     from dtree.study.mistakes import at
@@ -130,6 +137,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         arguments.data,
         sys.stdout.buffer,
         explain=arguments.explain,
+        keep=arguments.keep,
         reading=reading,
     )
     for note in notes:

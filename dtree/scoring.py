@@ -1,8 +1,7 @@
 """`dtree predict`: a saved tree applied to a new file."""
 
-import csv
-import io
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from dtree.data.formats import naming, read_file
+from dtree.data.labels import spelled
 from dtree.data.reading import read_cells
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
 from dtree.export.paths import path_finder
-from dtree.export.spreadsheet import as_text
+from dtree.export.spreadsheet import as_text, csv_text
 from dtree.tree.model import Tree, most_probable
 from dtree.tree.predict import final_nodes, predict
 from dtree.tree.storage import load_tree
@@ -30,20 +31,24 @@ def predict_file(
     out: BinaryIO,
     *,
     explain: bool = False,
+    keep: Sequence[str] = (),
     reading: Reading | None = None,
 ) -> list[str]:
-    """Write a line of CSV for each row of the file, and return notes for the user."""
+    """Write a line of CSV for each row of the file, and return notes for the user.
+
+    Each line starts with the row's own cells in the columns of `keep`.
+    """
     tree = _without_unused_features(load_tree(tree_path))
     cells = read_cells(data_path, tree.schema.features, reading)
     names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(names + ["path"] * explain)
-    out.write(header.getvalue().encode())
+    kept = _as_written(data_path, keep, reading or Reading()) if keep else []
+    out.write(csv_text([[*keep, *names, *["path"] * explain]]).encode())
     find_paths = path_finder(tree)
     for start in range(0, cells.shape[1], BATCH):
         batch = cells[:, start : start + BATCH]
         paths = find_paths(batch, final_nodes(tree, batch)) if explain else []
-        _write_rows(tree, predict(tree, batch), paths, out)
+        own = [column[start : start + BATCH] for column in kept]
+        _write_rows(tree, own, predict(tree, batch), paths, out)
     return [
         note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)
     ]
@@ -57,15 +62,25 @@ def _without_unused_features(tree: Tree) -> Tree:
     return replace(tree, schema=replace(tree.schema, features=features), tests=tests)
 
 
-def _write_rows(tree: Tree, outputs: Floats, paths: list[str], out: BinaryIO) -> None:
+def _as_written(path: Path, names: Sequence[str], reading: Reading) -> list[list[str | None]]:
+    with naming(path.name):
+        table = read_file(path, reading.model_copy(update={"nominal": tuple(names)}))
+        columns = [table.as_written(table.find(name, "--keep")).to_pylist() for name in names]
+    return [[None if cell is None else as_text(spelled(cell)) for cell in each] for each in columns]
+
+
+def _write_rows(
+    tree: Tree, kept: list[list[str | None]], outputs: Floats, paths: list[str], out: BinaryIO
+) -> None:
     columns: list[Any] = list(outputs.T)
     classes = [as_text(str(value)) for value in tree.schema.target.values]
     if classes:
         columns.insert(0, pa.array(classes).take(most_probable(outputs)))
     if paths:
         columns.append(list(map(as_text, paths)))
+    columns[:0] = kept
     # Arrow quotes either all text or none.
-    quoting = "needed" if paths or re.search(r'[",\r\n]', "".join(classes)) else "none"
+    quoting = "needed" if kept or paths or re.search(r'[",\r\n]', "".join(classes)) else "none"
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
     pyarrow.csv.write_csv(pa.table(columns, names=[""] * len(columns)), out, options)
 

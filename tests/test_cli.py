@@ -77,3 +77,14 @@ def test_the_readmes_study_and_python_work(tmp_path, monkeypatch):
     assert len(Plan.from_file(write_study(tmp_path, study)).learners) == 6
     exec(program, names := {})
     assert len(names["held_out"]) == 15
+
+
+def test_many_algorithms_get_a_line_each_and_one_row_gets_its_reason(tmp_path):
+    (tmp_path / "one.csv").write_text("x,y\n1,a\n")
+    grid = "{algorithm: cart, grid: {max_depth: [1, 2], min_samples_leaf: [1, 2]}}"
+    datasets = "{fish: {path: data/fish.csv}, one: {path: one.csv}}"
+    write_study(tmp_path, f"datasets: {datasets}\nalgorithms: {{depth: {grid}}}")
+    shown = dtree(tmp_path, "run", "study.yaml", status=1)
+    assert shown.stdout.split()[:3] == ["dataset", "fish", "one"]
+    assert re.search(r"^depth-max_depth=2,\S+ +\d\.\d+ +failed$", shown.stdout, re.MULTILINE)
+    assert "evaluation needs at least two rows" in shown.stderr

@@ -63,3 +63,13 @@ def test_regression_from_a_file_saved_by_excel():
 def test_a_tree_of_one_leaf_answers_every_row():
     text, _ = score("a,y\n1,p\n1,p\n1,p\n1,q\n", "b,c\n1,2\n3,4\n")
     assert text.splitlines()[1:] == ["p,0.75,0.25"] * 2
+
+
+def test_kept_columns_are_copied_as_written(monkeypatch):
+    monkeypatch.setattr(scoring, "BATCH", 2)
+    text, _ = score(CODES, 'ID,code\n007,1\n"a,b",1\n=A1,1\n', keep=["id"])
+    table = pd.read_csv(io.StringIO(text))
+    assert list(table)[:2] == ["id", "predicted"]
+    assert table.id.tolist() == ["007", "a,b", "'=A1"]
+    with pytest.raises(DtreeError, match="--keep: there is no column 'name'"):
+        score(CODES, "ID,code\n1,1\n", keep=["name"])

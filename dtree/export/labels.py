@@ -1,13 +1,12 @@
 """The words for a tree's parts that every export and drawing shares. Nothing here is escaped."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
 
-from dtree.data.schema import Column, Dataset, Schema, Value
+from dtree.data.schema import Column, Schema, Value
 from dtree.tree.model import CLASS_TIE, Kind, Test, Tree, most_probable
 
 
@@ -26,46 +25,19 @@ def last_moment(threshold: float) -> datetime:
 def threshold_label(column: Column, threshold: float) -> str:
     if column.kind == "date":
         return str(last_moment(threshold)).removesuffix(" 00:00:00")
-    return number_label(_tidy(threshold))
+    return number_label(tidy(threshold))
 
 
 def operators(column: Column, threshold: float) -> tuple[str, str]:
     """How to say below and above. `<= 0.39999999999999997` is `< 0.4`, and is not `<= 0.4`."""
-    rounded_up = column.kind != "date" and _tidy(threshold) > threshold
+    rounded_up = column.kind != "date" and tidy(threshold) > threshold
     return ("<", ">=") if rounded_up else ("<=", ">")
 
 
-def _tidy(threshold: float) -> float:
+def tidy(threshold: float) -> float:
     """The short decimal that a midpoint missed by one float, or else the threshold itself."""
     short = float(f"{threshold:.12g}")
     return short if math.nextafter(threshold, short) == short else threshold
-
-
-def with_short_thresholds(tree: Tree, dataset: Dataset) -> Tree:
-    """A tree to show, not to use: long thresholds are cut as short as the dataset allows.
-
-    Every value in the dataset stays on its side of every threshold.
-    """
-    tests = tree.tests.copy()
-    for feature in np.unique(tests["feature"][tests["kind"] <= Kind.ABOVE]).tolist():
-        here = tests["feature"] == feature
-        values = np.unique(np.append(dataset.cells[feature], [-np.inf, np.inf]))
-        thresholds = tests["threshold"][here]
-        above = values.searchsorted(thresholds, "right")
-        bounds = np.transpose([thresholds, values[above - 1], values[above]]).tolist()
-        column = tree.schema.features[feature]
-        tests["threshold"][here] = [_shorten(column, *each) for each in bounds]
-    return replace(tree, tests=tests)
-
-
-def _shorten(column: Column, threshold: float, low: float, high: float) -> float:
-    if column.kind == "date":
-        shorter = (threshold // unit * unit for unit in (86_400, 3_600, 60, 1))
-    elif float(f"{threshold:.6g}") == _tidy(threshold):
-        return threshold
-    else:
-        shorter = (float(f"{threshold:.{digits}g}") for digits in range(4, 17))
-    return next((each for each in shorter if low <= each < high), threshold)
 
 
 def set_label(column: Column, positions: Iterable[int]) -> str:
@@ -94,8 +66,15 @@ def conditions(schema: Schema, test: Test) -> list[str]:
     column = schema.features[test.feature]
     if test.kind == Kind.MULTIWAY:
         return [has_value(column, position) for position in range(len(column.values))]
-    verb = " in " if test.kind == Kind.SUBSET else " "
-    return [column.name + verb + label for label in branch_labels(schema, test)]
+    if test.kind == Kind.SUBSET:
+        return [has_values(column, group) for group in test.groups]
+    return [f"{column.name} {label}" for label in branch_labels(schema, test)]
+
+
+def has_values(column: Column, positions: Sequence[int]) -> str:
+    if len(positions) == 1:
+        return has_value(column, positions[0])
+    return f"{column.name} in {set_label(column, positions)}"
 
 
 def has_value(column: Column, position: int) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dtree.data.schema import Floats, Schema
 from dtree.export.labels import set_label
-from dtree.export.walk import Step, lineage, split_at, steps_from
+from dtree.export.walk import Step, split_at, steps_from, with_ancestors
 from dtree.tree.model import Kind, Tree
 
 # The nodes whose split could not place a row, each with whether a gap was the cause.
@@ -19,16 +19,12 @@ MOST_VALUES_LISTED = 12
 MOST_PATHS_KEPT = 100_000
 
 
-def row_paths(tree: Tree, cells: Floats, ends: Ends) -> list[str]:
-    """Each row's conditions, from the root to the node where it ends.
-
-    A step that the row's own value did not decide says so, as does an end that is not a leaf.
-    """
-    return path_finder(tree)(cells, ends)
-
-
 def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
-    """`row_paths` for one tree, remembering its words from one batch of rows to the next."""
+    """A function that gives each row's conditions, from the root to the node where it ends.
+
+    A step that the row's own value did not decide says so, as does an end that is not a leaf. The
+    words are remembered from one batch of rows to the next.
+    """
 
     @cache
     def conditions_below(node: int) -> dict[int, str]:
@@ -42,7 +38,7 @@ def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
     @lru_cache(MOST_PATHS_KEPT)
     def path(end: int, doubts: Doubts) -> str:
         steps, gaps, node = [], dict(doubts), 0
-        for child in lineage(tree, end):
+        for child in with_ancestors(tree, [end])[1:]:
             step = conditions_below(node)[child]
             steps.append(f"{doubt(node, gaps[node])}, taken as {step}" if node in gaps else step)
             node = child

@@ -1,12 +1,13 @@
 """A tree as if-then rules, in which all that a path says of one feature is one condition."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import cache, partial
 from math import inf
 from typing import NamedTuple
 
 from dtree.data.schema import Column
-from dtree.export.labels import has_value, leaf_labels, operators, set_label, threshold_label
-from dtree.export.walk import lineage, split_at, walk
+from dtree.export.labels import has_values, leaf_labels, operators, set_label, threshold_label
+from dtree.export.walk import split_at, walk, with_ancestors
 from dtree.tree.model import Kind, Test, Tree
 
 
@@ -30,13 +31,11 @@ class _Limits(NamedTuple):
 
     def condition(self, column: Column) -> str:
         if column.kind == "nominal":
-            values = sorted(self.barred if self.allowed is None else self.allowed - self.barred)
-            if len(values) != 1:
-                verb = "not in" if self.allowed is None else "in"
-                return f"{column.name} {verb} {set_label(column, values)}"
-            if self.allowed is None:
-                return f"{column.name} != {column.values[values[0]]}"
-            return has_value(column, values[0])
+            if self.allowed is not None:
+                return has_values(column, sorted(self.allowed - self.barred))
+            if len(self.barred) == 1:
+                return f"{column.name} != {column.values[min(self.barred)]}"
+            return f"{column.name} not in {set_label(column, sorted(self.barred))}"
         low, above = threshold_label(column, self.low), operators(column, self.low)[1]
         if self.high == inf:
             return f"{column.name} {above} {low}"
@@ -54,30 +53,20 @@ def _learn(tree: Tree, known: _Known, test: Test, branch: int) -> _Known:
     return known | {test.feature: (limits, limits.condition(tree.schema.features[test.feature]))}
 
 
-def rule_of(tree: Tree, node: int) -> list[str]:
-    """The merged conditions that lead to one node."""
-    known: _Known = {}
-    for child in lineage(tree, node):
-        parent = tree.parents[child]
-        branch = child - int(tree.nodes["first_child"][parent])
-        known = _learn(tree, known, split_at(tree, parent), branch)
-    return [words for _, words in known.values()]
-
-
-def rules(tree: Tree) -> Iterator[tuple[int, list[str]]]:
-    """Every leaf with its merged conditions, in reading order."""
-    if len(tree) == 1:
-        yield 0, []
-    trail: list[_Known] = [{}]
-    for step in walk(tree):
-        trail[step.depth :] = [_learn(tree, trail[step.depth - 1], step.test, step.branch)]
-        if step.is_leaf:
-            yield step.node, [words for _, words in trail[-1].values()]
+def rules_of(tree: Tree, nodes: Collection[int]) -> dict[int, list[str]]:
+    """The merged conditions that lead to each of these nodes."""
+    known: dict[int, _Known] = {0: {}}
+    split, firsts = cache(partial(split_at, tree)), tree.nodes["first_child"]
+    for node in with_ancestors(tree, nodes)[1:]:
+        parent = tree.parents.item(node)
+        known[node] = _learn(tree, known[parent], split(parent), node - firsts.item(parent))
+    return {node: [words for _, words in known[node].values()] for node in nodes}
 
 
 def to_rules(tree: Tree) -> str:
-    leaves, target = leaf_labels(tree), tree.schema.target.name
+    labels, target = leaf_labels(tree), tree.schema.target.name
+    leaves = [step.node for step in walk(tree) if step.is_leaf] or [0]
     return "".join(
-        f"IF {' AND '.join(conditions) or 'true'} THEN {target} = {leaves[leaf]}\n"
-        for leaf, conditions in rules(tree)
+        f"IF {' AND '.join(conditions) or 'true'} THEN {target} = {labels[leaf]}\n"
+        for leaf, conditions in rules_of(tree, leaves).items()
     )

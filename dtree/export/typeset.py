@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 # Control characters are not allowed in XML, and a line break would end a row of a table.
 _VISIBLE = (
@@ -29,7 +29,7 @@ def width(text: str) -> float:
 
 def shortened(text: str, ems: float) -> str:
     """The text, with its middle cut out if it is wider than this. Names often differ at the end."""
-    if width(text) <= ems:
+    if len(text) <= ems or width(text) <= ems:
         return text
     kept = int(len(text) * (ems - 1) / width(text) / 2) or 1
     return f"{text[:kept]}…{text[-kept:]}"
@@ -56,6 +56,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+@cache
 def _character_width(character: str) -> float:
     if character.isascii() or character in _EMS:
         return _EMS.get(character, 0.58)

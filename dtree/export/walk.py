@@ -1,6 +1,6 @@
 """A tree in reading order. It is walked with a stack, so any depth will do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dtree.export.labels import conditions
@@ -44,10 +44,11 @@ def walk(tree: Tree) -> Iterator[Step]:
             pending += steps_from(tree, step.node)[::-1]
 
 
-def lineage(tree: Tree, node: int) -> list[int]:
-    """The nodes from just below the root down to this one."""
-    nodes = []
-    while node:
-        nodes.append(node)
-        node = int(tree.parents[node])
-    return nodes[::-1]
+def with_ancestors(tree: Tree, nodes: Iterable[int]) -> list[int]:
+    """These nodes and all above them, each after its parent."""
+    found: set[int] = set()
+    for node in nodes:
+        while node >= 0 and node not in found:
+            found.add(node)
+            node = tree.parents.item(node)
+    return sorted(found)

@@ -63,7 +63,7 @@ class Bullets:
 class Table:
     """`align` has an l or an r per column, and its last letter serves for the rest."""
 
-    header: Sequence[Text]
+    header: Sequence[str]
     rows: Sequence[Sequence[Text]]
     align: str = "lr"
 

@@ -33,8 +33,9 @@ def dataset_page(
     evaluation, entries = design.evaluation, {entry.name: entry for entry in design.entries}
     sizes = [counted(summary.rows, "row"), counted(summary.features, "feature")]
     sizes.append(counted(summary.classes, "class", "classes") if summary.classes else "regression")
+    links = Link("The study", "../../report.md"), " · ", Link("times", "../../timings.md"), " · "
     blocks: list[Block] = [
-        note((Link("The study", "../../report.md"), " · ", " · ".join(sizes))),
+        note((*links, " · ".join(sizes))),
         *([note(prepared.decisions.credit)] if prepared.decisions.credit else []),
         Paragraph(" ".join(conclusion_on_one(summary, design)), "lead"),
         Heading(f"Scores by {method_text(evaluation)}"),

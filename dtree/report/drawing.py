@@ -16,7 +16,7 @@ from dtree.export.typeset import shortened, width
 from dtree.learn.findings import Stability
 from dtree.report import svg
 from dtree.report.inputs import Files
-from dtree.report.thresholds import short_alternatives, short_tree
+from dtree.report.thresholds import Shortener
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
@@ -33,8 +33,9 @@ def draw(
     """tree.dot and tree.svg. Given the training rows, thresholds lose their needless digits."""
     shown, stability = readable_part(tree), stability or {}
     if dataset is not None:
-        stability = short_alternatives(dataset, stability, shown)
-        tree = short_tree(tree, dataset, shown)
+        short = Shortener(dataset)
+        stability = {node: short.stability(stability[node]) for node in shown if node in stability}
+        tree = short.tree(tree, shown)
     cards = make_cards(tree, shown, stability)
     return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
 

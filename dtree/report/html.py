@@ -87,16 +87,15 @@ def _id(anchor: str) -> str:
 
 def _table(table: Table) -> str:
     # A cell's end tag is optional, and tables are most of a page's size.
-    classes = [" class=l" if side == "l" else "" for side in table.sides]
-
-    def row(tag: str, cells: Iterable[Text]) -> str:
-        pairs = zip(classes, cells, strict=True)
-        return "<tr>" + "".join([f"<{tag}{side}>{_text(cell)}" for side, cell in pairs])
-
-    head, body = row("th", table.header), "\n".join([row("td", cells) for cells in table.rows])
+    row = "<tr>" + "".join("<td class=l>{}" if side == "l" else "<td>{}" for side in table.sides)
+    # The names of a grid's entries are long, and have no spaces to break at.
+    titles = (escape(title).replace(",", ",<wbr>") for title in table.header)
+    head = row.replace("<td", "<th").format(*titles)
+    body = "\n".join([row.format(*map(_text, cells)) for cells in table.rows])
     return f'<div class="table"><table><thead>{head}<tbody>\n{body}</table></div>'
 
 
+@lru_cache(maxsize=2**16)
 def _text(text: Text) -> str:
     match text:
         case str():

@@ -81,6 +81,7 @@ class Summary:
     classes: int = 0
     baseline: Metrics = field(default_factory=dict)
     failure: str = ""
+    target: str = ""
 
     @property
     def task(self) -> Task:
@@ -94,4 +95,5 @@ class Summary:
 
 def summarise(name: str, dataset: Dataset, scores: Sequence[Score]) -> Summary:
     features, classes = len(dataset.schema.features), len(dataset.schema.target.values)
-    return Summary(name, scores, len(dataset), features, classes, baseline(dataset))
+    target = dataset.schema.target.name
+    return Summary(name, scores, len(dataset), features, classes, baseline(dataset), target=target)

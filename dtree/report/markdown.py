@@ -59,6 +59,7 @@ def _line(text: Text) -> str:
     return _BLOCK_MARKER.sub(r"\1\\", _text(text)).lstrip()
 
 
+@lru_cache(maxsize=2**16)
 def _text(text: Text) -> str:
     match text:
         case str():
@@ -73,6 +74,5 @@ def _text(text: Text) -> str:
             return "".join(map(_text, text))
 
 
-@lru_cache(maxsize=2**14)
 def _escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", visible(text)).replace("&", "&amp;").replace("<", "&lt;")

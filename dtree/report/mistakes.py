@@ -9,10 +9,10 @@ from dtree.data.schema import Column, Floats, Value
 from dtree.evaluate.run import Scores
 from dtree.export.cards import outcomes_at
 from dtree.export.labels import number_label, weight_label
-from dtree.export.paths import row_paths
+from dtree.export.paths import path_finder
 from dtree.export.typeset import counted, shortened, width
 from dtree.report.blocks import Block, Count, Fold, Table, Text
-from dtree.report.thresholds import short_tree
+from dtree.report.thresholds import Shortener
 from dtree.report.wording import UNDEFINED, amount, cut_note, note
 from dtree.tree.model import Tree
 
@@ -95,7 +95,7 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
 
         cells = dataset.cells[:, shown]
         ends = final_nodes(tree, cells)
-        paths = row_paths(short_tree(tree, dataset, ends.tolist()), cells, ends)
+        paths = path_finder(Shortener(dataset).tree(tree, ends.tolist()))(cells, ends)
         outcomes = outcomes_at(tree, ends.tolist())
         header += ["path in the tree above", "its leaf"]
         for row, end, path in zip(rows, ends, paths, strict=True):

@@ -27,6 +27,12 @@ from dtree.report.wording import (
     settings_text,
 )
 
+SIGNPOSTS = (
+    "A dataset's name leads to its trees and their working. ",
+    Link("Times", "timings.md"),
+    " have a page of their own.",
+)
+
 
 def study_report(summaries: Sequence[Summary], design: Design) -> Files:
     evaluation = design.evaluation
@@ -46,7 +52,7 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
         tables.append((f"{caption}, with each tree's leaves in brackets", _scores(members, metric)))
         sections += [
             Heading(capitalised(task)),
-            Paragraph(f"{tables[-1][0]}. The best on each dataset is in bold."),
+            Paragraph((f"{tables[-1][0]}. The best on each dataset is in bold. ", *SIGNPOSTS)),
             tables[-1][1],
             *_skips(members),
             *(
@@ -114,7 +120,13 @@ def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
         for score in summary.scores:
             if score.status == "failed":
                 causes[score.algorithm, score.reason].append(summary.name)
-    lines += [f"{name} failed on {listed(on, 20)}: {why}" for (name, why), on in causes.items()]
+    alike: dict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
+    for (algorithm, why), datasets in causes.items():
+        alike[tuple(datasets), why].append(algorithm)
+    lines += [
+        f"{listed(algorithms, 10)} failed on {listed(datasets, 20)}: {why}"
+        for (datasets, why), algorithms in alike.items()
+    ]
     if lines:
         yield Paragraph(
             "Part of the study failed, and has no score. An algorithm with no score at all is not "

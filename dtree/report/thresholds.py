@@ -1,45 +1,55 @@
 """Thresholds without their needless digits, for just the splits that a page shows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
-from dtree.data.schema import Dataset
-from dtree.export.labels import with_short_thresholds
+import numpy as np
+
+from dtree.data.schema import Dataset, Floats
+from dtree.export.labels import tidy
+from dtree.export.walk import with_ancestors
 from dtree.learn.findings import Stability
-from dtree.tree.model import Node, Test, Tree
+from dtree.tree.model import Kind, Test, Tree
 
 
-def short_tree(tree: Tree, dataset: Dataset, nodes: Iterable[int]) -> Tree:
-    """The tree with short thresholds at these nodes and above them."""
-    above: set[int] = set()
-    for node in nodes:
-        while node >= 0 and node not in above:
-            above.add(node)
-            node = int(tree.parents[node])
-    spans = tree.nodes[["first_test", "n_tests"]][list(above)].tolist()
-    chosen = [test for first, count in spans for test in range(first, first + count)]
-    tests = tree.tests.copy()
-    tests[chosen] = with_short_thresholds(replace(tree, tests=tests[chosen]), dataset).tests
-    return replace(tree, tests=tests)
+class Shortener:
+    """What it returns is to show, not to use. Every value of the dataset stays on its side."""
 
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self._values: dict[int, Floats] = {}
 
-def short_tests(dataset: Dataset, tests: Iterable[Test]) -> dict[Test, Test]:
-    distinct = tuple(dict.fromkeys(tests))
-    holder = Tree.from_nodes(dataset.schema, [Node(0, 0, (), distinct)])
-    thresholds = with_short_thresholds(holder, dataset).tests["threshold"].tolist()
-    return {
-        test: Test(test.feature, test.kind, threshold, test.groups)
-        for test, threshold in zip(distinct, thresholds, strict=True)
-    }
+    def tree(self, tree: Tree, nodes: Iterable[int]) -> Tree:
+        """The tree with short thresholds at these nodes and above them."""
+        tests = tree.tests.copy()
+        features, kinds, thresholds = tests["feature"], tests["kind"], tests["threshold"]
+        spans = tree.nodes[["first_test", "n_tests"]][with_ancestors(tree, nodes)].tolist()
+        for first, count in spans:
+            for at in range(first, first + count):
+                if kinds.item(at) <= Kind.ABOVE:
+                    thresholds[at] = self._threshold(features.item(at), thresholds.item(at))
+        return replace(tree, tests=tests)
 
+    def test(self, test: Test) -> Test:
+        if test.kind > Kind.ABOVE:
+            return test
+        return Test(test.feature, test.kind, self._threshold(test.feature, test.threshold))
 
-def short_alternatives(
-    dataset: Dataset, stability: Mapping[int, Stability], nodes: Iterable[int]
-) -> dict[int, Stability]:
-    """The stability of these nodes."""
-    found = {node: stability[node] for node in nodes if node in stability}
-    short = short_tests(dataset, (each.alternative for each in found.values() if each.alternative))
-    return {
-        node: replace(each, alternative=short[each.alternative]) if each.alternative else each
-        for node, each in found.items()
-    }
+    def stability(self, stability: Stability) -> Stability:
+        other = stability.alternative
+        return replace(stability, alternative=self.test(other)) if other else stability
+
+    def _threshold(self, feature: int, threshold: float) -> float:
+        if self.dataset.schema.features[feature].kind == "date":
+            shorter = (threshold // unit * unit for unit in (86_400, 3_600, 60, 1))
+        elif float(f"{threshold:.6g}") == tidy(threshold):
+            return threshold
+        else:
+            shorter = (float(f"{threshold:.{digits}g}") for digits in range(4, 17))
+        if feature not in self._values:
+            cells = self.dataset.cells[feature]
+            self._values[feature] = np.unique(np.append(cells, [-np.inf, np.inf]))
+        values = self._values[feature]
+        above = values.searchsorted(threshold, "right")
+        low, high = values[above - 1 : above + 1].tolist()
+        return next((each for each in shorter if low <= each < high), threshold)

@@ -1,28 +1,24 @@
 """Why this tree: each node's working, the features' importances, and the tree as rules."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dtree.data.schema import Dataset, Schema
 from dtree.export.cards import outcomes_at, readable_part, split_label
-from dtree.export.labels import (
-    branch_labels,
-    conditions,
-    weight_label,
-)
-from dtree.export.rules import rule_of
+from dtree.export.labels import branch_labels, conditions, weight_label
+from dtree.export.rules import rules_of
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.findings import Offer, Stability, Working
 from dtree.learn.options import Options
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
-from dtree.report.thresholds import short_alternatives, short_tests, short_tree
+from dtree.report.thresholds import Shortener
 from dtree.report.wording import amount, cut_note, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
-MOST_FEATURES, MOST_RULES, MOST_CONDITIONS = 12, 32, 12
+MOST_FEATURES, MOST_RULES, MOST_CONDITIONS, MOST_TERMS = 12, 32, 12, 8
 
 
 class _Criterion(NamedTuple):
@@ -51,7 +47,7 @@ class Explainer:
     def __init__(self, tree: Tree, dataset: Dataset, options: Options) -> None:
         from dtree.learn.explain import explain
 
-        self.dataset, self.schema = dataset, tree.schema
+        self.short, self.schema = Shortener(dataset), tree.schema
         self.criterion = _CRITERIA[options.for_task(tree.schema.task).criterion]
         self.charges = _charges(dataset, options)
         self.workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
@@ -59,20 +55,18 @@ class Explainer:
         by_size = leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
         self.largest: list[int] = by_size[:MOST_RULES].tolist()
         nodes = {*self.workings, *self.largest}
-        self.tree, self.outcomes = short_tree(tree, dataset, nodes), outcomes_at(tree, nodes)
-        self.paths = {node: self._path(node) for node in nodes}
+        self.tree, self.outcomes = self.short.tree(tree, nodes), outcomes_at(tree, nodes)
+        self.branches = tree.nodes[["weight", "impurity"]]
+        self.paths = {node: _path(rule) for node, rule in rules_of(self.tree, nodes).items()}
 
     def working(self, stability: Mapping[int, Stability], anchor: str) -> Fold:
-        workings = self.workings
-        splits = _splits(self.dataset, workings.values())
-        stability = short_alternatives(self.dataset, stability, workings)
         folds = [
             Fold(
                 f"Node {index}: {self.paths[index]}",
-                list(self._node(index, working, splits, stability.get(index))),
+                list(self._node(index, working, stability.get(index))),
                 f"{anchor}{index}",
             )
-            for index, working in workings.items()
+            for index, working in self.workings.items()
         ]
         cut = cut_note(len(folds), len(self.tree), "the nodes that are drawn")
         return Fold("The working at each node", [*cut, *self.charges, *folds])
@@ -103,35 +97,62 @@ class Explainer:
         cut = cut_note(len(rows), n_leaves, "the largest; dtree export --to rules gives all")
         return Fold(f"The tree as {counted(n_leaves, 'rule')}", [table, *cut])
 
-    def _path(self, index: int) -> str:
-        steps = [shortened(step, 60) for step in rule_of(self.tree, index)]
-        if len(steps) > MOST_CONDITIONS:
-            steps[MOST_CONDITIONS - 2 : -1] = [f"({len(steps) - MOST_CONDITIONS + 1:,} more)"]
-        return " and ".join(steps) or "all rows"
-
-    def _node(
-        self,
-        index: int,
-        working: Working,
-        splits: Mapping[Test, str],
-        stability: Stability | None,
-    ) -> Iterator[Block]:
+    def _node(self, index: int, working: Working, stability: Stability | None) -> Iterator[Block]:
         node, schema, criterion = self.tree.node(index), self.schema, self.criterion
         size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
         facts = f"{size}; {criterion.impurity} {criterion.figure(working.impurity)}; predicts "
         yield Paragraph((facts, Strong(self.outcomes[index]), "."))
         yield Paragraph(working.verdict)
         if any(offer.best for offer in working.offers):
-            rows = list(_rows(schema, node, working.offers, criterion, splits))
+            rows = list(self._rows(node, working.offers))
             header = ["feature", "split", *criterion.columns, "remark"]
             yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
             if len(working.offers) >= MOST_FEATURES:
                 yield from cut_note(len(working.offers), len(schema.features), "the best features")
+            yield from self._sum(node, working.offers)
         if node.tests[1:]:
             split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
             yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
         if stability:
-            yield note(_stability(schema, stability))
+            yield note(_stability(schema, self.short.stability(stability)))
+
+    def _rows(self, node: Node, offers: Sequence[Offer]) -> Iterator[Sequence[Text]]:
+        """Each feature's best split, or each of a few values against the rest."""
+        figure, fields = self.criterion.figure, self.criterion.columns.values()
+        tie = sum(offer.tied_for_best for offer in offers) > 1
+        for offer in offers:
+            name = self.schema.features[offer.feature].name
+            if offer.best is None:
+                yield [name, "", *[""] * len(fields), offer.remark]
+                continue
+            won = bool(node.tests) and node.tests[0].feature == offer.feature
+            words = ["chosen" * won, "tied for best" * (tie and offer.tied_for_best), offer.remark]
+            remark = ", ".join(filter(None, words))
+            for each in offer.each_value or [offer.best]:
+                is_best = each is offer.best or each.test == offer.best.test
+                figures = [figure(getattr(each, field)) for field in fields]
+                cells = [name, self._split(each.test), *figures, remark * is_best]
+                yield [*map(Strong, cells)] if won and is_best else cells
+
+    def _split(self, test: Test) -> str:
+        if test.kind == Kind.MULTIWAY:
+            return counted(len(self.schema.features[test.feature].values), "branch", "branches")
+        return shortened(branch_labels(self.schema, self.short.test(test))[0], 30)
+
+    def _sum(self, node: Node, offers: Sequence[Offer]) -> Iterator[Block]:
+        """The chosen split's gain as a textbook adds it up, where no gap or charge changes it."""
+        won = [test.feature for test in node.tests[:1]]
+        gains = [offer.best.gain for offer in offers if offer.best and offer.feature in won]
+        children = self.branches[node.children.start : node.children.stop].tolist()
+        parts = [(weight, impurity) for weight, impurity in children if weight]
+        left = sum(weight * impurity for weight, impurity in parts) / node.weight
+        if gains and len(parts) <= MOST_TERMS and math.isclose(node.impurity - left, gains[0]):
+            figure, total = self.criterion.figure, weight_label(node.weight)
+            terms = " + ".join(f"{weight_label(n)}/{total} × {figure(each)}" for n, each in parts)
+            yield Paragraph(
+                f"The branches leave {self.criterion.impurity} {terms} = {figure(left)}, which is "
+                f"{figure(gains[0])} less than {figure(node.impurity)}."
+            )
 
 
 def _charges(dataset: Dataset, options: Options) -> list[Block]:
@@ -153,41 +174,11 @@ def _classes(schema: Schema, node: Node) -> str:
     return f" ({', '.join(counts)}{', …' if parts[6:] else ''})"
 
 
-def _rows(
-    schema: Schema,
-    node: Node,
-    offers: Sequence[Offer],
-    criterion: _Criterion,
-    splits: Mapping[Test, str],
-) -> Iterator[list[Text]]:
-    """Each feature's best split, or each of a few values against the rest."""
-    tie = sum(offer.tied_for_best for offer in offers) > 1
-    for offer in offers:
-        name = schema.features[offer.feature].name
-        if offer.best is None:
-            yield [name, "", *[""] * len(criterion.columns), offer.remark]
-            continue
-        won = bool(node.tests) and node.tests[0].feature == offer.feature
-        remarks = ["chosen" * won, "tied for best" * (tie and offer.tied_for_best), offer.remark]
-        for each in offer.each_value or [offer.best]:
-            is_best = each.test == offer.best.test
-            figures = [criterion.figure(getattr(each, key)) for key in criterion.columns.values()]
-            cells = [name, splits[each.test], *figures, ", ".join(filter(None, remarks)) * is_best]
-            yield [*map(Strong, cells)] if won and is_best else [*cells]
-
-
-def _splits(dataset: Dataset, workings: Iterable[Working]) -> dict[Test, str]:
-    """Each candidate's split in words."""
-    offers = (offer for working in workings for offer in working.offers)
-    tests = (each.test for offer in offers for each in (offer.best, *offer.each_value) if each)
-    short = short_tests(dataset, tests)
-    return {test: _split(dataset.schema, shorter) for test, shorter in short.items()}
-
-
-def _split(schema: Schema, test: Test) -> str:
-    if test.kind == Kind.MULTIWAY:
-        return counted(len(schema.features[test.feature].values), "branch", "branches")
-    return shortened(branch_labels(schema, test)[0], 30)
+def _path(conditions: Sequence[str]) -> str:
+    steps = [shortened(step, 60) for step in conditions]
+    if len(steps) > MOST_CONDITIONS:
+        steps[MOST_CONDITIONS - 2 : -1] = [f"({len(steps) - MOST_CONDITIONS + 1:,} more)"]
+    return " and ".join(steps) or "all rows"
 
 
 def _stability(schema: Schema, stability: Stability) -> str:

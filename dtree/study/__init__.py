@@ -11,6 +11,6 @@ SNAKEFILE = str(HOME / "Snakefile")
 
 
 def collect_garbage_rarely() -> None:
-    """In a process that only runs a study, rescanning the imports' objects is time lost."""
+    """In a process that only runs one command, rescanning the imports' objects is time lost."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

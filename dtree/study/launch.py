@@ -15,6 +15,7 @@ from rich.table import Column, Table
 
 from dtree.errors import DtreeError
 from dtree.evaluate.settings import METRICS, MetricName
+from dtree.export.typeset import visible
 from dtree.report.inputs import Score
 from dtree.study import SNAKEFILE
 from dtree.study.jobs import Job
@@ -22,6 +23,9 @@ from dtree.study.plan import Plan
 from dtree.study.results import Results
 from dtree.study.run import Run
 from dtree.study.work import summaries
+
+# A table of scores that is wider than this gets a row for each algorithm, if that is narrower.
+LINE_WIDTH = 120
 
 
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
@@ -133,14 +137,25 @@ def _snakemake(run: Run, bar: _Bar, options: Sequence[str]) -> tuple[int, str, s
 
 
 def _print_scores(run: Run) -> None:
-    columns = (Column(name, justify="right") for name in run.plan.learners)
-    table = Table("dataset", "metric", *columns, box=None, pad_edge=False)
+    rows = [["dataset", "target", "metric", *run.plan.learners]]
     for summary in summaries(run.plan, run.results, run.report):
         metric = run.plan.study.evaluation.metric_for(summary.task)
         title = "" if summary.failure else METRICS[metric].title
-        table.add_row(summary.name, title, *(_cell(score, metric) for score in summary.scores))
+        cells = (_cell(score, metric) for score in summary.scores)
+        rows.append([summary.name, visible(summary.target), title, *cells])
+    n_words, turned = 3, [list(column) for column in zip(*rows, strict=True)]
+    if _width(rows) > max(LINE_WIDTH, _width(turned)):
+        n_words, rows = 1, turned
+    scores = (Column(name, justify="right") for name in rows[0][n_words:])
+    table = Table(*rows[0][:n_words], *scores, box=None, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*row)
     # Wider than any table, since cutting a number short is worse than a wrapped line.
     Console(width=1_000_000, markup=False, highlight=False, emoji=False).print(table)
+
+
+def _width(rows: list[list[str]]) -> int:
+    return sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
 
 
 def _cell(score: Score, metric: MetricName) -> str:

@@ -5,12 +5,13 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from threading import Lock
 from typing import Self
 
 from dtree.errors import DtreeError
 from dtree.evaluate.run import count_refits
-from dtree.learn.compiled import is_compiled
+from dtree.learn.compiled import compile_kernels, is_compiled
 from dtree.study import PACKAGE
 from dtree.study.jobs import Job, list_jobs
 from dtree.study.plan import Plan
@@ -24,10 +25,15 @@ REPORT_FILES = (
     "scores.csv",
     "scores.tex",
     "timings.csv",
+    "timings.md",
+    "timings.html",
     "provenance.json",
 )
 # Below this much prepared data, jobs side by side use the cores better than one job's threads.
 LARGE_BYTES = 2_000_000
+
+# Before a job's clock starts, or whichever algorithm came first would look slow.
+_load_learner, _loading = cache(compile_kernels), Lock()
 
 
 class Run:
@@ -111,6 +117,9 @@ class Run:
         work = Work(self.plan, self.results, job, threads, partial(self.advance, job), self.say)
         try:
             self.results.discard(job)
+            if record.status == "ok" and "train" in (job.stage, job.source and job.source.stage):
+                with _loading:
+                    _load_learner()
             started = time.perf_counter()
             files = script(work) if record.status == "ok" else {}
             record.seconds = time.perf_counter() - started

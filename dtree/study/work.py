@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -21,6 +22,7 @@ from dtree.tree.storage import load_tree
 
 STABILITY = TypeAdapter(dict[int, Stability])
 SUMMARY = TypeAdapter(Summary)
+SMALL_BYTES = 500_000
 
 
 class Skipped(Exception):
@@ -41,7 +43,13 @@ class Work:
         return self.results.folder / self.job.folder
 
     def prepared(self) -> Prepared:
-        return Prepared.load(self.results.folder / "datasets" / self.job.dataset / "prepared.npz")
+        path = self.results.folder / "datasets" / self.job.dataset / "prepared.npz"
+        if path.stat().st_size > SMALL_BYTES:
+            return Prepared.load(path)
+        first = self.job
+        while first.source:
+            first = first.source
+        return _load_small(path.absolute(), first.key)
 
     def learner(self, task: Task) -> Learner:
         learner = self.plan.learners[self.job.algorithm]
@@ -57,6 +65,12 @@ class Work:
         if not self.plan.study.stability:
             return {}
         return STABILITY.validate_json((folder / "stability.json").read_bytes())
+
+
+@lru_cache(maxsize=256)
+def _load_small(path: Path, _key: str) -> Prepared:
+    """Loading a small dataset takes about as long as the job that wants it."""
+    return Prepared.load(path)
 
 
 def summaries(plan: Plan, results: Results, report: Job) -> list[Summary]:

@@ -10,11 +10,12 @@ import pytest
 from dtree.data.labels import intervals
 from dtree.data.schema import Column, Schema
 from dtree.export.formats import FORMATS, export
-from dtree.export.labels import branch_labels, outcome_labels, with_short_thresholds
+from dtree.export.labels import branch_labels, outcome_labels
 from dtree.export.nested import to_dict
-from dtree.export.paths import row_paths
-from dtree.export.rules import rule_of, rules
+from dtree.export.paths import path_finder
+from dtree.export.rules import rules_of
 from dtree.export.spreadsheet import as_text
+from dtree.report.thresholds import Shortener
 from dtree.tree.model import Kind, Node, Tree
 from dtree.tree.model import Test as Question
 from tests.trees import NOON, NUMBER, chain, dataset_of
@@ -50,7 +51,7 @@ def test_text():
         "|   sky in {fog, rain}",
         "|   |   sky = fog: yes (2)",
         "|   |   sky != fog: no (4/1)",
-        "|   sky in {sun}",
+        "|   sky = sun",
         "|   |   x <= 1.5: yes (2)",
         "|   |   x > 1.5: no (4/1)",
         "x > 5",
@@ -66,17 +67,20 @@ def test_rules_say_one_thing_of_each_feature():
         "IF 1.5 < x <= 5 AND sky = sun THEN play = no (4/1)",
         "IF x > 5 AND sky = fog THEN play = yes (2)",
     ]
-    assert dict(rules(TREE)) == {leaf: rule_of(TREE, leaf) for leaf in range(5, 13)}
     first, second = (Question(1, Kind.ONE_VS_REST, groups=((value,), ())) for value in (3, 0))
     tree = Tree.from_nodes(SCHEMA, [split(first, 1), YES, split(second, 3), YES, NO])
-    assert rule_of(tree, 4) == ["sky not in {fog, sun}"]
+    assert rules_of(tree, [4, 2]) == {4: ["sky not in {fog, sun}"], 2: ["sky != sun"]}
 
 
 def test_bins_read_as_intervals():
     age = Column("age", "nominal", intervals((18.0, 40.0)), (18.0, 40.0))
     nodes = [split(Question(0, Kind.MULTIWAY), 1, 3), YES, NO, YES]
     tree = Tree.from_nodes(replace(SCHEMA, features=(age,)), nodes)
-    assert [rule for _, (rule,) in rules(tree)] == ["age ≤ 18", "age in (18, 40]", "age > 40"]
+    assert [rule for (rule,) in rules_of(tree, [1, 2, 3]).values()] == [
+        "age ≤ 18",
+        "age in (18, 40]",
+        "age > 40",
+    ]
 
 
 def test_dict():
@@ -88,10 +92,10 @@ def test_dict():
 
 def test_paths_own_up_to_steps_that_the_value_did_not_decide():
     cells = np.array([[1, 3], [1, np.nan], [1, 2], [np.nan, 0], [9, 4]]).T
-    assert row_paths(TREE, cells, np.array([11, 11, 11, 0, 2])) == [
-        "x <= 5; sky in {sun}; x <= 1.5",
-        "x <= 5; sky is missing, taken as sky in {sun}; x <= 1.5",
-        "x <= 5; sky has an unseen value, taken as sky in {sun}; x <= 1.5",
+    assert path_finder(TREE)(cells, np.array([11, 11, 11, 0, 2])) == [
+        "x <= 5; sky = sun; x <= 1.5",
+        "x <= 5; sky is missing, taken as sky = sun; x <= 1.5",
+        "x <= 5; sky has an unseen value, taken as sky = sun; x <= 1.5",
         "x is missing, so branches mix",
         "x > 5; sky has an unseen value, so it stops",
     ]
@@ -101,7 +105,7 @@ def test_a_path_cuts_long_lists_of_values_short():
     schema = replace(SCHEMA, features=(Column("shop", "nominal", tuple(range(50))),))
     test = Question(0, Kind.SUBSET, groups=((0, 1), tuple(range(2, 50))))
     tree = Tree.from_nodes(schema, [split(test, 1), YES, NO])
-    paths = row_paths(tree, np.array([[0.0, 9.0]]), np.array([1, 2]))
+    paths = path_finder(tree)(np.array([[0.0, 9.0]]), np.array([1, 2]))
     assert paths == ["shop in {0, 1}", "shop in {2, 3, 4 and 45 more}"]
 
 
@@ -109,7 +113,7 @@ def test_a_tree_of_one_leaf():
     tree = Tree.from_nodes(SCHEMA, [NO])
     assert (to_dict(tree), export(tree, "text")) == ("no", "no (4/1)\n")
     assert export(tree, "rules") == "IF true THEN play = no (4/1)\n"
-    assert row_paths(tree, np.zeros((2, 1)), np.zeros(1, int)) == [""]
+    assert path_finder(tree)(np.zeros((2, 1)), np.zeros(1, int)) == [""]
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -146,9 +150,10 @@ def test_printed_midpoints_are_short_and_place_every_value_as_the_tree_does():
 def test_thresholds_shorten_only_as_far_as_the_data_allow(kind, threshold, values, exact, short):
     schema = replace(SCHEMA, features=(Column("x", kind),))
     tree = Tree.from_nodes(schema, [split(Question(0, Kind.AT_MOST, threshold), 1), YES, NO])
-    assert rule_of(tree, 1) == [f"x <= {exact}"]
-    shown = with_short_thresholds(tree, dataset_of([[*values, np.nan]], [0, 1, 0]))
-    assert rule_of(shown, 1) == [f"x <= {short}"]
+    assert rules_of(tree, [1])[1] == [f"x <= {exact}"]
+    dataset = replace(dataset_of([[*values, np.nan]], [0, 1, 0]), schema=schema)
+    shown = Shortener(dataset).tree(tree, [0])
+    assert rules_of(shown, [1])[1] == [f"x <= {short}"]
 
 
 def test_means_keep_their_differences_at_any_offset():

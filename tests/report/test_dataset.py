@@ -38,6 +38,15 @@ def test_the_watermelon_page_has_the_textbooks_figures(page_of):
     assert indices == ["0.4275", "0.4223", "0.4235", "0.2771", "0.3445", "0.4941"]
 
 
+def test_the_chosen_splits_gain_is_added_up_unless_gaps_would_make_the_sum_wrong(page_of, tmp_path):
+    terms = "3/17 × 0.0000 + 9/17 × 0.7642 + 5/17 × 0.7219 = 0.6169, which is 0.3806 less"
+    assert terms in fold(page_of("watermelon", ID3), "Node 0:")
+    path = write(tmp_path / "d.csv", [["x", "class"], *["pa", "qb"] * 3, ["", "a"]])
+    root = fold(page_of(path, ID3), "Node 0:")
+    assert "chosen" in root
+    assert "×" not in root
+
+
 def test_a_tie_is_shown(page_of):
     working = fold(page_of("watermelon", ID3), "纹理 = 清晰")
     assert len(re.findall(r"\| 0\.4581 \|.*tied for best", working)) == 3

@@ -160,3 +160,9 @@ def test_a_grid_is_plotted_against_each_option_with_a_caution():
     shallowest = plot.find("{*}circle")
     assert float(shallowest.get("cx")) == float(labels["1"].get("x"))
     assert float(shallowest.get("cy")) == pytest.approx(float(labels["50"].get("y")), abs=5)
+
+
+def test_algorithms_that_failed_alike_share_a_line():
+    failed = summary("bad", {"odd": "failed", "good": "failed", "even": 0.5})
+    text = report([*contest(2), failed])["report.md"]
+    assert re.findall("- (.* failed on .*)", text) == ["odd and good failed on bad: why it failed"]

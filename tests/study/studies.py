@@ -60,5 +60,5 @@ def outputs(folder):
     return {
         file.as_posix(): (folder / file).read_bytes()
         for file in files
-        if not file.parts[0].startswith(".") and file.name != "timings.csv"
+        if not file.parts[0].startswith(".") and file.stem != "timings"
     }

@@ -39,8 +39,8 @@ def test_a_run_shows_a_bar_then_the_scores_and_the_reports_path(reference):
     assert "100%" in shown.stderr
     assert "rule" not in shown.stdout + shown.stderr
     lines = shown.stdout.splitlines()
-    assert lines[0].split() == ["dataset", "metric", "cart", "id3"]
-    assert lines[2].startswith("西瓜 2.0")
+    assert lines[0].split() == ["dataset", "target", "metric", "cart", "id3"]
+    assert lines[2].split()[:3] == ["西瓜", "2.0", "好瓜"]
     assert lines[-1].startswith("Report: results/report.md")
 
 
@@ -70,8 +70,8 @@ def test_the_default_study_gives_the_textbooks_results(tmp_path):
     snakemake(tmp_path, *SNAKEFILE)
     results = tmp_path / "results"
     scores = pd.read_csv(results / "scores.csv").set_index(["dataset", "algorithm"])
-    assert scores.status.value_counts().to_dict() == {"ok": 51, "skipped": 3}
-    assert scores.rmse["diabetes", "cart"] > 0
+    assert scores.status.value_counts().to_dict() == {"ok": 60, "skipped": 3}
+    assert scores.r2["diabetes", "cart-pruned"] > 0.3
     predictions = pd.read_parquet(results / "datasets/watermelon/id3/predictions.parquet")
     assert predictions.row.tolist() == list(range(1, 18))
     assert "".join(predictions.predicted) == "是是是是是否否否是是否否否否是否否"

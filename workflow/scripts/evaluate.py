@@ -15,7 +15,11 @@ def evaluate(work: Work) -> Files:
         work.say(f"{work.job.subject}: starting on {refits:,} refits.")
 
     files, left_out = {}, None
-    if study.stability and any(need.stage == "train" for need in work.job.needs):
+    if (
+        study.stability
+        and len(dataset) > 1
+        and any(need.stage == "train" for need in work.job.needs)
+    ):
         from dtree.learn.stability import leave_one_out_with_stability
 
         tree, options = work.tree(work.folder)
