@@ -34,7 +34,7 @@ algorithms:
   id3: {algorithm: id3}
   c45: {algorithm: c45}
   cart: {algorithm: cart}
-  cart-pruned: {algorithm: cart, prune: cost_complexity, cp: cv}
+  cart-pruned: {algorithm: cart, prune: cost_complexity}  # cp: cv would tune how hard it prunes
   # As the textbooks work them by hand.
   c45-unpruned: {algorithm: c45, prune: none, min_samples_leaf: 1, ties: last}
   gini-multiway: {algorithm: cart, splits: multiway}
