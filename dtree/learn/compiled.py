@@ -1,5 +1,8 @@
 """Compiling the kernels ahead of their first use, so that a run can say that it is doing so."""
 
+import subprocess
+import sys
+
 from dtree.cache import kernel_folder
 
 MARKER = "complete"
@@ -10,24 +13,11 @@ def is_compiled() -> bool:
 
 
 def compile_kernels() -> None:
-    """Use every kernel once, on a few rows."""
-    import numpy as np
+    """Numba compiles on one core, so a second process takes all but the largest kernel."""
+    if is_compiled():
+        return
+    with subprocess.Popen([sys.executable, "-m", "dtree.learn.warm_up"]):
+        from dtree.learn.warm_up import use_all
 
-    from dtree.data.schema import Column, Dataset, Schema
-    from dtree.learn.explain import explain
-    from dtree.learn.fit import fit
-    from dtree.learn.options import Options
-    from dtree.learn.stability import leave_one_out_with_stability
-    from dtree.tree.predict import predict
-
-    schema = Schema((Column("x", "numeric"),) * 2, Column("y", "nominal", ("a", "b")))
-    cells = np.tile(np.arange(20.0), (2, 1))
-    dataset = Dataset(schema, cells, cells[0] // 10, np.ones(20))
-    for prune in ("error_based", "cost_complexity", "reduced_error"):
-        options = Options(prune=prune)
-        tree = fit(dataset, options)
-        predict(tree, cells)
-        predict(tree, np.asfortranarray(cells))
-        explain(dataset, options, tree, [0])
-        leave_one_out_with_stability(dataset, options, tree)
+        use_all()
     (kernel_folder() / MARKER).touch()
