@@ -25,7 +25,7 @@ class Crew:
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once."""
-        if not self.threads:
+        if not self.threads or not (items := list(items)):
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.threads) as pool:
             try:

@@ -67,9 +67,9 @@ class Explainer:
     def deal(self, index: int) -> None:
         """Find which rows reach each of a node's children, and what part of each."""
         node, (rows, parts) = self.tree.node(index), self.reached[index]
-        stump = [replace(node, children=range(1, 1 + len(node.children)))]
-        stump += [Node(0, 0, node.prediction)] * len(node.children)
-        ends = final_nodes(Tree.from_nodes(self.tree.schema, stump), self.dataset.cells[:, rows])
+        stump = self.tree.nodes[[index, *node.children]]
+        stump["first_child"], stump["n_children"][1:] = 1, 0
+        ends = final_nodes(replace(self.tree, nodes=stump), self.dataset.cells[:, rows])
         for end, child in enumerate(node.children, 1):
             share = self.tree.nodes["weight"][child] / node.weight
             dealt = parts * np.where(ends == 0, share, ends == end)
@@ -81,6 +81,8 @@ class Explainer:
             return Working(
                 0.0, 0.0, (), "No training row came here, so it predicts as its parent does."
             )
+        if node.impurity == 0:
+            return Working(node.weight, 0.0, (), STOPS[PURE])
         while path[-1]:
             path.append(int(self.tree.parents[path[-1]]))
         barred = np.zeros(len(self.dataset.cells), np.bool_)

@@ -194,6 +194,6 @@ def lay_out(dataset: Dataset, crew: Crew) -> tuple[Training, Array]:
         # Gaps sort last as infinities too, and far faster.
         code_all_sorted(data, indices, np.fmin(cells[indices], np.inf).argsort(), order)
 
-    size = CELLS_PER_JOB // n_rows + 1
+    size = min(CELLS_PER_JOB // n_rows, len(to_sort) // max(crew.threads, 1)) + 1
     crew.map(sort, (to_sort[first : first + size] for first in range(0, len(to_sort), size)))
     return data, order.ravel()

@@ -15,6 +15,14 @@ NOT_COMPARED, NO_ROW, SEVERAL_ROWS = -1, -2, -3
 
 
 @step
+def gather_splitting(forest: Forest, queries: Array, spare: Array) -> int:
+    """Move to the front the queries that do not stop at this node."""
+    for query in queries:
+        query.marked = forest.nodes[query.node].split != NONE
+    return gather_marked(queries, spare)
+
+
+@step
 def commonest_split(forest: Forest, queries: Array) -> int:
     """The split that most queries have, if there is one; else any of theirs."""
     leader, lead = NONE, 0

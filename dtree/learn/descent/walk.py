@@ -11,6 +11,7 @@ from dtree.learn.descent.grouping import (
     commonest_split,
     gather_equal_shares,
     gather_followers,
+    gather_splitting,
     route,
 )
 from dtree.learn.descent.tasks import (
@@ -22,7 +23,6 @@ from dtree.learn.descent.tasks import (
     SETTLE,
     TRY,
     Task,
-    gather_marked,
 )
 from dtree.learn.search.bench import Bench, must_give_up
 from dtree.learn.training import Training
@@ -43,14 +43,12 @@ def branch_out(
     forest: Forest,
     bench: Bench,
     task: Task,
+    n_splitting: int,
     spare: Array,
     pending: list[Task],
-) -> int:
-    """Add a task for each way in which the trees deal out the rows. Returns how many stop here."""
-    for query in task.queries:
-        query.marked = forest.nodes[query.node].split != NONE
-    waiting = task.queries[: gather_marked(task.queries, spare)]
-    n_stopped = len(task.queries) - len(waiting)
+) -> None:
+    """Add a task for each way in which the first few trees deal out the rows."""
+    waiting = task.queries[:n_splitting]
     while len(waiting) and not must_give_up(bench):
         leader = forest.splits[commonest_split(forest, waiting)]
         branches = np.empty(len(task.rows), np.int32)
@@ -61,7 +59,6 @@ def branch_out(
             count = gather_equal_shares(branches, group, spare) if shared_out else len(group)
             pending.append(at_same_node(task, task.purpose, DIVIDE, group[:count], branches))
             group = group[count:]
-    return n_stopped
 
 
 @kernel
@@ -87,7 +84,10 @@ def descend(
             if task.purpose == PRUNE:
                 pending.append(at_same_node(task, task.purpose, SETTLE, task.queries, task.notes))
             if not is_full(forest.space):
-                n_stopped = branch_out(data, rules, forest, bench, task, spare, pending)
+                n_splitting = gather_splitting(forest, task.queries, spare)
+                if n_splitting:
+                    branch_out(data, rules, forest, bench, task, n_splitting, spare, pending)
+                n_stopped = len(task.queries) - n_splitting
                 done[ROWS] += len(task.rows) * (n_stopped > 0)
                 done[TREES] += n_stopped * (task.purpose != TRY and task.queries[0].row != NONE)
         elif task.stage == SETTLE:
