@@ -127,8 +127,8 @@ def _predict(arguments: argparse.Namespace) -> None:
     collect_garbage_rarely()
 
     from dtree.data.spec import Reading
+    from dtree.mistakes import at
     from dtree.scoring import predict_file
-    from dtree.study.mistakes import at
 
     with at():
         reading = Reading(**{name: getattr(arguments, name) for name in READING_OPTIONS})

@@ -22,7 +22,7 @@ from dtree.export.nested import to_dict
 from dtree.learn import leave_one_out as shared
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
-from dtree.study.mistakes import at
+from dtree.mistakes import at
 from dtree.tree.model import Tree, most_probable
 from dtree.tree.predict import final_nodes, predict, predict_classes
 from dtree.tree.storage import load_tree, to_json
@@ -72,8 +72,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         dataset = self._dataset(X, y, sample_weight)
         mask = None if validation is None else _validation_mask(validation, len(dataset))
         self._take(fit(dataset, options, validation=mask, threads=self._threads()), dataset)
-        if isinstance(X, pd.DataFrame) and all(isinstance(n, str) for n in X.columns.tolist()):
-            self.feature_names_in_ = np.array(X.columns.tolist(), object)
+        if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
+            self.feature_names_in_ = _names(self.tree_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -172,7 +172,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = len(tree.schema.features)
 
     def _cells(self, X: Any) -> Floats:
-        return encode(X, self._tree.schema.features, type(self).__name__)
+        return encode(X, self._tree.schema.features, type(self).__name__, self._threads())
 
     def _outputs(self, X: Any) -> Floats:
         return predict(self._tree, self._cells(X), self._threads())
@@ -242,8 +242,12 @@ def load(path: str | Path) -> TreeClassifier | TreeRegressor:
     tree = load_tree(path)
     model = TreeClassifier() if tree.schema.task == "classification" else TreeRegressor()
     model._take(tree, None)
-    model.feature_names_in_ = np.array([feature.name for feature in tree.schema.features], object)
+    model.feature_names_in_ = _names(tree)
     return model
+
+
+def _names(tree: Tree) -> Array:
+    return np.array([feature.name for feature in tree.schema.features], object)
 
 
 def _labels(target: Column) -> Array:
@@ -271,4 +275,6 @@ def _validation_mask(validation: Any, n_rows: int) -> NDArray[np.bool_]:
         raise DtreeError(
             f"validation: expected a mask of the {n_rows} rows, positions among them, or (X, y)"
         ) from None
+    if not mask.any():
+        raise DtreeError("validation: no row is marked, so there is nothing to prune on")
     return mask

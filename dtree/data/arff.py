@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from dtree.data.grid import text_lines, transposed
 from dtree.data.limits import check_shape
 from dtree.data.numerals import mask, parse_numbers
+from dtree.data.scan import Bytes, count_lines
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
-from dtree.data.text import Bytes, as_utf8, count_lines
+from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]

@@ -6,6 +6,7 @@ file is read again as text.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import zip_longest
 
@@ -16,8 +17,8 @@ from dtree.data.grid import blank_rows, tabulate, trimmed
 from dtree.data.header import Layout, is_blank
 from dtree.data.limits import check_shape
 from dtree.data.numerals import GAPS
-from dtree.data.table import Array, Mark, Table, is_text, on_all_cores
-from dtree.data.text import Bytes, blocks, count_lines
+from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
+from dtree.data.table import Array, Mark, Table, is_text
 
 _GAPS = ["", "?", *(case(gap) for gap in GAPS for case in (str.lower, str.upper, str.title))]
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -36,7 +37,10 @@ def read_in_bulk(
     mark = shown or ("." if delimiter == "," else _NO_MARK)
     parse = partial(_parse, data, delimiter, layout.first_data, mark)
     written = cache(lambda: parse([pa.string()] * layout.width))
-    columns = parse(_likely_types(data, delimiter, layout, mark))
+    types = _likely_types(data, delimiter, layout, mark)
+    columns = parse(types)
+    if not columns and pa.int64() in types:
+        columns = parse([pa.float64() if type_ == pa.int64() else type_ for type_ in types])
     # Only its text tells a blank row from a row of gaps.
     blank_ends = data[-1000:].replace(b"\r", b"").removesuffix(b"\n")
     n_filled = n_rows - len(blank_ends) + len(blank_ends.rstrip(b"\n"))
@@ -52,7 +56,7 @@ def _parse(
 ) -> list[Array]:
     """The trimmed columns, or none if the file does not fit these types."""
     names = [str(place) for place in range(len(types))]
-    block_size = max(1 << 21, len(types) << 9)
+    block_size = min(max(1 << 22, len(types) << 12), 1 << 27)
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -80,27 +84,30 @@ def _likely_types(data: Bytes, delimiter: str, layout: Layout, mark: str) -> lis
         cells = [cell for cell in column if not is_blank(cell)]
         if not cells or not all(map(is_number, cells)):
             types.append(_REPEATED_TEXT if 2 * len(set(cells)) < len(cells) else pa.string())
-        elif all(map(is_whole, cells)) and may_hold_codes():
-            types.append(pa.string())
+        elif all(map(is_whole, cells)):
+            types.append(pa.string() if may_hold_codes() else pa.int64())
         else:
             types.append(pa.float64())
     return types[: layout.width]
 
 
-def _opens_cell(before: Array, delimiter: str) -> Array:
-    return (before == ord(delimiter)) | (before <= ord('"'))
+def _any_cell_starts(
+    data: Bytes | memoryview, delimiter: str, first: str, second: Callable[[Block], Array]
+) -> bool:
+    def holds_one(block: Block) -> bool:
+        opens = (block[:-2] == ord(delimiter)) | (block[:-2] <= ord('"'))
+        opens &= block[1:-1] == ord(first)
+        return bool((opens & second(block[2:])).any())
+
+    return any(by_block(holds_one, data, overlap=2))
 
 
 def _has_leading_zero(data: Bytes, delimiter: str) -> bool:
-    return any(
-        (_opens_cell(b[:-2], delimiter) & (b[1:-1] == ord("0")) & (b[2:] - ord("0") < 10)).any()
-        for b in blocks(data, overlap=2)
-    )
+    """Whether a cell may be like 01 or 0x1, which Arrow would both read as 1."""
+    return _any_cell_starts(data, delimiter, "0", lambda b: (b >= ord("0")) & (b != ord(delimiter)))
 
 
 def _has_padded_quote(data: Bytes, delimiter: str) -> bool:
     """Whether a space may come before an opening quote, which Arrow would then take as text."""
-    return any(
-        (_opens_cell(b[:-2], delimiter) & (b[1:-1] == ord(" ")) & (b[2:] == ord('"'))).any()
-        for b in blocks(memoryview(data)[: data.rfind(b'"') + 1], overlap=2)
-    )
+    quoted = memoryview(data)[: data.rfind(b'"') + 1]
+    return _any_cell_starts(quoted, delimiter, " ", lambda b: b == ord('"'))

@@ -23,9 +23,10 @@ from dtree.data.numerals import (
     parse_numbers,
     without_gap_words,
 )
+from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Floats, Kind, Notation, Value
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Mark, Table, is_declared, is_text, on_all_cores
+from dtree.data.table import Array, Mark, Table, is_declared, is_text
 from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
@@ -137,13 +138,14 @@ class Columns:
         if words.any():
             advice = f"correct it, or list it under missing_values{advice}"
             raise self.table.fault(place, words.argmax(), f"is not a number; {advice}")
-        if gaps := self.gaps.get(place):
+        if gaps := self.gaps.get(place, ()):
             numbers = np.where(np.isin(numbers, self._parse(pa.array(gaps))[0]), np.nan, numbers)
         if (infinite := np.isinf(numbers)).any():
             advice = "correct it, or list it under missing_values"
             raise self.table.fault(place, infinite.argmax(), f"is infinite; {advice}")
-        notation = replace(self._notation(place), decimal=mark)
-        return Typed(Column(self.table.names[place], "numeric", notation=notation), numbers)
+        return Typed(
+            Column(self.table.names[place], "numeric", (), (), Notation(gaps, mark)), numbers
+        )
 
     def dates(self, place: int, habit: bool | None = None) -> Typed:
         cells, name = self._cells(place, self.table.as_written(place)), self.table.names[place]
@@ -190,9 +192,11 @@ class Columns:
 
     def _cells(self, place: int, cells: Array = None) -> Array:
         """The column or part of it, with `?` and the study's words for a gap made null."""
-        cells = self._flat(place, self.table.columns[place] if cells is None else cells)
-        if not (is_text(cells) or is_declared(cells)):
+        cells = self.table.columns[place] if cells is None else cells
+        if pa.types.is_primitive(cells.type):
             return cells
+        if not (is_text(cells) or is_declared(cells)):
+            return self._flat(place, cells)
         text = cells.cast(pa.string())
         is_gap = pc.is_in(text, pa.array([*QUESTION_MARKS, *self.gaps.get(place, ())]))
         return pc.if_else(is_gap, None, text) if is_gap.true_count else text
@@ -248,13 +252,15 @@ def _mostly(fitting: Array, others: Array) -> bool:
 
 def _codes_remark(cells: Array, numbers: Floats) -> str:
     """Why whole numbers are labels, if reading them as numbers would lose something."""
-    if pa.types.is_floating(cells.type) or (np.floor(numbers) < numbers).any():
+    if pa.types.is_floating(cells.type):
         return ""
     if is_text(cells):
+        if (np.floor(numbers) < numbers).any():
+            return ""
         text = cells.cast(pa.string())
         if matches(text.filter(pc.starts_with(text, "0")), ZERO_LED).any():
             return "labels, because of leading zeros"
-    long = cells.filter(np.abs(numbers) >= EXACT)
+    long = cells.filter(numbers >= EXACT) if np.fmax.reduce(numbers, initial=0) >= EXACT else ()
     if len(long) and matches(pc.cast(long, pa.string()), r"^\d+$").all():
         return "labels, because the digits are too many for a number"
     return ""

@@ -13,13 +13,14 @@ _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 _ISO = r"^\d{4}-\d\d?-\d\d?"
 _NAMED = rf"^(\d\d?[- ]{_MONTH}[- ,]+(\d\d)?\d\d|{_MONTH}\.? \d\d?,? \d{{4}})"
 _REWRITES = (
+    (r"^(\d{4})年(\d\d?)月$", r"\1-\2-1"),
     (r"^(\d{4})[/.年](\d\d?)[/.月](\d\d?)日?", r"\1-\2-\3"),
     # Years of two digits run from 1969 to 2068, as in POSIX.
     (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)(69|[7-9]\d)( |$)", r"\119\2\3"),
     (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)(\d\d)( |$)", r"\120\2\3"),
 )
 # A quick test that every date passes.
-DATE_LIKE = rf"^\d+[-/.年]\d\d?[-/.月]\d|{_NAMED}"
+DATE_LIKE = rf"^\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}"
 
 
 def parse_dates(text: Array, day_first: bool) -> Floats:

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from dtree.data.bulk import read_in_bulk
 from dtree.data.grid import tabulate, text_lines, transposed, trimmed
-from dtree.data.header import Layout, Row, filled, find_layout
+from dtree.data.header import HEAD_CELLS, Layout, Row, filled, find_layout
 from dtree.data.numerals import evident_mark
+from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table, loose_name
-from dtree.data.text import Bytes, as_utf8
+from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
@@ -26,6 +27,8 @@ def read_delimited(
     """`headed` says whether the format usually has a header, `spaces` if they may delimit."""
     data, notes = as_utf8(data, reading.encoding)
     delimiter = reading.delimiter or _sniff(data, DELIMITERS + " " * spaces)
+    if delimiter == "," and _has_full_width_commas(data):
+        data = bytes(data).replace("，".encode(), b",")
     layout = find_layout(_rows(data, delimiter), reading, headed)
     mark = reading.decimal or evident_mark(_possible_numbers(layout, reading))
     if len(data) >= BULK_BYTES and (table := read_in_bulk(data, delimiter, layout, mark, notes)):
@@ -49,11 +52,16 @@ def _sniff(data: Bytes, candidates: str) -> str:
     return str(dialect.delimiter or ",")
 
 
+def _has_full_width_commas(data: Bytes) -> bool:
+    """A Chinese keyboard types them. In a file without ASCII commas they can only be delimiters."""
+    return data.find(b",") < 0 and "，" in next(text_lines(data), "")
+
+
 def _possible_numbers(layout: Layout, reading: Reading) -> Array:
     """The first cells of the columns that the study does not rule out as numbers."""
     labels = set(map(loose_name, reading.not_numeric))
     names = [loose_name(layout.name(place)) for place in range(layout.width)]
-    rows = (zip(names, row, strict=False) for row in layout.sample)
+    rows = (zip(names, row, strict=False) for row in layout.sample[: 2 + HEAD_CELLS // len(names)])
     return pa.array([cell for row in rows for name, cell in row if name not in labels], pa.string())
 
 

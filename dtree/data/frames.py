@@ -17,7 +17,9 @@ from dtree.data.labels import are_numbers, binned, in_order, positions, recode
 from dtree.data.limits import check_limit
 from dtree.data.schema import Column, Dataset, Floats, Schema, Task, Value
 from dtree.errors import DtreeError
+from dtree.threads import Crew
 
+CELLS_PER_JOB = 2**19
 _NUMBERS = {"empty", "integer", "floating", "mixed-integer-float", "decimal"}
 _DATES = {"date", "datetime", "datetime64"}
 
@@ -43,7 +45,9 @@ def infer_dataset(table: Any, targets: Any, task: Task, weights: Any = None) -> 
     return Dataset(Schema(tuple(features), target), cells, outputs, as_weights(weights, len(table)))
 
 
-def encode(table: Any, features: Sequence[Column], asker: str = "the tree") -> Floats:
+def encode(
+    table: Any, features: Sequence[Column], asker: str = "the tree", threads: int = 0
+) -> Floats:
     """The cells of new rows, one row of them per feature. A frame is matched by name."""
     table = as_table(table)
     names, wanted = column_names(table), [feature.name for feature in features]
@@ -63,7 +67,7 @@ def encode(table: Any, features: Sequence[Column], asker: str = "the tree") -> F
     cells = _as_numbers(table) if as_they_are else None
     if cells is None:
         return _stacked(list(map(_encode, _arrays(table), features)), features)
-    _refuse_infinities(cells, features)
+    _refuse_infinities(cells, features, threads)
     return cells
 
 
@@ -87,7 +91,7 @@ def as_table(table: Any) -> Any:
 def column_names(table: Any) -> list[str]:
     if not isinstance(table, pd.DataFrame):
         return _unnamed(table.shape[1])
-    names = [str(label) for label in table.columns.tolist()]
+    names = list(map(str, _values(table.columns)))
     if len(set(names)) < len(names):
         raise DtreeError(f"more than one column is named {Counter(names).most_common(1)[0][0]!r}")
     return names
@@ -155,8 +159,8 @@ def _arrays(table: Any) -> Any:
 
 def _as_numbers(table: Any) -> Floats | None:
     """The cells of a table that holds plain numbers only, without a copy if they are float64."""
-    types = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else [table.dtype]
-    if not all(isinstance(type_, np.dtype) and type_.kind in "fiu" for type_ in types):
+    arrays = _arrays(table) if isinstance(table, pd.DataFrame) else [table]
+    if not all(isinstance(array, np.ndarray) and array.dtype.kind in "fiu" for array in arrays):
         return None
     plain = table.to_numpy(np.float64) if isinstance(table, pd.DataFrame) else table
     return np.asarray(plain, np.float64).T
@@ -175,9 +179,11 @@ def _stacked(arrays: list[Any], columns: Sequence[Column]) -> Floats:
     return cells
 
 
-def _refuse_infinities(cells: Floats, columns: Sequence[Column]) -> None:
-    if (infinite := np.isinf(cells)).any():
-        index, row = np.argwhere(infinite)[0]
+def _refuse_infinities(cells: Floats, columns: Sequence[Column], threads: int = 0) -> None:
+    flat, crew = cells.ravel("K"), Crew(threads * (cells.size > 8 * CELLS_PER_JOB))
+    starts = range(0, len(flat), CELLS_PER_JOB)
+    if any(crew.map(lambda at: np.isinf(flat[at : at + CELLS_PER_JOB]).any(), starts)):
+        index, row = np.argwhere(np.isinf(cells))[0]
         raise DtreeError(f"column {columns[index].name!r} holds an infinity at position {row}")
 
 

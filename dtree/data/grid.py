@@ -1,5 +1,6 @@
 """A grid of cells as a table: without padding, blank rows, blank columns or totals."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from io import TextIOWrapper
 from itertools import chain, islice
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 from dtree.data.header import PADDING, Layout, Row, filled, is_blank
 from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.numerals import mask
+from dtree.data.scan import Bytes
 from dtree.data.table import Array, Table, is_text
-from dtree.data.text import Bytes
 from dtree.errors import DtreeError
 
 CELLS_PER_BATCH = 500_000
+# Markdown and database shells draw a line under the header.
+_RULE = re.compile(r"[-:=]{3,}")
 TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計")
 
 
@@ -66,6 +69,9 @@ def tabulate(
     places = [p for p, column in enumerate(grid) if header[p] or column.null_count < len(column)]
     if layout.names:
         _refuse_unnamed(grid, layout, places)
+        if layout.sample and _RULE.fullmatch("".join(layout.sample[0])):
+            kept[0] = False
+            notes.append(f"Line {lines[0]} holds only dashes, and is no row.")
         if (repeats := _repeated_headers(grid, header)).any():
             kept &= ~repeats
             notes.append(f"The header comes again on line {lines[repeats][0]}, and is no row.")
@@ -76,7 +82,9 @@ def tabulate(
         notes.append(f"Line {lines[last]} holds totals, and was left out.")
     # Slicing off the last rows copies nothing.
     count = kept.sum()
-    columns = [grid[p][:count] if kept[:count].all() else grid[p].filter(kept) for p in places]
+    columns = [grid[place] for place in places]
+    if count < len(kept):
+        columns = [c[:count] if kept[:count].all() else c.filter(kept) for c in columns]
     if text:
         details["written"] = lambda p, lines: text()[places[p]].take(lines - layout.first_data - 1)
     return Table.of(
@@ -85,19 +93,19 @@ def tabulate(
 
 
 def blank_rows(columns: list[Array]) -> NDArray[np.bool_]:
+    if not all(column.null_count for column in columns):
+        return np.zeros(len(columns[0]), bool)
     return _rows_equal_to([""] * len(columns), columns)
 
 
 def _rows_equal_to(row: Row, columns: list[Array]) -> NDArray[np.bool_]:
     """Few rows are, so this seldom looks at many columns."""
-    equal = np.ones(len(columns[0]), bool)
-    for cell, column in zip(row, columns, strict=True):
-        if not cell:
-            equal &= mask(column.is_null())
-        else:
-            equal &= is_text(column) and mask(pc.is_in(column, pa.array([cell])))
+    pairs = list(zip(row, columns, strict=True))
+    equal = np.full(len(columns[0]), all(is_text(column) for cell, column in pairs if cell))
+    for cell, column in pairs:
         if not equal.any():
             break
+        equal &= mask(pc.is_in(column, pa.array([cell])) if cell else column.is_null())
     return equal
 
 

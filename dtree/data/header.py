@@ -94,7 +94,7 @@ def _bare(cell: str) -> str:
     return _ORNAMENT.sub("", unicodedata.normalize("NFKC", cell))
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return are_numbers([_bare(cell)])
 
 
@@ -105,9 +105,9 @@ def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
         below = [other for other in column if not is_blank(other)]
         if is_blank(cell):
             continue
-        if _is_number(cell):
+        if is_number(cell):
             numbers.append(float(_bare(cell)))
-        elif below and all(map(_is_number, below)):
+        elif below and all(map(is_number, below)):
             return True
         elif cell in below:
             repeats += 1

@@ -1,7 +1,6 @@
 """Numbers as people write them."""
 
 from contextlib import suppress
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ GAPS = ["na", "n/a", "#n/a", "nan", "-nan", "<na>", "nat", "null", "none", r"\n"
 GAPS += ["–", "—"]
 SAMPLE = 20_000
 
+_FLOAT = pa.float64()
 _SIGNS = "[$€£¥￥]"
 _EXPONENT = "([eE][-+]?[0-9]+)?"
 # Western, Swiss, French and Indian grouping.
@@ -46,7 +46,11 @@ def matches(text: Array, pattern: str) -> Array:
 
 
 def floats(array: Array) -> Floats:
-    return cast(Floats, pc.cast(array, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    if not (array.type == _FLOAT or pa.types.is_integer(array.type)):
+        array = array.cast(_FLOAT, safe=False)
+    chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
+    parts = [chunk.to_numpy(zero_copy_only=False) for chunk in chunks] or [np.empty(0)]
+    return np.asarray(parts[0], float) if len(parts) == 1 else np.concatenate(parts, dtype=float)
 
 
 def without_gap_words(text: Array) -> Array:

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 
 from dtree.data.grid import trimmed
 from dtree.data.limits import check_shape
+from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
-from dtree.data.text import Bytes
 from dtree.errors import DtreeError
 
 

@@ -4,15 +4,17 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dtree.data import labels, sources
 from dtree.data.columns import Columns, Typed, stacked
 from dtree.data.formats import naming
 from dtree.data.limits import check_limit
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared, Role
+from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table, is_declared, on_all_cores, some
+from dtree.data.table import Table, is_declared, some
 from dtree.errors import DtreeError
 
 TARGET_NAMES = ("class", "target", "label")
@@ -56,7 +58,7 @@ def _prepare(table: Table, spec: DatasetSpec, group: str | None) -> Prepared:
         return _cut(columns, place, bins[place]) if place in bins else columns.infer(place)
 
     typed = on_all_cores(read, range(len(table.names)), len(table))
-    distinct = on_all_cores(_count_distinct, typed, len(table))
+    distinct, gaps = zip(*on_all_cores(_count, typed, len(table)), strict=True)
     free = [place for place in range(len(typed)) if place not in roles]
     reasons = {
         place: reason
@@ -81,10 +83,10 @@ def _prepare(table: Table, spec: DatasetSpec, group: str | None) -> Prepared:
             roles.get(place, "feature"),
             column.kind,
             distinct[place],
-            _gaps(cells),
+            gaps[place],
             note,
         )
-        for place, (column, cells, note) in enumerate(typed)
+        for place, (column, _, note) in enumerate(typed)
     )
     decisions = Decisions(
         source=sources.describe(spec),
@@ -159,7 +161,7 @@ def _infer_target(columns: Columns, place: int) -> tuple[Typed, str]:
     if columns.table.declared:
         return typed, "the target is declared numeric"
     known = typed.cells[~np.isnan(typed.cells)]
-    found = np.unique(known)
+    found = np.sort(pd.unique(known))
     if len(found) and (np.floor(found) == found).all():
         few = len(found) <= MOST_NUMBERED_CLASSES
         repeated = len(found) <= max(2, len(known) / 2)
@@ -207,15 +209,16 @@ def _read_groups(columns: Columns, place: int) -> Typed:
     return typed
 
 
-def _gaps(cells: Floats) -> int:
-    return int(np.isnan(cells).sum())
-
-
-def _count_distinct(typed: Typed) -> int:
+def _count(typed: Typed) -> tuple[int, int]:
+    """How many different values a column has, and how many gaps."""
     if typed.column.kind == "nominal":
-        return int(np.count_nonzero(np.bincount(labels.codes(typed.cells) + 1)[1:]))
+        counts = np.bincount(labels.codes(typed.cells) + 1, minlength=1)
+        return int(np.count_nonzero(counts[1:])), int(counts[0])
     ordered = np.sort(typed.cells)
-    return int(np.count_nonzero(ordered[1:] > ordered[:-1]) + (not np.isnan(ordered[0])))
+    known = ordered[: ordered.searchsorted(np.nan)]
+    return int(np.count_nonzero(known[1:] != known[:-1])) + bool(len(known)), len(ordered) - len(
+        known
+    )
 
 
 def _why_identifier(typed: Typed, distinct: int, place: int, labelled: np.ndarray) -> str:
@@ -223,7 +226,7 @@ def _why_identifier(typed: Typed, distinct: int, place: int, labelled: np.ndarra
     if distinct < max(FEWEST_ROWS_TO_IDENTIFY, len(cells) / 2):
         return ""
     if column.kind == "nominal":
-        unique = distinct >= SHARE_DISTINCT_IN_IDENTIFIER * (len(cells) - _gaps(cells))
+        unique = distinct >= SHARE_DISTINCT_IN_IDENTIFIER * np.count_nonzero(~np.isnan(cells))
         return "nearly every row has its own value; nominal would keep it" if unique else ""
     if column.kind == "date" or distinct < len(cells) or (np.floor(cells) != cells).any():
         return ""

@@ -12,9 +12,10 @@ import pandas as pd
 from dtree.data import labels
 from dtree.data.columns import Columns, Typed, stacked
 from dtree.data.formats import naming, read_file
+from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
-from dtree.data.table import on_all_cores
+from dtree.mistakes import at
 
 
 def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
@@ -23,7 +24,8 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
     The keywords are those of a study's dataset that concern reading: encoding, sheet, delimiter,
     header, decimal, day_first, nominal, numeric and missing_values.
     """
-    file, reading = Path(path).expanduser(), Reading(**keys)
+    with at(model=Reading):
+        file, reading = Path(path).expanduser(), Reading(**keys)
     with naming(file.name):
         table = read_file(file, reading)
         columns = Columns.of(table, reading)

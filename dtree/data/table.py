@@ -3,10 +3,9 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +16,6 @@ from dtree.errors import DtreeError
 
 Array = Any  # a pyarrow array
 Mark = Literal[".", ","]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-ROWS_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True)
@@ -105,15 +101,6 @@ def is_text(column: Array) -> bool:
     """Text that repeats may be held as a dictionary."""
     repeats = pa.types.is_dictionary(column.type) and not column.type.ordered
     return bool(repeats or column.type == pa.string())
-
-
-def on_all_cores(
-    work: Callable[[Item], Result], columns: Iterable[Item], rows: int
-) -> list[Result]:
-    if rows < ROWS_WORTH_THREADS:
-        return list(map(work, columns))
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        return list(pool.map(work, columns))
 
 
 def loose_name(name: str) -> str:

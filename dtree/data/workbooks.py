@@ -6,7 +6,10 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
+from typing import Any
 
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -16,12 +19,13 @@ from python_calamine import (
 )
 
 from dtree.data.grid import tabulate, transposed, trimmed
-from dtree.data.header import find_layout
+from dtree.data.header import HEAD_ROWS, find_layout, is_number
 from dtree.data.labels import spelled
 from dtree.data.limits import LIMITS, check_limit, check_shape
+from dtree.data.numerals import evident_mark
+from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Table, some
-from dtree.data.text import Bytes
+from dtree.data.table import Array, Table, some
 from dtree.errors import DtreeError
 
 _DECLARED_END = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
@@ -36,10 +40,11 @@ def read_workbook(data: Bytes, reading: Reading) -> Table:
     except CalamineError as error:
         raise DtreeError(f"this is not a workbook that can be read: {error}") from None
     check_shape(sheet.total_height, sheet.total_width)
-    mark = reading.decimal or "."
+    cells = sheet.to_python(skip_empty_area=False)
+    mark = reading.decimal or evident_mark(_numbers_as_text(cells)) or "."
     rows = [
         [spelled(cell).replace(".", mark) if type(cell) is float else spelled(cell) for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
+        for row in cells
     ]
     # A cell merged down over several rows belongs to each of them.
     with suppress(MergedCellsNotSupported):
@@ -50,6 +55,14 @@ def read_workbook(data: Bytes, reading: Reading) -> Table:
     columns = [trimmed(column) for column in transposed(rows[layout.first_data :], layout.width)]
     notes = [f"The table is on the sheet {sheet.name}."] if len(book.sheet_names) > 1 else []
     return tabulate(columns, layout, notes, decimal=mark)
+
+
+def _numbers_as_text(cells: list[list[Any]]) -> Array:
+    """The first cells of the columns whose text is mostly numbers."""
+    columns = zip(*cells[:HEAD_ROWS], strict=True)
+    texts = ([cell for cell in column if isinstance(cell, str) and cell] for column in columns)
+    numeric = (text for text in texts if 2 * sum(map(is_number, text)) > len(text))
+    return pa.array(chain.from_iterable(numeric), pa.string())
 
 
 def _check_extents(data: Bytes) -> None:

@@ -8,7 +8,7 @@ import yaml
 
 from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
-from dtree.study.mistakes import Mistake, Place
+from dtree.mistakes import Mistake, Place
 
 # Aliases can make a small file unfold without end.
 MAX_VALUES = 1_000_000

@@ -16,10 +16,11 @@ from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.resample import Learner
+from dtree.learn.options import Options
+from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
 from dtree.study import code
 from dtree.study.loading import Document
-from dtree.study.mistakes import Mistake, at
 from dtree.study.model import Study, first_candidate
 from dtree.study.records import results_among
 
@@ -73,7 +74,7 @@ class Plan(BaseModel):
 
     @classmethod
     def from_content(cls, content: Any, folder: Path) -> Self:
-        with at():
+        with at(model=Study):
             study = Study.model_validate(content)
         found, checksums = [], {}
         for given, pattern in study.datasets.items():
@@ -108,7 +109,7 @@ class Plan(BaseModel):
     def _expanded(self) -> list[tuple[Entry, Learner]]:
         entries: list[tuple[Entry, Learner]] = []
         for name, algorithm in self.study.algorithms.items():
-            with at("algorithms", name):
+            with at("algorithms", name, model=Options):
                 entries += algorithm.expand(name, self.study.seed)
             if len(entries) * len(self.study.datasets) > MAX_CELLS:
                 raise Mistake((), f"datasets times algorithms is over the limit of {MAX_CELLS:,}")

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from itertools import combinations
 
 import pandas as pd
 import pytest
@@ -45,6 +46,8 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
     "tabs": CLEAN.replace(",", "\t"),
+    "full-width commas": CLEAN.replace(",", "，"),
+    "a rule under the header": CLEAN.replace("\n", "\n---,---,--:,---\n", 1),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": GERMAN,
     "thousands points": GERMAN.replace("1234", "1.234").replace("98000", "98.000"),
@@ -90,6 +93,41 @@ def test_a_header_above_rows_of_ascii(read, encoding, header):
     assert list(read((header + "\n0.5,yes" * 100).encode(encoding))) == header.split(",")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "是 类别 职业 违约 血压 标签 p值 是否购买"),
+        ("cp950", "是 男 壞 標籤 職業 學歷 雨 BMI值"),
+        ("cp1252", "à España déjà °C µg £5 Größe –"),
+        ("cp1251", "м ж имя класс"),
+    ],
+)
+def test_a_word_or_two_is_read_rightly_or_refused(read, encoding, words):
+    outcomes = {}
+    for names in (*combinations(words.split(), 1), *combinations(words.split(), 2)):
+        text = ",".join(["x", *names]) + ("\n1" + ",2" * len(names)) * 5
+        assert list(read(text)) == ["x", *names]
+        try:
+            outcomes[names] = list(read(text.encode(encoding))) == ["x", *names]
+        except DtreeError as error:
+            outcomes[names] = "set encoding" in str(error) and "refused"
+    assert [names for names, outcome in outcomes.items() if not outcome] == []
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+def test_yes_and_no_are_enough(read, encoding):
+    assert read("x,y\n1,是\n2,否".encode(encoding)).y.tolist() == ["是", "否"]
+
+
+def test_a_misspelt_key_is_named(read):
+    with pytest.raises(DtreeError, match="encodng: unknown key; did you mean encoding"):
+        read(CLEAN, encodng="gbk")
+
+
+def test_months_in_chinese_are_dates(read):
+    assert read("x,y\n2024年10月,a\n2024年2月,b").x.dt.month.tolist() == [10, 2]
+
+
 def test_western_text(read):
     text = "größe,café\nKöln,1\nSão Paulo,2\n"
     assert_frame_equal(read(text.encode("cp1252")), read(text))
@@ -97,7 +135,7 @@ def test_western_text(read):
 
 
 def test_chinese_that_starts_late_in_the_file(read):
-    table = read(("x,y\n" + "1,no\n" * 200_000 + "2,好瓜\n3,坏瓜\n").encode("gbk"))
+    table = read(("x,y\n" + "1,no\n" * 200_000 + "1,一般\n2,好瓜\n3,坏瓜\n").encode("gbk"))
     assert table.y.tolist()[-2:] == ["好瓜", "坏瓜"]
 
 

@@ -42,6 +42,13 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
     assert read_table(tmp_path / "a.xlsx")["区域"].cat.codes.tolist() == [0, 0, -1]
 
 
+def test_numbers_stored_as_text_share_one_decimal_mark(tmp_path):
+    table = pd.DataFrame({"a": ["1.234,5", "0,25"], "b": ["1.500", "12"], "c": [1.125, 2.5]})
+    table.to_excel(tmp_path / "a.xlsx", index=False)
+    rows = read_table(tmp_path / "a.xlsx").to_numpy().tolist()
+    assert rows == [[1234.5, 1500, 1.125], [0.25, 12, 2.5]]
+
+
 def test_an_old_workbook():
     assert_frame_equal(read_table(Path(__file__).with_name("table.xls")), TABLE)
 

@@ -1,28 +1,17 @@
-"""A mistake in a study, told in one line that names its place and the nearest valid word."""
+"""A mistake in some settings, told in one line that names its place and the nearest valid word."""
 
 import difflib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
-from dtree.evaluate.settings import Evaluation
-from dtree.learn.options import Options
-from dtree.study.model import Algorithm, Study
 
 Place = tuple[str, ...]
-
-MODELS: dict[str, type[BaseModel]] = {"Study": Study, "Options": Options}
-SECTIONS: dict[str, type[BaseModel]] = {
-    "datasets": DatasetSpec,
-    "algorithms": Algorithm,
-    "evaluation": Evaluation,
-}
 
 
 class Mistake(DtreeError):
@@ -34,23 +23,24 @@ class Mistake(DtreeError):
 
 
 @contextmanager
-def at(*place: str) -> Iterator[None]:
-    """Say where in the study the errors of this block lie."""
+def at(*place: str, model: type[BaseModel] = BaseModel) -> Iterator[None]:
+    """Say where the errors of this block lie. `model` knows the keys that are valid there."""
     try:
         yield
     except ValidationError as error:
-        raise _explain(error, place) from None
+        raise _explain(error, place, model) from None
     except DtreeError as error:
         raise Mistake(place, str(error)) from None
 
 
-def _explain(error: ValidationError, outer: Place) -> Mistake:
+def _explain(error: ValidationError, outer: Place, model: type[BaseModel]) -> Mistake:
     # A misspelt key is also a missing one, and the spelling is the cause.
     errors: list[Any] = sorted(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
     first = errors[0]
     keys = tuple(map(str, first["loc"]))
     if first["type"] == "extra_forbidden":
-        model = SECTIONS[keys[0]] if len(keys) > 1 else MODELS[error.title]
+        if len(keys) > 1:
+            model = _section(model.model_fields[keys[0]].annotation)
         return Mistake(outer + keys, f"unknown key; {_hint(keys[-1], list(model.model_fields))}")
     if first["type"] == "value_error":
         return Mistake(outer + keys, str(first["ctx"]["error"]))
@@ -69,6 +59,12 @@ def _explain(error: ValidationError, outer: Place) -> Mistake:
     hint = f"; did you mean {near}?" if (near := _nearest(str(given), words)) else ""
     shown = "nothing" if given is None else f"{given!r:.60}"
     return Mistake(outer + keys, f"expected {wanted}, found {shown}{hint}")
+
+
+def _section(annotation: Any) -> Any:
+    """The model of a field, or of each entry in it."""
+    entry = get_args(annotation)[1] if get_args(annotation) else annotation
+    return get_args(entry)[0] if get_args(entry) else entry
 
 
 def _names_a_type(last: Place) -> bool:
