@@ -47,14 +47,17 @@ def readable_part(tree: Tree) -> list[int]:
     """All the nodes of a small tree. Of a large one, the top of its largest, most mixed parts."""
     if len(tree) <= WHOLE_NODES and tree.depth <= WHOLE_DEPTH:
         return list(range(len(tree)))
-    weights, shown, waiting = tree.nodes["weight"], [0], [(0.0, 0, 0)]
+    weights, impurities = tree.nodes["weight"], tree.nodes["impurity"]
+    firsts, counts = tree.nodes["first_child"], tree.nodes["n_children"]
+    shown, waiting = [0], [(0.0, 0, 0)]
     while waiting:
         _, index, depth = heapq.heappop(waiting)
-        children = heapq.nlargest(PART_BRANCHES, tree.node(index).children, weights.__getitem__)
+        branches = range(firsts.item(index), firsts.item(index) + counts.item(index))
+        children = heapq.nlargest(PART_BRANCHES, branches, weights.item)
         if depth < PART_DEPTH and len(shown) + len(children) <= PART_NODES:
             shown += children
             for child in children:
-                cost = weights[child] * tree.nodes["impurity"][child]
+                cost = weights.item(child) * impurities.item(child)
                 heapq.heappush(waiting, (-cost, child, depth + 1))
     return sorted(shown)
 
@@ -83,7 +86,8 @@ def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stabili
     means = tree.predictions[list(shown), 0]
     low, span = means.min(), np.ptp(means) or 1
     branches, cards, rests = {0: ""}, [], []
-    for index in shown:
+    classes = most_probable(tree.predictions[list(shown)]).tolist()
+    for index, commonest in zip(shown, classes, strict=True):
         node = tree.node(index)
         title, facts = outcomes[index], [f"#{index}", f"n = {weight_label(node.weight)}"]
         if colours:
@@ -110,7 +114,7 @@ def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stabili
             lines = _stability(tree.schema, node.tests[0], stability.get(index))
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
-        colour = colours.get(int(most_probable(tree.predictions[index])), GREY)
+        colour = colours.get(commonest, GREY)
         branch = wrapped(branches[index], TEXT_EMS) if index else []
         text = (branch, wrapped(title, TEXT_EMS), [" · ".join(facts), *lines])
         cards.append(Card(kind, index, int(tree.parents[index]), *text, bar, colour))
@@ -155,13 +159,13 @@ def _stability(schema: Schema, split: Test, stability: Stability | None) -> list
 
 def _below(tree: Tree, level: range) -> str:
     # Nodes are numbered breadth first, so the children of a run of nodes are a run too.
+    firsts, counts = tree.nodes["first_child"], tree.nodes["n_children"]
     leaves = levels = 0
     while level:
-        nodes = tree.nodes[level.start : level.stop]
-        splits = nodes[nodes["n_children"] > 0]
-        leaves, levels = leaves + len(nodes) - len(splits), levels + 1
-        first = int(splits["first_child"][0]) if len(splits) else 0
-        level = range(first, first + int(splits["n_children"].sum()))
+        sizes = counts[level.start : level.stop].tolist()
+        leaves, levels = leaves + sizes.count(0), levels + 1
+        first = next((firsts.item(at) for at, size in zip(level, sizes, strict=True) if size), 0)
+        level = range(first, first + sum(sizes))
     return f"+ {counted(leaves, 'leaf', 'leaves')}, {counted(levels, 'level')}"
 
 

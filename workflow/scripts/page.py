@@ -31,7 +31,7 @@ def _load_run(work: Work, algorithm: str) -> Run:
     folder = work.folder / algorithm
     scores = Scores.model_validate_json((folder / "scores.json").read_bytes())
     with (folder / "predictions.parquet").open("rb") as file:
-        predicted = ParquetFile(file).read(["predicted"])[0].to_pylist()
+        predicted = ParquetFile(file).read(["predicted"], use_threads=False)[0].to_pylist()
     if all(job.stage != "train" for job in jobs):
         return Run(Score(algorithm, measured=scores), predicted)
     tree, options = work.tree(folder)
