@@ -77,6 +77,9 @@ def _parser() -> argparse.ArgumentParser:
     reading = predict.add_argument_group("where the file leaves doubt")
     for name, meaning in READING_OPTIONS.items():
         reading.add_argument(f"--{name.replace('_', '-')}", help=meaning)
+    reading.add_argument(
+        "--missing-values", action="append", default=[], metavar="WORD", help="a word for a gap"
+    )
     predict.set_defaults(command=_predict)
 
     export = commands.add_parser("export", help="print a saved tree as text, rules or code")
@@ -92,6 +95,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from dtree.study.plan import Plan
 
     files = arguments.files
+    if folder := next(filter(Path.is_dir, files), None):
+        raise DtreeError(f"{folder} is a folder; name the files in it, as in {folder / '*.csv'}")
     if not any(file.suffix.lower() in STUDY_ENDINGS for file in files):
         plan = Plan.from_data(files, arguments.target)
     elif len(files) > 1:
@@ -131,7 +136,8 @@ def _predict(arguments: argparse.Namespace) -> None:
     from dtree.scoring import predict_file
 
     with at():
-        reading = Reading(**{name: getattr(arguments, name) for name in READING_OPTIONS})
+        keys = (*READING_OPTIONS, "missing_values")
+        reading = Reading(**{key: getattr(arguments, key) for key in keys})
     notes = predict_file(
         arguments.tree,
         arguments.data,

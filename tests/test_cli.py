@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 
+import pandas as pd
 import pytest
 
 from dtree.cli import main
@@ -15,6 +16,7 @@ from tests.study.studies import ROOT, dtree, write_study
     [
         ("run gone.yaml", "cannot read gone.yaml"),
         ("run gone.csv", "there is no file"),
+        ("run data", "is a folder"),
         ("run study.yaml data/fish.csv", "give one study, or only data files"),
         ("run study.yaml --target x", "--target goes with data files"),
         ("run study.yaml --out study.yaml", "cannot write to"),
@@ -88,3 +90,16 @@ def test_many_algorithms_get_a_line_each_and_one_row_gets_its_reason(tmp_path):
     assert shown.stdout.split()[:3] == ["dataset", "fish", "one"]
     assert re.search(r"^depth-max_depth=2,\S+ +\d\.\d+ +failed$", shown.stdout, re.MULTILINE)
     assert "evaluation needs at least two rows" in shown.stderr
+
+
+def test_predict_takes_a_new_word_for_a_gap(tmp_path, capfd):
+    saved = ROOT / "tests" / "tree" / "version1"
+    rows = pd.read_csv(saved / "rows.csv", dtype=str, keep_default_na=False)
+    printed = []
+    for gap, options in (("", []), ("pending", ["--missing-values", "pending"])):
+        rows.iloc[0] = gap
+        rows.assign(other=1).to_csv(tmp_path / "new.csv", index=False)
+        assert main(["predict", str(saved / "c45.json"), str(tmp_path / "new.csv"), *options]) == 0
+        printed.append(capfd.readouterr())
+    assert printed[0] == printed[1]
+    assert printed[0].out.count("\n") == 1 + len(rows)

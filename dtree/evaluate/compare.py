@@ -60,7 +60,6 @@ class Comparison:
     metric: MetricName
     datasets: tuple[str, ...]
     datasets_left_out: tuple[str, ...]
-    algorithms_left_out: tuple[str, ...]
     mean_ranks: dict[str, float]
     friedman: Friedman | None
     pairs: tuple[Pair, ...]
@@ -102,7 +101,6 @@ def compare(scores: Mapping[str, Mapping[str, float | None]], metric: MetricName
         metric=metric,
         datasets=tuple(compress(scores, complete)),
         datasets_left_out=tuple(compress(scores, ~complete)),
-        algorithms_left_out=tuple(compress(named, ~scored)),
         mean_ranks={names[a]: float(means[a]) for a in order},
         friedman=_friedman(ranks) if min(ranks.shape) > 1 else None,
         pairs=pairs,

@@ -11,7 +11,7 @@ from typing import Self
 
 from dtree.errors import DtreeError
 from dtree.evaluate.run import count_refits
-from dtree.learn.compiled import compile_kernels, is_compiled
+from dtree.learn.compiled import is_compiled
 from dtree.study import PACKAGE
 from dtree.study.jobs import Job, list_jobs
 from dtree.study.plan import Plan
@@ -31,9 +31,7 @@ REPORT_FILES = (
 )
 # Below this much prepared data, jobs side by side use the cores better than one job's threads.
 LARGE_BYTES = 2_000_000
-
-# Before a job's clock starts, or whichever algorithm came first would look slow.
-_load_learner, _loading = cache(compile_kernels), Lock()
+_loading = Lock()
 
 
 class Run:
@@ -151,6 +149,14 @@ class Run:
     def check(self) -> None:
         if failures := self.failures():
             raise DtreeError("\n".join(failures))
+
+
+@cache
+def _load_learner() -> None:
+    """Before a job's clock starts, or whichever algorithm came first would look slow."""
+    from dtree.learn.warm_up import use_all
+
+    use_all()
 
 
 def _one_line(error: BaseException) -> str:
