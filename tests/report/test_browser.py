@@ -91,7 +91,7 @@ def test_users_text_is_shown_and_fits_its_card(show, page_of, awkward, tmp_path)
 
 
 def test_the_long_names_of_a_grid_fit_the_page(show):
-    names = [f"depth-max_depth={depth},min_samples_leaf=5" for depth in range(6)]
-    page = show(to_html("", [Table(names, [["0.5"] * 6])]))
+    names = [f"depth-max_depth={depth},min_samples_leaf=5" for depth in range(7)]
+    page = show(to_html("", [Table(names, [["0.5"] * 7])]))
     assert page.locator("th").all_inner_texts() == names
     assert page.locator("table").bounding_box()["width"] < page.viewport_size["width"]
