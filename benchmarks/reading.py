@@ -2,6 +2,7 @@
 
 import tempfile
 import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
 
 ROWS = 1_000_000
+ROUNDS = 3
+READERS = (pd.read_csv, read_table, lambda path: prepare(DatasetSpec(path=path)))
 
 
 def tables() -> dict[str, pd.DataFrame]:
@@ -38,10 +41,12 @@ def main() -> None:
         for kind, table in tables().items():
             options = pyarrow.csv.WriteOptions(quoting_style="none")
             pyarrow.csv.write_csv(pa.table(table), path, options)
-            peer, *ours = (
-                min(timeit.repeat(lambda read=read: read(path), number=1, repeat=2))
-                for read in (pd.read_csv, read_table, lambda p: prepare(DatasetSpec(path=p)))
-            )
+            # Taking turns spreads the machine's slow spells over all three.
+            rounds = [
+                [timeit.timeit(partial(read, path), number=1) for read in READERS]
+                for _ in range(ROUNDS)
+            ]
+            peer, *ours = np.min(rounds, axis=0)
             cells = (f"{seconds:.2f} s ({seconds / peer:.1f}x)" for seconds in ours)
             print(f"| {kind} | {peer:.2f} s | {' | '.join(cells)} |")
 

@@ -202,3 +202,9 @@ def test_the_manuals_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(DATA.parents[1])
     exec(Path("docs/python.md").read_text("utf-8").split("```")[1].removeprefix("python"), {})
     assert "纹理" in capsys.readouterr().out
+
+
+def test_validation_without_a_row_is_refused():
+    model = dtree.TreeClassifier(prune="reduced_error")
+    with pytest.raises(dtree.DtreeError, match="no row is marked"):
+        model.fit([[0], [1]], [0, 1], validation=[False, False])
