@@ -90,7 +90,7 @@ def _table(table: Table) -> str:
     # A cell's end tag is optional, and tables are most of a page's size.
     row = "<tr>" + "".join("<td class=l>{}" if side == "l" else "<td>{}" for side in table.sides)
     # The names of a grid's entries are long, and have no spaces to break at.
-    titles = (re.sub("[,=]", r"\g<0><wbr>", escape(title)) for title in table.header)
+    titles = (re.sub(r"\b[,=]\b", r"\g<0><wbr>", escape(title)) for title in table.header)
     head = row.replace("<td", "<th").format(*titles)
     body = "\n".join([row.format(*map(_text, cells)) for cells in table.rows])
     return f'<div class="table"><table><thead>{head}<tbody>\n{body}</table></div>'
