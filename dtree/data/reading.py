@@ -43,7 +43,8 @@ def read_cells(path: Path, features: Sequence[Column], reading: Reading | None =
     nominal = tuple(f.name for f in features if f.kind == "nominal" and not f.edges)
     with naming(path.name):
         table = read_file(path, reading.model_copy(update={"nominal": nominal}))
-        wanted = {table.find(feature.name, "the tree"): feature for feature in features}
+        places = table.find_all([feature.name for feature in features], "the tree")
+        wanted = dict(zip(places, features, strict=True))
         numeric = {p: f for p, f in wanted.items() if f.kind == "numeric" or f.edges}
         unread = [place for place in range(len(table.names)) if place not in numeric]
         marks = [feature.notation.decimal for feature in numeric.values()]

@@ -73,6 +73,14 @@ class Table:
         hint = f"did you mean {near[0]!r}?" if near else f"the columns are {some(self.names)}"
         raise DtreeError(f"{asker}: there is no column {name!r}; {hint}")
 
+    def find_all(self, names: Sequence[str], asker: str) -> list[int]:
+        absent = [name for name in names if loose_name(name) not in self._loose_places]
+        if len(absent) > 1:
+            raise DtreeError(
+                f"{asker}: there are no columns {some(absent)}; the columns are {some(self.names)}"
+            )
+        return [self.find(name, asker) for name in names]
+
     def as_written(self, place: int) -> Array:
         column = self.columns[place]
         return self.written(place, self.lines) if self.written and not is_text(column) else column

@@ -12,6 +12,8 @@ from pandas.testing import assert_frame_equal
 
 from dtree import DtreeError, read_table
 from dtree.data.limits import LIMITS
+from dtree.data.reading import read_cells
+from dtree.data.schema import Column
 
 TABLE = pd.DataFrame(
     {
@@ -111,3 +113,9 @@ def test_formatting_far_from_the_table_does_no_harm(tmp_path):
     book.active["XFD1048576"].number_format = "0.0"
     book.save(tmp_path / "a.xlsx")
     assert read_table(tmp_path / "a.xlsx").to_numpy().tolist() == [[1, "a"]]
+
+
+def test_every_column_that_a_tree_lacks_is_named(tmp_path):
+    (path := tmp_path / "a.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(DtreeError, match="no columns 'c', 'd';"):
+        read_cells(path, [Column(name, "numeric") for name in "Acd"])
