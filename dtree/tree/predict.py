@@ -12,7 +12,7 @@ from dtree.threads import Crew
 from dtree.tree.model import NO_BRANCH, Kind, Tree, most_probable
 
 AT_MOST, ABOVE, MULTIWAY, SUBSET, ONE_VS_REST = (int(kind) for kind in Kind)
-ROWS_PER_BLOCK = 128
+ROWS_PER_BLOCK = 64
 ROWS_PER_JOB = 32_768
 
 
