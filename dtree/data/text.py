@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -17,20 +18,15 @@ _WORD = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][0-9@-\xff]*")
 # Among all that chardet knows, it mistakes small files in these for rarer encodings.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp1252", "cp932", "cp1251")
-# The lead that chardet's favourite needs on one word, outright and as a multiple of its rival's
-# confidence. Both fall with the square of the number of words.
-CLEAR_LEAD, RIVAL_TIMES = 0.06, 16
-# Western accents sit among ASCII letters. Chinese characters are pairs of bytes.
-_PAIRED = re.compile(rb"((?<![A-Za-z])[\xdf-\xff]|[\x80-\xde])[\x80-\xff]|^([\x80-\xff][@-~])+$")
-# A word of GBK may happen to be valid UTF-8, for letters that hardly anyone writes.
-_RARE_LETTER = re.compile(rb"[\xc7-\xcb\xcd\xd2-\xd6]|\xd1[\xa1-\xbf]")
-_GB2312_WORDS = re.compile(rb"([\xc2-\xdf][\xa1-\xbf]|[ -~]){1,12}")
+_detect = partial(chardet.detect, include_encodings=ENCODINGS, compat_names=False)
 
 
 def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tuple[str, ...]]:
     """The same text in UTF-8, and a note if its encoding had to be guessed."""
     first = next((at for at, top in enumerate(by_block(np.max, data)) if top > 127), None)
-    name = encoding or _detect(_telling_part(data, first))
+    name = encoding or _detect(_telling_part(data, first))["encoding"]
+    if name is None:
+        raise DtreeError("this is not a text file; if it is, set encoding")
     codec = codecs.lookup(name).name
     if codec in ("ascii", "utf-8", "utf-8-sig") and (first is None or _is_long_utf8(data)):
         return data, ()
@@ -42,31 +38,6 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
     sure = encoding or codec.startswith("utf")
     notes = () if sure else (f"The text was read as {name}. If it looks wrong, set encoding.",)
     return text.encode(), notes
-
-
-def _detect(sample: bytes) -> str:
-    """chardet's answer, or an error where a few words leave it in doubt."""
-    guesses = chardet.detect_all(sample, True, include_encodings=ENCODINGS, compat_names=False)
-    name, words = guesses[0]["encoding"], sample.split()
-    if name is None:
-        raise DtreeError("this is not a text file; if it is, set encoding")
-    if name in _UNICODE:
-        if not (_GB2312_WORDS.fullmatch(sample) and _RARE_LETTER.search(sample)):
-            return name
-    else:
-        first, rival, *_ = [guess["confidence"] for guess in guesses] + [0]
-        lead = (first - rival) * len(words) ** 2
-        clear = name != "cp1252" and lead > CLEAR_LEAD + RIVAL_TIMES * rival
-        paired = [bool(_PAIRED.search(word)) for word in words if len(word) > 1 or word < b"\xc0"]
-        # chardet takes Western accents for Cyrillic, and falls back on them when it has no idea.
-        if paired and 2 * sum(paired) <= len(paired) and not (clear and name != "cp1251"):
-            return "cp1252"
-        if clear:
-            return name
-    raise DtreeError(
-        "too little of the text is outside ASCII to tell its encoding; "
-        "save it as UTF-8, or set encoding, such as gbk, big5 or cp1252"
-    )
 
 
 def _telling_part(data: Bytes, block: int | None) -> bytes:

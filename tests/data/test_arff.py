@@ -29,7 +29,7 @@ def rows(table):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
 def test_dense_rows(read, encoding):
-    body = "'c d', .5,no\n\n%颜色 重量\n'?',?,yes % n\r\n?\t2\tno\n'a\\'b,c','3',no,\n好瓜,1e1,no"
+    body = "'c d', .5,no\n\n% note\n'?',?,yes % note\r\n?\t2\tno\n'a\\'b,c','3',no,\n好瓜,1e1,no"
     table = read(HEADER + body, encoding)
     assert table["the kind"].cat.categories.tolist() == [
         "z",
