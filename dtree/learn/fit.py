@@ -15,7 +15,7 @@ from dtree.threads import Crew, Progress
 from dtree.tree.model import Tree
 
 # A fit of fewer cells is over too soon to be worth a thread. Regression trees grow far larger.
-LEAST_THREADED_CELLS = {"classification": 150_000, "regression": 20_000}
+LEAST_THREADED_CELLS = {"classification": 250_000, "regression": 20_000}
 # However few its cells, a fit of more rows may be deep, and must be open to Ctrl-C.
 MOST_UNWATCHED_ROWS = 15_000
 

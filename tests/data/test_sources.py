@@ -14,7 +14,7 @@ from dtree.data.limits import LIMITS
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
 
-CSV = gzip.compress(b"x,y\n1,a\n2,b\n")
+CSV = gzip.compress(b"x,y\n1,a\n2,b\n", mtime=0)
 SHA256 = hashlib.sha256(CSV).hexdigest()
 ARFF = b"@attribute y {b,a}\n@attribute row real\n@attribute x real\n@data\na,7,1\nb,3,2\n"
 
