@@ -1,4 +1,4 @@
-"""Named tuples that compiled functions pass by address.
+"""Addresses in compiled code: named tuples passed by reference, and records fetched early.
 
 Numba passes a tuple of arrays as seven words per array, which costs more than the work in a small
 node, and makes compiling slow. A reference has the tuple's fields, and is one word.
@@ -64,3 +64,17 @@ def take_address(_: Any, target: Any) -> Any:
 lower_getattr_generic(Reference)(load_field)
 # For a kernel's own arguments only: their caller keeps them alive, and they never change.
 by_reference = intrinsic(take_address)
+
+
+def hint_address(_: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, address = ir.IntType(32), builder.bitcast(arguments[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])
+
+    return types.void(record), generate
+
+
+# Starts fetching a record that will soon be read.
+prefetch = intrinsic(hint_address)

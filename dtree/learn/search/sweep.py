@@ -7,6 +7,10 @@ from dtree.learn.search.bench import ALL, KNOWN, LEFT, Table
 from dtree.learn.search.criteria import AGREEMENT, ENTROPY, VARIANCE, merit, shifted, term
 from dtree.learn.search.tables import moment_of, unsplit_merit
 from dtree.learn.search.thresholds import complete, kind_of_cut, least_side
+from dtree.reference import prefetch
+
+# The labels of a large node are not in the cache, and a sorted column reads them at random.
+LOOK_AHEAD = np.uintp(16)
 
 
 @inlined_step
@@ -21,7 +25,9 @@ def score_cuts(
     least, total, resum_below = least_side(goal, known), sums[KNOWN, 0], known / 64
     left, left_amount, left_moment, right_moment = 0.0, 0.0, 0.0, goal.moment
     best, n_allowed, previous = -np.inf, 0, column[0].code
+    last = np.uintp(len(column) - 1)
     for index in range(np.uintp(len(column))):
+        prefetch(labels[column[min(index + LOOK_AHEAD, last)].position])
         code, label, cut = column[index].code, labels[column[index].position], table.cuts[index]
         weight, amount, right, score = label.weight, label.amount, known - left, -np.inf
         if one_channel:
