@@ -93,7 +93,7 @@ class Run:
     def compile(self) -> None:
         """In a process of its own, so that the datasets are prepared meanwhile."""
         if self.must_compile:
-            self.say("Compiling the learner. This takes most of a minute, and only the first time.")
+            self.say("Compiling the learner. This takes half a minute, and only the first time.")
             script = "from dtree.learn.compiled import compile_kernels; compile_kernels()"
             subprocess.run([sys.executable, "-c", script], cwd=PACKAGE.parent, capture_output=True)
 
