@@ -13,7 +13,7 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from benchmarks import ours, peers, reading
+from benchmarks import interfaces, ours, peers, reading
 from benchmarks.tables import Table, files_in, from_folder, synthetic
 from dtree.learn.compiled import compile_kernels
 
@@ -165,6 +165,7 @@ PARTS = {
     "scaling": on_scaling,
     "unstable": on_unstable,
     "reading": lambda _: reading.main(),
+    "interfaces": lambda _: interfaces.main(),
 }
 
 

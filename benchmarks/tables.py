@@ -53,3 +53,25 @@ def synthetic(n_rows: int, n_features: int = 20, target: str = "classes", seed: 
     targets = pd.Series(signal if target == "numbers" else pd.Categorical((signal > 0).astype(int)))
     frame = pd.DataFrame(x.T, columns=[f"x{k}" for k in range(n_features)], copy=False)
     return Table(f"{n_rows:,} x {n_features:,} {target}", frame, targets)
+
+
+def mixed(
+    name: str, n_rows: int, n_features: int, n_classes: int = 2, n_values: int = 6, gaps: float = 0
+) -> Table:
+    """Like an export: rounded amounts, and a label in every third column. The first label has
+    `n_values` values of uneven frequency. The classes are bands of a noisy score."""
+    random = np.random.default_rng([n_rows, n_features])
+    columns, score = {}, random.normal(0, 0.5, n_rows)
+    for place in range(n_features):
+        if place % 3 == 1:
+            size = n_values if place == 1 else 6
+            codes = (size * random.random(n_rows) ** 2).astype(int)
+            effect = random.normal(size=size)[codes]
+            cells = pd.Categorical.from_codes(codes, [f"类{code}" for code in range(size)])
+        else:
+            effect = random.normal(size=n_rows)
+            cells = np.exp(effect + 3).round(place % 4)
+        score += effect / (1 + place) * (place < 6)
+        columns[f"列{place}"] = pd.Series(cells).mask(random.random(n_rows) < gaps)
+    bands = pd.qcut(score, n_classes, [f"级{band}" for band in range(n_classes)])
+    return Table(name, pd.DataFrame(columns), pd.Series(bands, name="class"))

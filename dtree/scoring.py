@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from dtree.data.formats import naming, read_file
 from dtree.data.labels import spelled
 from dtree.data.reading import read_cells
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
+from dtree.data.table import Array
 from dtree.export.paths import path_finder
 from dtree.export.spreadsheet import as_text, csv_text
 from dtree.tree.model import Tree, most_probable
@@ -39,15 +39,14 @@ def predict_file(
     Each line starts with the row's own cells in the columns of `keep`.
     """
     tree = _without_unused_features(load_tree(tree_path))
-    cells = read_cells(data_path, tree.schema.features, reading)
+    cells, kept = read_cells(data_path, tree.schema.features, reading, keep)
     names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
-    kept = _as_written(data_path, keep, reading or Reading()) if keep else []
     out.write(csv_text([[*keep, *names, *["path"] * explain]]).encode())
     find_paths = path_finder(tree)
     for start in range(0, cells.shape[1], BATCH):
         batch = cells[:, start : start + BATCH]
         paths = find_paths(batch, final_nodes(tree, batch)) if explain else []
-        own = [column[start : start + BATCH] for column in kept]
+        own = [_as_written(column[start : start + BATCH]) for column in kept]
         _write_rows(tree, own, predict(tree, batch), paths, out)
     return [
         note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)
@@ -62,11 +61,8 @@ def _without_unused_features(tree: Tree) -> Tree:
     return replace(tree, schema=replace(tree.schema, features=features), tests=tests)
 
 
-def _as_written(path: Path, names: Sequence[str], reading: Reading) -> list[list[str | None]]:
-    with naming(path.name):
-        table = read_file(path, reading.model_copy(update={"nominal": tuple(names)}))
-        columns = [table.as_written(table.find(name, "--keep")).to_pylist() for name in names]
-    return [[None if cell is None else as_text(spelled(cell)) for cell in each] for each in columns]
+def _as_written(column: Array) -> list[str | None]:
+    return [None if cell is None else as_text(spelled(cell)) for cell in column.to_pylist()]
 
 
 def _write_rows(

@@ -1,8 +1,9 @@
 """A table's columns, read as numbers, dates or labels. No cell changes a column's type silently."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -34,6 +35,8 @@ EXACT = 2.0**53
 ZERO_LED = r"^0\d+$"
 QUESTION_MARKS = ("?", "？")
 SAMPLE = 2_000
+# No number starts so.
+_PLAIN_WORD = re.compile(r"(?!(?i:inf(inity)?)$)[A-Za-z\u0400-\u04ff\u3040-\u9fff]")
 
 
 class Typed(NamedTuple):
@@ -59,6 +62,7 @@ class Columns:
     decimal: Mark
     kinds: dict[int, Kind]
     gaps: dict[int, tuple[str, ...]]
+    _surveys: dict[tuple[str, ...], tuple[Array, Array, bool]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -89,11 +93,9 @@ class Columns:
             return self.dates(place)
         if is_text(raw):
             found, counts = self._tally(place)
-            numbers, _, words = self._parse(found)
-            fitting = ~np.isnan(numbers)
-            coded = words.any() and matches(found, ZERO_LED).any()
-            if coded or (len(found) and not _mostly(counts[fitting], counts[words])):
-                if _are_dates(found.filter(words | fitting), counts[words | fitting]):
+            fitting, words, coded = self._survey(found)
+            if coded or (found and not _mostly(counts[fitting], counts[words])):
+                if _are_dates(tuple(compress(found, words | fitting)), counts[words | fitting]):
                     return self.dates(place)
                 note = "labels, because words are mixed with its numbers" if fitting.any() else ""
                 return self.labels(place)._replace(note=note)
@@ -220,24 +222,36 @@ class Columns:
                 return others, other_mark(self.decimal), np.isnan(others) & filled
         return numbers, self.decimal, words
 
-    def _tally(self, place: int) -> tuple[Array, Array]:
-        """The distinct cells of a sample that are not gaps, and how often each occurs."""
-        known = self._cells(place, _thinned(self.table.columns[place]))
-        if len(self.table) > SAMPLE and without_gap_words(known).null_count > len(known) - 100:
-            known = self._cells(place)
-        counted = pc.value_counts(known.drop_null())
-        return counted.field("values"), counted.field("counts").to_numpy()
+    def _tally(self, place: int) -> tuple[tuple[str, ...], Array]:
+        """The distinct cells of a sample that are not gaps, in order, and how often each occurs."""
+        cells = self.table.columns[place]
+        if len(cells) > SAMPLE:
+            sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // SAMPLE))
+            if without_gap_words(self._cells(place, sample)).null_count <= len(sample) - 100:
+                cells = sample
+        counts = dict(zip(*(f.to_pylist() for f in pc.value_counts(cells).flatten()), strict=True))
+        found = sorted(counts.keys() - {None, *QUESTION_MARKS, *self.gaps.get(place, ())})
+        return tuple(found), np.array([counts[cell] for cell in found], np.intp)
+
+    def _survey(self, found: tuple[str, ...]) -> tuple[Array, Array, bool]:
+        """Which cells are numbers, which are words, and whether they are codes such as 01 and A."""
+        if all(map(_PLAIN_WORD.match, found)):
+            words = np.array([cell.lower() not in GAPS for cell in found], bool)
+            return np.zeros_like(words), words, False
+        # The many columns of a questionnaire hold the same few answers.
+        if found not in self._surveys:
+            numbers, _, words = self._parse(cells := pa.array(found))
+            coded = bool(words.any() and matches(cells, ZERO_LED).any())
+            self._surveys[found] = ~np.isnan(numbers), words, coded
+        return self._surveys[found]
 
 
-def _are_dates(words: Array, counts: Array) -> bool:
-    dated = matches(words, DATE_LIKE)
+def _are_dates(words: tuple[str, ...], counts: Array) -> bool:
+    dated = np.array([bool(DATE_LIKE.match(word)) for word in words], bool)
     if not _mostly(counts[dated], counts[~dated]):
         return False
-    return bool(np.isnan(np.fmax(parse_dates(words, True), parse_dates(words, False))).mean() < 0.5)
-
-
-def _thinned(cells: Array) -> Array:
-    return cells.take(np.arange(0, len(cells), 1 + len(cells) // SAMPLE))
+    moments = (parse_dates(pa.array(words), day_first) for day_first in (True, False))
+    return bool(np.isnan(np.fmax(*moments)).mean() < 0.5)
 
 
 def _mostly(fitting: Array, others: Array) -> bool:
@@ -268,4 +282,5 @@ def _codes_remark(cells: Array, numbers: Floats) -> str:
 
 def _dictionary(cells: Array) -> tuple[Array, Array]:
     coded = pc.dictionary_encode(cells)
-    return pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary
+    codes = pc.fill_null(coded.indices, -1) if coded.null_count else coded.indices
+    return codes.to_numpy(), coded.dictionary

@@ -1,5 +1,7 @@
 """Dates as people write them."""
 
+import re
+
 import pandas as pd
 import pyarrow.compute as pc
 
@@ -20,7 +22,7 @@ _REWRITES = (
     (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)(\d\d)( |$)", r"\120\2\3"),
 )
 # A quick test that every date passes.
-DATE_LIKE = rf"^\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}"
+DATE_LIKE = re.compile(rf"\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}", re.ASCII)
 
 
 def parse_dates(text: Array, day_first: bool) -> Floats:

@@ -15,21 +15,23 @@ GAPS += ["–", "—"]
 SAMPLE = 20_000
 
 _FLOAT = pa.float64()
-_SIGNS = "[$€£¥￥]"
+_SIGNS = "$€£¥"
 _EXPONENT = "([eE][-+]?[0-9]+)?"
 # Western, Swiss, French and Indian grouping.
 _GROUPED = "[1-9][0-9]{0,2}([%s' ’][0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
 _NUMBER = {
     mark: f"^[-+]?(([0-9]+|{_GROUPED % other})([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}$"
+    "|^[-+]?(?i:inf|infinity)$"
     for mark, other in (".,", ",.")
 }
-# Rewritten in this order, each only in columns that hold its first pattern.
+# Rewritten in this order, each only in columns that hold one of its triggers.
 _ORNAMENTS = (
     ("−", "−", "-"),
-    (_SIGNS, f"^([-+(]?){_SIGNS} ?| ?{_SIGNS}$", r"\1"),
-    (r"\(", r"^\((.*)\)$", r"-\1"),
-    ("-$", r"^([0-9.,]+)-$", r"-\1"),
+    (_SIGNS, f"^([-+(]?)[{_SIGNS}] ?| ?[{_SIGNS}]$", r"\1"),
+    ("(", r"^\((.*)\)$", r"-\1"),
+    (["-\n"], r"^([0-9.,]+)-$", r"-\1"),
     ("%", " ?%$", "e-2"),
+    ("∞", "∞", "inf"),
 )
 
 
@@ -38,7 +40,8 @@ def other_mark(mark: Mark) -> Mark:
 
 
 def mask(booleans: Array) -> Array:
-    return pc.fill_null(booleans, False).to_numpy(zero_copy_only=False)
+    known = pc.fill_null(booleans, False) if booleans.null_count else booleans
+    return known.to_numpy(zero_copy_only=False)
 
 
 def matches(text: Array, pattern: str) -> Array:
@@ -59,14 +62,11 @@ def without_gap_words(text: Array) -> Array:
 
 def parse_numbers(text: Array, mark: Mark) -> Floats:
     """Each cell's number, or NaN where it is not one under this decimal mark."""
+    text = _plainly(text)
     if mark == ".":
         with suppress(pa.ArrowInvalid):
             return floats(text)
-    is_number = pc.match_substring_regex(text, _NUMBER[mark])
-    if not pc.all(is_number, min_count=0).as_py():
-        text = _plainly(text)
-        is_number = pc.match_substring_regex(text, _NUMBER[mark] + "|^[-+]?(?i:inf|infinity)$")
-    text = pc.if_else(is_number, text, None)
+    text = pc.if_else(pc.match_substring_regex(text, _NUMBER[mark]), text, None)
     if mark == ",":
         text = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     with suppress(pa.ArrowInvalid):
@@ -76,14 +76,19 @@ def parse_numbers(text: Array, mark: Mark) -> Floats:
 
 def _plainly(text: Array) -> Array:
     """Without full-width digits, currency signs, per cent signs and accountants' minus signs."""
-    text = pc.utf8_normalize(text, "NFKC")
-    # Amounts in two currencies do not compare.
-    signs = pc.extract_regex(text, f"(?P<sign>{_SIGNS})").drop_null()
-    mixed = pc.count_distinct(pc.struct_field(signs, "sign")).as_py() > 1
-    for trigger, pattern, replacement in _ORNAMENTS:
-        if not (mixed and trigger == _SIGNS) and matches(text, trigger).any():
+    if not (spelling := _joined(text)).isascii():
+        spelling = _joined(text := pc.utf8_normalize(text, "NFKC"))
+    for triggers, pattern, replacement in _ORNAMENTS:
+        # Amounts in two currencies do not compare.
+        if sum(trigger.encode() in spelling for trigger in triggers) == 1:
             text = pc.replace_substring_regex(text, pattern, replacement)
-    return pc.replace_substring(text, "∞", "inf")
+    return text
+
+
+def _joined(text: Array) -> bytes:
+    """The cells as lines. A search of that is far cheaper than compiling a pattern."""
+    cells = pa.ListArray.from_arrays([0, len(text) - text.null_count], text.drop_null())
+    return bytes(pc.binary_join(cells, "\n")[0].as_buffer()) + b"\n"
 
 
 def _readings(sample: Array) -> tuple[Array, Array, Array]:

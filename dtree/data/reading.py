@@ -1,7 +1,8 @@
 """Files for Python's users, and for a tree that is already trained."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from dtree.data.formats import naming, read_file
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading
+from dtree.data.table import Array
 from dtree.mistakes import at
 
 
@@ -29,37 +31,45 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
     with naming(file.name):
         table = read_file(file, reading)
         columns = Columns.of(table, reading)
+        categories = cache(lambda values: pd.CategoricalDtype(pd.Index(values, dtype=str)))
 
         def read(place: int) -> Any:
-            return _as_pandas(columns.infer(place), table.declared)
+            return _as_pandas(columns.infer(place), table.declared, categories)
 
         arrays = on_all_cores(read, range(len(table.names)), len(table))
     return pd.DataFrame(dict(zip(table.names, arrays, strict=True)), copy=False)
 
 
-def read_cells(path: Path, features: Sequence[Column], reading: Reading | None = None) -> Floats:
-    """A new file's cells, one row of them per feature, read as they were in training."""
+def read_cells(
+    path: Path, features: Sequence[Column], reading: Reading | None = None, keep: Sequence[str] = ()
+) -> tuple[Floats, list[Array]]:
+    """A new file's cells, one row of them per feature, read as they were in training.
+
+    Also returns the columns of `keep` as they are written.
+    """
     reading = reading or Reading()
-    nominal = tuple(f.name for f in features if f.kind == "nominal" and not f.edges)
+    amounts = {f.name for f in features if f.kind == "numeric" or f.edges}
+    nominal = tuple({*keep, *(feature.name for feature in features)} - amounts)
     with naming(path.name):
         table = read_file(path, reading.model_copy(update={"nominal": nominal}))
+        kept = [table.as_written(table.find(name, "--keep")) for name in keep]
         places = table.find_all([feature.name for feature in features], "the tree")
         wanted = dict(zip(places, features, strict=True))
-        numeric = {p: f for p, f in wanted.items() if f.kind == "numeric" or f.edges}
+        numeric = {p: f for p, f in wanted.items() if f.name in amounts}
         unread = [place for place in range(len(table.names)) if place not in numeric]
         marks = [feature.notation.decimal for feature in numeric.values()]
         columns = Columns.of(table, reading, unread, max(marks, key=marks.count, default="."))
         gaps = {p: f.notation.missing_values + columns.gaps.get(p, ()) for p, f in wanted.items()}
         columns = replace(columns, gaps=gaps)
         typed = on_all_cores(lambda p: columns.read_as(p, wanted[p]), wanted, len(table))
-    return stacked(typed, len(table))
+    return stacked(typed, len(table)), kept
 
 
-def _as_pandas(typed: Typed, declared: bool) -> Any:
+def _as_pandas(typed: Typed, declared: bool, categories: Callable[[Any], Any]) -> Any:
     column, cells, _ = typed
     if column.kind == "nominal":
         codes = labels.codes(cells)
-        return pd.Categorical.from_codes(codes, pd.Index(column.values, dtype=str), validate=False)
+        return pd.Categorical.from_codes(codes, dtype=categories(column.values), validate=False)
     if column.kind == "date":
         return np.round(cells * 1e6).astype("M8[us]")
     with np.errstate(invalid="ignore"):

@@ -1,0 +1,83 @@
+"""Every feature through every interface, on tables of awkward shapes. Each is timed once."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+import dtree
+from benchmarks.tables import Table, mixed
+from dtree.export.formats import FORMATS
+from dtree.learn.options import ALGORITHMS
+from dtree.study import SNAKEFILE
+
+SHAPES = {
+    "tiny": (30, 5),
+    "large": (100_000, 15, 3),
+    "gaps": (20_000, 15, 3, 6, 0.03),
+    "wide": (300, 5000),
+    "many classes": (10_000, 12, 200),
+    "many values": (10_000, 8, 2, 2000),
+    "both": (5000, 8, 10, 300),
+}
+Times = Iterator[tuple[str, float]]
+
+
+def once(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def in_python(table: Table, file: Path) -> Times:
+    _, features, targets = table
+    yield "`read_table`", once(dtree.read_table, file)
+    for algorithm in ALGORITHMS:
+        model = dtree.TreeClassifier(algorithm=algorithm)
+        yield f"`fit`, {algorithm}", once(model.fit, features, targets)
+        yield f"`leave_one_out`, {algorithm}", once(dtree.leave_one_out, model, features, targets)
+    yield "`predict_proba`", once(model.predict_proba, features)
+    yield "`save`", once(model.save, file.with_name("tree.json"))
+    yield "`load`", once(dtree.load, file.with_name("tree.json"))
+    yield "drawing", once(model._repr_svg_)
+    for name in FORMATS:
+        yield f"`export`, {name}", once(model.export, name)
+
+
+def in_the_shell(file: Path) -> Times:
+    def command(*words: object) -> float:
+        line = [sys.executable, "-m", *map(str, words)]
+        return once(lambda: subprocess.run(line, cwd=file.parent, check=True, capture_output=True))
+
+    yield "`dtree run`", command("dtree", "run", file)
+    stages = pd.read_csv(file.parent / "results" / "timings.csv").groupby("stage", sort=False)
+    yield from ((f"of which {stage}", seconds) for stage, seconds in stages.seconds.sum().items())
+    yield "`dtree run` again", command("dtree", "run", file)
+    file.with_name("study.yaml").write_text(f"datasets: {{table: {{path: {file.name}}}}}")
+    workflow = ("--snakefile", SNAKEFILE, "--configfile", "study.yaml", "--config", "out=other")
+    yield "`snakemake`", command("snakemake", *workflow)
+    yield "`snakemake` again", command("snakemake", *workflow)
+    tree = "results/datasets/table/cart/tree.json"
+    yield "`dtree predict`", command("dtree", "predict", tree, file)
+    yield "`dtree predict --explain`", command("dtree", "predict", tree, file, "--explain")
+    yield "`dtree export --to sql`", command("dtree", "export", tree, "--to", "sql")
+
+
+def measure(name: str, with_commands: bool = True) -> dict[str, float]:
+    table = mixed(name, *SHAPES[name])
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "table.csv")
+        pd.concat(table[1:], axis=1).to_csv(file, index=False)
+        return dict(in_python(table, file)) | dict(in_the_shell(file) if with_commands else ())
+
+
+def main() -> None:
+    measure("tiny", with_commands=False)  # so that Python's imports are in no figure
+    seconds = pd.DataFrame({name: measure(name) for name in SHAPES})
+    print(f"\n| seconds | {' | '.join(SHAPES)} |\n|---{'|--:' * len(SHAPES)}|")
+    for work, row in seconds.iterrows():
+        print(f"| {work} | {' | '.join(f'{each:.{1 + (each < 1)}f}' for each in row)} |")
