@@ -10,7 +10,14 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parent
-SOURCES = ("jit.py", "reference.py", "tree/model.py", "tree/predict.py", "learn/**/*.py")
+SOURCES = (
+    "compiler.py",
+    "jit.py",
+    "reference.py",
+    "tree/model.py",
+    "tree/predict.py",
+    "learn/**/*.py",
+)
 
 
 @cache

@@ -15,18 +15,13 @@ from dtree.learn.learner import Learner
 from dtree.learn.options import Options
 from dtree.learn.rules import RATIO_TIE
 from dtree.learn.sample import find_basis, take_sample
+from dtree.learn.search.criteria import CRITERIA
 from dtree.learn.training import lay_out
 from dtree.threads import Crew
 from dtree.tree.model import Kind, Node, Test, Tree
 from dtree.tree.predict import final_nodes
 
 MOST_VALUES_LISTED = 12
-BEST = {
-    "gain": "the greatest gain",
-    "gain_ratio": "the greatest gain ratio among the features of at least average gain",
-    "gini": "the greatest fall in Gini index",
-    "squared_error": "the greatest fall in squared error",
-}
 STOPS = {
     PURE: "Its rows all have the same target.",
     TOO_DEEP: "It is at max_depth ({o.max_depth}).",
@@ -45,6 +40,7 @@ PRUNED = {
 class Explainer:
     def __init__(self, dataset: Dataset, options: Options, tree: Tree) -> None:
         self.options, self.tree = options.for_task(dataset.schema.task), tree
+        self.criterion = CRITERIA[self.options.criterion]
         sample, basis = take_sample(dataset, self.options), find_basis(dataset, self.options)
         self.dataset = sample.dataset
         self.hearing = Hearing(Learner(sample, lay_out(self.dataset, Crew(0)), basis, self.options))
@@ -113,7 +109,7 @@ class Explainer:
     def ratings(self) -> tuple[Floats, float]:
         """What the features were compared by, and how close two of them must be to tie."""
         offers = self.hearing.offers
-        if self.options.criterion != "gain_ratio":
+        if not self.criterion.by_ratio:
             return offers["gain"], float(self.hearing.bench.asks["tie"][0])
         eligible, ratios = offers["gain"] >= self.hearing.least_gain, np.full(len(offers), -np.inf)
         return np.divide(offers["gain"], offers["information"], ratios, where=eligible), RATIO_TIE
@@ -130,10 +126,7 @@ class Explainer:
             elif options.thresholds == "mdl" and not self.dataset.schema.features[feature].values:
                 remark = "no allowed cut gains more than choosing it costs"
             return Offer(feature, None, remark=remark)
-        below = (
-            options.criterion == "gain_ratio"
-            and hearing.offers["gain"][feature] < hearing.least_gain
-        )
+        below = self.criterion.by_ratio and hearing.offers["gain"][feature] < hearing.least_gain
         each_value = tuple(
             replace(
                 self.value_hearing.candidate(mark, impurity),
@@ -158,7 +151,7 @@ class Explainer:
         name = columns[winner.feature].name
         if not node.tests:
             return f"{name} could split it, but it was pruned: {PRUNED[options.prune]}."
-        verdict = f"{name} has {BEST[options.criterion]}."
+        verdict = f"{name} has {self.criterion.winner_has}."
         if others := [columns[at].name for at in np.flatnonzero(tied) if at != winner.feature]:
             names = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
             verdict += f" It ties with {names}, and the {options.ties} column wins."

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from dtree.data.schema import Task, Value
 from dtree.errors import DtreeError
+from dtree.learn.search.criteria import CRITERIA, ENTROPY
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -35,7 +36,7 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     algorithm: Literal["id3", "c45", "cart"] = "cart"
-    criterion: Literal["gain", "gain_ratio", "gini", "squared_error"] = "gain"
+    criterion: Literal[*CRITERIA] = "gain"  # type: ignore[valid-type]
     splits: Literal["multiway", "subset", "one_vs_rest"] = "multiway"
     thresholds: Literal["midpoint", "mdl"] = "midpoint"
     missing: Literal["fractional", "surrogate"] = "fractional"
@@ -64,7 +65,7 @@ class Options(BaseModel):
         for name, (other, value) in NEEDS.items():
             if name in self.model_fields_set and getattr(self, other) != value:
                 raise DtreeError(f"{name} has no effect without {other}: {value}")
-        if self.thresholds == "mdl" and self.criterion not in ("gain", "gain_ratio"):
+        if self.thresholds == "mdl" and CRITERIA[self.criterion].formula != ENTROPY:
             raise DtreeError(
                 f"thresholds: mdl charges bits, which {self.criterion} does not measure; "
                 "set thresholds: midpoint"
@@ -81,11 +82,11 @@ class Options(BaseModel):
 
     def misfit(self, task: Task) -> str | None:
         """Why these options cannot learn this task, or None if they can."""
+        suits = CRITERIA[self.criterion].task == task
         if task == "classification":
-            regresses = self.criterion == "squared_error"
-            return "criterion: squared_error needs a numeric target" if regresses else None
+            return None if suits else f"criterion: {self.criterion} needs a numeric target"
         by_default = self.algorithm == "cart" and "criterion" not in self.model_fields_set
-        if self.criterion != "squared_error" and not by_default:
+        if not (suits or by_default):
             return f"criterion: {self.criterion} needs classes, and this target is numeric"
         if self.prune in ("collapse", "error_based"):
             return f"prune: {self.prune} counts wrong classes, and this target is numeric"
@@ -97,6 +98,6 @@ class Options(BaseModel):
         """These options with the task's criterion, or an error that says why they do not fit."""
         if reason := self.misfit(task):
             raise DtreeError(reason)
-        if task == "regression":
+        if CRITERIA[self.criterion].task != task:
             return self.model_copy(update={"criterion": "squared_error"})
         return self

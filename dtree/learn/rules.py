@@ -7,7 +7,7 @@ import numpy as np
 from dtree.data.schema import Schema
 from dtree.jit import Array
 from dtree.learn.options import Options
-from dtree.learn.search.criteria import ENTROPY, VARIANCE
+from dtree.learn.search.criteria import CRITERIA
 from dtree.tree.model import Kind
 
 # Figures this close, for their scale, differ by rounding only.
@@ -17,7 +17,6 @@ WEIGHT_TIE = 1e-6
 # C4.5 calls gains and gain ratios this close equal.
 RATIO_TIE = 1e-6
 
-CRITERIA = {"gain": ENTROPY, "gain_ratio": ENTROPY, "gini": VARIANCE, "squared_error": VARIANCE}
 NOMINAL_KINDS = {"multiway": Kind.MULTIWAY, "subset": Kind.SUBSET, "one_vs_rest": Kind.ONE_VS_REST}
 
 RULES = np.dtype(
@@ -56,7 +55,7 @@ def make_rules(options: Options, schema: Schema) -> Array:
     raising = options.prune == "error_based" and options.subtree_raising
     values = {
         "n_classes": len(schema.target.values),
-        "criterion": CRITERIA[options.criterion],
+        "criterion": CRITERIA[options.criterion].formula,
         "nominal_kind": NOMINAL_KINDS[options.splits],
         "max_depth": min(2**31 if options.max_depth is None else options.max_depth, 2**31),
         "min_split": options.min_samples_split,
@@ -65,7 +64,7 @@ def make_rules(options: Options, schema: Schema) -> Array:
         "min_gain": options.min_gain,
         "confidence": options.confidence,
         "deviate": NormalDist().inv_cdf(1 - options.confidence),
-        "by_ratio": options.criterion == "gain_ratio",
+        "by_ratio": CRITERIA[options.criterion].by_ratio,
         "mdl": options.thresholds == "mdl",
         "surrogates": options.missing == "surrogate",
         "last_wins": options.ties == "last",

@@ -11,6 +11,7 @@ from dtree.jit import Array
 from dtree.learn.content import magnitudes, merge_twins
 from dtree.learn.options import Options
 from dtree.learn.rules import WEIGHT_TIE
+from dtree.learn.search.criteria import CRITERIA
 
 # Weights with a smaller total or mean could hardly be split, so they are shares and not counts.
 LEAST_TOTAL, LEAST_MEAN = 2.0, 0.25
@@ -147,7 +148,7 @@ def alike_without(dataset: Dataset, options: Options, rows: Array) -> list[Array
     unit = units(weights, totals, len(rows) - 1)
     if (unit != 1).any():
         keys += [unit, weights == weights.min(), weights == weights.max()]
-    if options.criterion == "gain_ratio":
+    if CRITERIA[options.criterion].by_ratio:
         distinct, which = np.unique(totals / unit, return_inverse=True)
         keys.append(are_many_valued(dataset, distinct).sum(axis=1)[which])
     if draws_lots(options):

@@ -1,8 +1,7 @@
 """Why this tree: each node's working, the features' importances, and the tree as rules."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -13,32 +12,13 @@ from dtree.export.rules import rules_of
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.findings import Offer, Stability, Working
 from dtree.learn.options import Options
+from dtree.learn.search.criteria import CRITERIA
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
 from dtree.report.thresholds import Shortener
 from dtree.report.wording import amount, cut_note, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
 MOST_FEATURES, MOST_RULES, MOST_CONDITIONS, MOST_TERMS = 12, 32, 12, 8
-
-
-class _Criterion(NamedTuple):
-    """What its impurity is called, and each column's title and field of a candidate."""
-
-    impurity: str
-    columns: Mapping[str, str]
-    figure: Callable[[float], str] = "{:z.4f}".format
-
-
-_ENTROPY = _Criterion(
-    "entropy",
-    {"gain": "gain", "split information": "split_information", "gain ratio": "gain_ratio"},
-)
-_CRITERIA = {
-    "gain": _ENTROPY,
-    "gain_ratio": _ENTROPY,
-    "gini": _Criterion("Gini impurity", {"Gini index": "impurity", "fall": "gain"}),
-    "squared_error": _Criterion("variance", {"variance left": "impurity", "fall": "gain"}, amount),
-}
 
 
 class Explainer:
@@ -48,7 +28,8 @@ class Explainer:
         from dtree.learn.explain import explain
 
         self.short, self.schema = Shortener(dataset), tree.schema
-        self.criterion = _CRITERIA[options.for_task(tree.schema.task).criterion]
+        self.criterion = CRITERIA[options.for_task(tree.schema.task).criterion]
+        self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
         self.charges = _charges(dataset, options)
         self.workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
         leaves = np.flatnonzero(tree.nodes["n_children"] == 0)
@@ -100,12 +81,12 @@ class Explainer:
     def _node(self, index: int, working: Working, stability: Stability | None) -> Iterator[Block]:
         node, schema, criterion = self.tree.node(index), self.schema, self.criterion
         size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
-        facts = f"{size}; {criterion.impurity} {criterion.figure(working.impurity)}; predicts "
+        facts = f"{size}; {criterion.impurity} {self.figure(working.impurity)}; predicts "
         yield Paragraph((facts, Strong(self.outcomes[index]), "."))
         yield Paragraph(working.verdict)
         if any(offer.best for offer in working.offers):
             rows = list(self._rows(node, working.offers))
-            header = ["feature", "split", *criterion.columns, "remark"]
+            header = ["feature", "split", *criterion.columns.values(), "remark"]
             yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
             if len(working.offers) >= MOST_FEATURES:
                 yield from cut_note(len(working.offers), len(schema.features), "the best features")
@@ -118,7 +99,7 @@ class Explainer:
 
     def _rows(self, node: Node, offers: Sequence[Offer]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
-        figure, fields = self.criterion.figure, self.criterion.columns.values()
+        figure, fields = self.figure, self.criterion.columns
         tie = sum(offer.tied_for_best for offer in offers) > 1
         for offer in offers:
             name = self.schema.features[offer.feature].name
@@ -147,7 +128,7 @@ class Explainer:
         parts = [(weight, impurity) for weight, impurity in children if weight]
         left = sum(weight * impurity for weight, impurity in parts) / node.weight
         if gains and len(parts) <= MOST_TERMS and math.isclose(node.impurity - left, gains[0]):
-            figure, total = self.criterion.figure, weight_label(node.weight)
+            figure, total = self.figure, weight_label(node.weight)
             terms = " + ".join(f"{weight_label(n)}/{total} × {figure(each)}" for n, each in parts)
             yield Paragraph(
                 f"The branches leave {self.criterion.impurity} {terms} = {figure(left)}, which is "

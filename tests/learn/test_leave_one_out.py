@@ -43,6 +43,17 @@ def test_every_option_where_most_cuts_are_ruled_out(problem):
     check(problem, 5 if problem[1].cp == "cv" else 40)
 
 
+@pytest.mark.parametrize("n_classes", [0, 2, 6])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_a_feature_whose_many_values_change_sides(n_classes, gaps):
+    random = np.random.default_rng(n_classes)
+    cells = np.array([np.floor(70 * random.random(200) ** 2), random.normal(size=200)])
+    signal = random.normal(size=70)[cells[0].astype(int)] + cells[1] + random.normal(size=200)
+    cells[random.random(cells.shape) < gaps] = np.nan
+    targets = np.floor(signal) % n_classes if n_classes else signal
+    assert_equals_refits(table(cells, targets, [70], n_classes), Options())
+
+
 @pytest.mark.parametrize("name", LARGE)
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
 def test_a_sample_of_rows_of_the_large_sets(corpus, name, algorithm):

@@ -34,6 +34,8 @@ SPLIT = np.dtype(
         ("low", "f8"),  # the values on either side of a numeric cut
         ("high", "f8"),
         ("difference", "i4"),  # scratch, for comparing it with another
+        ("first_witness", "u4"),  # two positions at which it last differed from one
+        ("second_witness", "u4"),
         ("lone", "?"),  # whether its threshold is a value that just one row has
     ],
     align=True,

@@ -8,7 +8,7 @@ from dtree.learn.descent.tasks import gather_marked
 from dtree.learn.search.bench import Bench
 from dtree.learn.training import Training
 from dtree.tree.model import NO_BRANCH
-from dtree.tree.predict import branch_of, place
+from dtree.tree.predict import SUBSET, branch_of, place
 
 # Besides a row's position, how one split can differ from another.
 NOT_COMPARED, NO_ROW, SEVERAL_ROWS = -1, -2, -3
@@ -49,6 +49,17 @@ def apply_test(
         for position in range(len(rows)):
             branches[position] = branch = by_code[np.uintp(bins[rows[position].row, slot] - first)]
             lowest = min(lowest, branch)
+    elif test.kind == SUBSET and feature.n_codes < 16 * len(rows):
+        by_code = bench.bin_at
+        for code in range(np.uintp(feature.n_codes + 1)):
+            by_code[code] = NO_BRANCH
+        for each in forest.routes[test.first_route : test.first_route + test.n_routes]:
+            by_code[np.uint32(each.value)] = each.branch
+        for position in range(len(rows)):
+            cell = cells[rows[position].row]
+            code = feature.n_codes if np.isnan(cell) else int(cell)
+            branches[position] = branch = by_code[np.uintp(code)]
+            lowest = min(lowest, branch)
     else:
         for position in range(len(rows)):
             branches[position] = branch = branch_of(test, forest.routes, cells[rows[position].row])
@@ -72,14 +83,29 @@ def route(
 
 
 @step
-def difference(data: Training, forest: Forest, split: Record, rows: Array, branches: Array) -> int:
-    found = NO_ROW
-    for position in range(len(rows)):
-        branch = place(split, forest.tests, forest.routes, data.cells, rows[position].row)
-        if branch != branches[position]:
-            if found != NO_ROW:
-                return SEVERAL_ROWS
-            found = position
+def difference(
+    data: Training, forest: Forest, split: Record, rows: Array, branches: Array, bench: Bench
+) -> int:
+    """The one row that a split sends elsewhere than `branches` does, or NO_ROW, or SEVERAL_ROWS."""
+    # The rows that set it apart from one split mostly set it apart from the next.
+    n_telling = 0
+    for position in (split.first_witness, split.second_witness):
+        if position < len(rows):
+            branch = place(split, forest.tests, forest.routes, data.cells, rows[position].row)
+            n_telling += branch != branches[position]
+    if n_telling == 2:
+        return SEVERAL_ROWS
+    found, start = NO_ROW, 0
+    while start < len(rows):
+        part = rows[start : 16 * (start + 1)]
+        route(data, forest, split, part, bench.sides, bench)
+        for at in range(np.uintp(len(part))):
+            if bench.sides[at] != branches[np.uintp(start) + at]:
+                if found != NO_ROW:
+                    split.first_witness, split.second_witness = found, start + np.intp(at)
+                    return SEVERAL_ROWS
+                found = start + np.intp(at)
+        start += len(part)
     return found
 
 
@@ -88,6 +114,7 @@ def gather_followers(
     data: Training,
     rules: Record,
     forest: Forest,
+    bench: Bench,
     leader: Record,
     rows: Array,
     branches: Array,
@@ -105,7 +132,7 @@ def gather_followers(
             alike = rules.reuse_features or feature == forest.tests[leader.first_test].feature
             split.difference = SEVERAL_ROWS
             if alike and split.n_branches == leader.n_branches:
-                split.difference = difference(data, forest, split, rows, branches)
+                split.difference = difference(data, forest, split, rows, branches, bench)
         query.marked = split.difference == NO_ROW or (
             split.difference == query.position
             and rows[query.position].weight == query.weight

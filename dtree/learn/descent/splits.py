@@ -76,6 +76,7 @@ def add_split(
     write_test(data, forest, routes, offer, first_test)
     split, feature = forest.splits[index], data.features[offer.feature]
     split.first_test, split.n_tests, split.key, split.lone = first_test, 1, key, False
+    split.first_witness, split.second_witness = 0, 1
     split.n_branches = feature.n_codes if offer.kind == MULTIWAY else 2
     split.fallback = 0 if rules.surrogates else NO_BRANCH
     if not feature.nominal:

@@ -53,7 +53,9 @@ def branch_out(
         leader = forest.splits[commonest_split(forest, waiting)]
         branches = np.empty(len(task.rows), np.int32)
         shared_out = route(data, forest, leader, task.rows, branches, bench)
-        count = gather_followers(data, rules, forest, leader, task.rows, branches, waiting, spare)
+        count = gather_followers(
+            data, rules, forest, bench, leader, task.rows, branches, waiting, spare
+        )
         group, waiting = waiting[:count], waiting[count:]
         while len(group):
             count = gather_equal_shares(branches, group, spare) if shared_out else len(group)

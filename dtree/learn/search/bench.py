@@ -100,7 +100,7 @@ PROBE = np.dtype(
     align=True,
 )
 # The rows of `Table.sums`. The last two are groups of values, with their weight as the last column.
-ALL, KNOWN, LEFT, FIRST, SECOND = range(5)
+ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, FIRST, BOTH = range(7)
 
 
 class Table(NamedTuple):
@@ -111,6 +111,7 @@ class Table(NamedTuple):
     sums: Array  # by channel
     cuts: Array
     listed: Array  # bins or cuts, picked out or put in order
+    orders: Array  # by channel, a nominal feature's bins in order of their mean
     routes: Array  # those of the node's offers
 
 
@@ -154,8 +155,9 @@ def make_bench(data: Training, n_classes: int, n_queries: int, room: int, stop: 
             bins=np.empty(n_bins, BIN),
             cuts=np.empty(n_rows, CUT),
             amounts=np.empty((n_bins, width)),
-            sums=np.empty((5, width + 1)),
+            sums=np.empty((BOTH + 1, width + 1)),
             listed=np.empty(n_bins + 8, np.intp),
+            orders=np.empty((width, n_bins), np.uint32),
             routes=np.empty(n_routes, ROUTE),
         ),
         labels=np.empty(n_rows, LABEL),

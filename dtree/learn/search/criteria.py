@@ -1,22 +1,65 @@
-"""The split criteria, all in one form.
+"""The split criteria, all in one form. A new one needs no other file.
 
 Rows add an amount to a channel: their weight to their class, or, in regression, their weighted
 residual to the only channel. A set of rows has a *moment*, the sum of one `term` per channel, and
 a `merit` that follows from its moment and weight. A split gains its branches' merits less their
 parent's. So moving one row changes one term, and costs the same however many classes there are.
+
+Merit must be convex in the amounts, and double when they all do: leave-one-out's bounds need that.
 """
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from dtree.data.schema import Task
 from dtree.jit import step
 
-# Gini impurity is the variance of class indicators, so it and squared error are one criterion.
+# The formulas. Gini impurity is the variance of class indicators, so it shares squared error's.
 VARIANCE = 0
 ENTROPY = 1
 # For surrogates: rows count +1 or -1 by the side they should go to, and merit is the majority.
 AGREEMENT = 2
+
+
+class Criterion(NamedTuple):
+    """A formula, and the report's words: for its impurity, for what the winning split has, and
+    for each field of a `Candidate` that the working shows."""
+
+    formula: int
+    impurity: str
+    winner_has: str
+    columns: Mapping[str, str]
+    task: Task = "classification"
+    by_ratio: bool = False
+
+
+_BITS = {"gain": "gain", "split_information": "split information", "gain_ratio": "gain ratio"}
+CRITERIA = {
+    "gain": Criterion(ENTROPY, "entropy", "the greatest gain", _BITS),
+    "gain_ratio": Criterion(
+        ENTROPY,
+        "entropy",
+        "the greatest gain ratio among the features of at least average gain",
+        _BITS,
+        by_ratio=True,
+    ),
+    "gini": Criterion(
+        VARIANCE,
+        "Gini impurity",
+        "the greatest fall in Gini index",
+        {"impurity": "Gini index", "gain": "fall"},
+    ),
+    "squared_error": Criterion(
+        VARIANCE,
+        "variance",
+        "the greatest fall in squared error",
+        {"impurity": "variance left", "gain": "fall"},
+        task="regression",
+    ),
+}
 
 N_TABULATED = 32_768
 X_LOG_X = np.arange(N_TABULATED) * np.log2(np.arange(N_TABULATED).clip(1))
@@ -34,14 +77,14 @@ def x_log_x(x: float) -> float:
 def term(criterion: int, amount: float) -> float:
     if criterion == VARIANCE:
         return amount * amount
-    return x_log_x(amount) if criterion == ENTROPY else abs(amount)
+    return abs(amount) if criterion == AGREEMENT else x_log_x(amount)
 
 
 @step
 def merit(criterion: int, weight: float, moment: float) -> float:
     if criterion == VARIANCE:
         return moment / weight if weight > 0 else 0.0
-    return moment - x_log_x(weight) if criterion == ENTROPY else (weight + moment) / 2
+    return (weight + moment) / 2 if criterion == AGREEMENT else moment - x_log_x(weight)
 
 
 @step
@@ -52,9 +95,10 @@ def shifted(criterion: int, moment: float, amount: float, change: float) -> floa
 
 @step
 def class_impurity(criterion: int, weight: float, moment: float) -> float:
-    """Gini impurity or entropy."""
-    of_a_pure_node = 1.0 if criterion == VARIANCE else 0.0
-    return max(of_a_pure_node - merit(criterion, weight, moment) / weight, 0.0)
+    """How far the merit per unit of weight falls short of a pure node's."""
+    return max(
+        merit(criterion, 1.0, term(criterion, 1.0)) - merit(criterion, weight, moment) / weight, 0.0
+    )
 
 
 @step
@@ -62,8 +106,10 @@ def most_added_by_leaving(criterion: int, row_share: float, spread: float) -> fl
     """A bound on what any split's gain can rise by, per unit of weight, when one row leaves.
 
     `row_share` is the row's share of the node, and `spread` the greatest squared distance between
-    two targets.
+    two targets. Infinity is always right, and only slower.
     """
     if criterion == VARIANCE:
         return spread
-    return math.log2(math.e / row_share) if criterion == ENTROPY else 0.0
+    if criterion == ENTROPY:
+        return math.log2(math.e / row_share)
+    return 0.0 if criterion == AGREEMENT else math.inf

@@ -58,7 +58,7 @@ def offer_groups(goal: Record, table: Table, ask: Record, own: int, offer: Recor
     before = value.weight, table.amounts[cell]
     value.weight -= weight
     table.amounts[cell] -= amount
-    score = group_values(goal, table, ask)
+    score = group_values(goal, table, ask, own)
     if score > -np.inf:
         offer.kind, offer.gain = goal.nominal_kind, score - unsplit
         left = write_routes(goal, table, offer)

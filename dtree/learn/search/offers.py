@@ -10,6 +10,8 @@ from dtree.jit import Array, Record, step
 from dtree.learn.search.bench import NO_OFFER, Bench, Table, must_give_up
 from dtree.learn.search.criteria import AGREEMENT, most_added_by_leaving
 from dtree.learn.search.nominal import offer_groups, offer_multiway, sum_branches
+from dtree.learn.search.orders import sort_values
+from dtree.learn.search.subsets import needs_orders
 from dtree.learn.search.sweep import sweep
 from dtree.learn.search.tables import (
     fill_histogram,
@@ -38,6 +40,8 @@ def tabulate(goal: Record, feature: Record, column: Array, bench: Bench, asked: 
         accumulate(goal, table)
     elif asked or goal.nominal_kind == MULTIWAY:
         sum_branches(goal, table)
+    if feature.nominal and needs_orders(goal):
+        sort_values(goal, table)
     return True
 
 
@@ -87,12 +91,14 @@ def set_probes(goal: Record, asks: Array, probes: Array) -> None:
 @step
 def answer_all(
     goal: Record, bins: Array, feature: Record, rows: Array, bench: Bench, asks: Array, picks: Array
-) -> None:
-    """Let the tabulated feature answer the asks that it could be of use to."""
+) -> bool:
+    """Let the tabulated feature answer the asks that it could be of use to, if there are any."""
     table, offers, answered, bin_at = bench.table, bench.offers, bench.answered, bench.bin_at
     whole, ceiling = picks[0], np.inf
     if not feature.nominal:
         ceiling = set_ceilings(goal, table, bench.probes[: goal.n_probes])
+    if ceiling == -np.inf:
+        return False
     if feature.counted:
         bin_at[feature.n_codes] = -1
         for index in range(goal.n_bins):
@@ -120,6 +126,7 @@ def answer_all(
         picks[index] = pick
         if goal.greatest_wins:
             ask.to_beat = max(ask.to_beat, offers[pick].gain)
+    return True
 
 
 @step
@@ -166,11 +173,14 @@ def offer_to_others(
         index = leader if turn == 0 else turn - (turn <= leader)
         feature = data.features[index]
         column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
-        if reach[index] + slack <= floor or not tabulate(goal, feature, column, bench, True):
+        picks = bench.picks[index * len(asks) : (index + 1) * len(asks)]
+        if not (
+            reach[index] + slack > floor
+            and tabulate(goal, feature, column, bench, True)
+            and answer_all(goal, data.bins, feature, rows, bench, asks, picks)
+        ):
             reach[index] = -np.inf
             continue
-        picks = bench.picks[index * len(asks) : (index + 1) * len(asks)]
-        answer_all(goal, data.bins, feature, rows, bench, asks, picks)
         floor = np.inf
         for ask in asks:
             floor = min(floor, ask.to_beat - 2 * ask.tie)

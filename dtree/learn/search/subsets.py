@@ -6,50 +6,55 @@ minus infinity if none leaves enough weight on both sides.
 
 import numpy as np
 
-from dtree.jit import Array, Record, step
-from dtree.learn.rules import ROUNDING, WEIGHT_TIE
-from dtree.learn.search.bench import FIRST, SECOND, Table
+from dtree.jit import Array, Record, inlined_step, step
+from dtree.learn.rules import WEIGHT_TIE
+from dtree.learn.search.bench import BOTH, FIRST, Table
 from dtree.learn.search.criteria import AGREEMENT, merit, term
-from dtree.tree.predict import ONE_VS_REST
+from dtree.learn.search.orders import list_in_order
+from dtree.tree.predict import ONE_VS_REST, SUBSET
 
 MOST_EXHAUSTIVE = 12
 MOST_REFINEMENTS = 8
 
 
-@step
+@inlined_step
 def move(goal: Record, table: Table, index: int, direction: float) -> None:
     """Move a value into the first group (direction 1) or back into the second (-1)."""
-    for channel in range(goal.n_channels):
-        amount = direction * table.amounts[index, channel]
-        table.sums[FIRST, channel] += amount
-        table.sums[SECOND, channel] -= amount
-    table.sums[FIRST, -1] += direction * table.bins[index].weight
-    table.sums[SECOND, -1] -= direction * table.bins[index].weight
+    for channel in range(np.uintp(goal.n_channels)):
+        table.sums[FIRST, channel] += direction * table.amounts[np.uintp(index), channel]
+    table.sums[FIRST, -1] += direction * table.bins[np.uintp(index)].weight
 
 
 @step
-def start_over(goal: Record, table: Table, present: Array) -> None:
+def start_over(goal: Record, table: Table) -> None:
     """Put every value in the second group."""
-    sums = table.sums
-    sums[FIRST, -1] = sums[SECOND, -1] = 0.0
+    table.sums[FIRST, -1] = 0.0
     for channel in range(goal.n_channels):
-        sums[FIRST, channel] = sums[SECOND, channel] = 0.0
-    for index in present:
-        sums[SECOND, -1] += table.bins[index].weight
-        for channel in range(goal.n_channels):
-            sums[SECOND, channel] += table.amounts[index, channel]
+        table.sums[FIRST, channel] = 0.0
 
 
 @step
-def score_groups(goal: Record, sums: Array) -> float:
-    if min(sums[FIRST, -1], sums[SECOND, -1]) < goal.min_leaf:
-        return -np.inf
-    criterion = goal.criterion
-    first = second = 0.0
+def total_both(goal: Record, table: Table, present: Array) -> None:
+    sums = table.sums
+    start_over(goal, table)
+    for index in present:
+        move(goal, table, index, 1.0)
+    sums[BOTH, -1] = sums[FIRST, -1]
     for channel in range(goal.n_channels):
+        sums[BOTH, channel] = sums[FIRST, channel]
+    start_over(goal, table)
+
+
+@inlined_step
+def score_groups(goal: Record, sums: Array) -> float:
+    criterion, weight, rest = goal.criterion, sums[FIRST, -1], sums[BOTH, -1] - sums[FIRST, -1]
+    if min(weight, rest) < goal.min_leaf:
+        return -np.inf
+    first = second = 0.0
+    for channel in range(np.uintp(goal.n_channels)):
         first += term(criterion, sums[FIRST, channel])
-        second += term(criterion, sums[SECOND, channel])
-    return merit(criterion, sums[FIRST, -1], first) + merit(criterion, sums[SECOND, -1], second)
+        second += term(criterion, sums[BOTH, channel] - sums[FIRST, channel])
+    return merit(criterion, weight, first) + merit(criterion, rest, second)
 
 
 @step
@@ -96,36 +101,14 @@ def exhaustively(goal: Record, table: Table, present: Array, tie: float) -> floa
 
 
 @step
-def sort_by_mean(table: Table, present: Array, channel: int) -> None:
-    """Shell's sort of the values by their mean in one channel, and then as declared."""
-    bins, scale = table.bins, 0.0
-    for index in present:
-        bins[index].score = table.amounts[index, channel] / bins[index].weight
-        scale = max(scale, abs(bins[index].score))
-    gap = len(present)
-    while gap > 1:
-        gap = gap * 4 // 9 | 1
-        for start in range(gap, len(present)):
-            index, at = present[start], start
-            while at >= gap:
-                other = present[at - gap]
-                excess = bins[other].score - bins[index].score
-                if other < index if abs(excess) <= ROUNDING * scale else excess < 0:
-                    break
-                present[at] = other
-                at -= gap
-            present[at] = index
-
-
-@step
-def by_ordering(goal: Record, table: Table, present: Array, tie: float) -> float:
+def by_ordering(goal: Record, table: Table, present: Array, own: int, tie: float) -> float:
     """Try the cuts in the order of each class's share. One order is exact for two classes."""
-    best = -np.inf
-    for channel in range(goal.n_channels if goal.n_classes > 2 else 1):
-        start_over(goal, table, present)
-        if goal.n_classes > 2 and table.sums[SECOND, channel] <= WEIGHT_TIE:
+    best, several = -np.inf, goal.n_classes > 2
+    for channel in range(goal.n_channels if several else 1):
+        if several and table.sums[BOTH, channel] <= WEIGHT_TIE:
             continue
-        sort_by_mean(table, present, channel)
+        list_in_order(goal, table, channel, own, present)
+        start_over(goal, table)
         n_chosen = 0
         for at in range(len(present) - 1):
             move(goal, table, present[at], 1.0)
@@ -140,7 +123,7 @@ def by_ordering(goal: Record, table: Table, present: Array, tie: float) -> float
 @step
 def refine(goal: Record, table: Table, present: Array, tie: float, best: float) -> float:
     """Move single values across for as long as that helps."""
-    start_over(goal, table, present)
+    start_over(goal, table)
     for index in present:
         if table.bins[index].branch == 0:
             move(goal, table, index, 1.0)
@@ -163,27 +146,34 @@ def refine(goal: Record, table: Table, present: Array, tie: float, best: float) 
 @step
 def list_present(goal: Record, table: Table) -> int:
     n_present = 0
-    for index in range(goal.n_bins):
-        table.listed[n_present] = index
+    for index in range(np.uintp(goal.n_bins)):
+        table.listed[np.uintp(n_present)] = index
         n_present += table.bins[index].weight > 0
     return n_present
 
 
 @step
-def group_values(goal: Record, table: Table, ask: Record) -> float:
+def needs_orders(goal: Record) -> bool:
+    most_unordered = MOST_EXHAUSTIVE if goal.n_classes > 2 else 2
+    is_searched = goal.nominal_kind == SUBSET and goal.criterion != AGREEMENT
+    return bool(is_searched and goal.n_bins > most_unordered)
+
+
+@step
+def group_values(goal: Record, table: Table, ask: Record, own: int) -> float:
+    """Divide the values of a table that lacks the asked row, which was in bin `own`, or -1."""
     present = table.listed[: list_present(goal, table)]
     if len(present) < 2:
         return -np.inf
     if goal.criterion == AGREEMENT:
         return by_majority(table, present, ask)
+    total_both(goal, table, present)
     if goal.nominal_kind == ONE_VS_REST or len(present) == 2:
-        start_over(goal, table, present)
         return one_against_the_rest(goal, table, present, ask.tie)
     if goal.n_classes > 2 and len(present) <= MOST_EXHAUSTIVE:
-        start_over(goal, table, present)
         best = exhaustively(goal, table, present, ask.tie)
     else:
-        best = by_ordering(goal, table, present, ask.tie)
+        best = by_ordering(goal, table, present, own, ask.tie)
         list_present(goal, table)
         if goal.n_classes > 2 and best > -np.inf:
             best = refine(goal, table, present, ask.tie, best)

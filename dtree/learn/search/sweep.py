@@ -3,14 +3,21 @@
 import numpy as np
 
 from dtree.jit import Array, Record, inlined_step, step
-from dtree.learn.search.bench import ALL, KNOWN, LEFT, Table
-from dtree.learn.search.criteria import AGREEMENT, ENTROPY, VARIANCE, merit, shifted, term
+from dtree.learn.search.bench import ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, Table
+from dtree.learn.search.criteria import AGREEMENT, VARIANCE, merit, term
 from dtree.learn.search.tables import moment_of, unsplit_merit
 from dtree.learn.search.thresholds import complete, kind_of_cut, least_side
 from dtree.reference import prefetch
 
 # The labels of a large node are not in the cache, and a sorted column reads them at random.
 LOOK_AHEAD = np.uintp(16)
+
+
+@inlined_step
+def retermed(criterion: int, sums: Array, side: int, channel: np.uint32, amount: float) -> float:
+    """The change in a channel's term. The last one is kept, since logarithms are slow."""
+    before, sums[side, channel] = sums[side, channel], term(criterion, amount)
+    return float(sums[side, channel] - before)
 
 
 @inlined_step
@@ -25,6 +32,9 @@ def score_cuts(
     least, total, resum_below = least_side(goal, known), sums[KNOWN, 0], known / 64
     left, left_amount, left_moment, right_moment = 0.0, 0.0, 0.0, goal.moment
     best, n_allowed, previous = -np.inf, 0, column[0].code
+    for channel in range(0 if one_channel else goal.n_channels):
+        sums[LEFT_TERM, channel] = 0.0
+        sums[RIGHT_TERM, channel] = term(criterion, sums[KNOWN, channel])
     last = np.uintp(len(column) - 1)
     for index in range(np.uintp(len(column))):
         prefetch(labels[column[min(index + LOOK_AHEAD, last)].position])
@@ -37,7 +47,7 @@ def score_cuts(
             # Subtraction leaves errors of the old moment's size in a much smaller one.
             right_moment, resum_below = 0.0, right / 64
             for channel in range(goal.n_channels):
-                right_moment += term(criterion, sums[KNOWN, channel] - sums[LEFT, channel])
+                right_moment += sums[RIGHT_TERM, channel]
         if (code != previous) & (weight > 0) & (min(left, right) >= least):
             score = merit(criterion, left, left_moment) + merit(criterion, right, right_moment)
             best, n_allowed = max(best, score), n_allowed + 1
@@ -47,8 +57,10 @@ def score_cuts(
         else:
             held, all_held = sums[LEFT, label.channel], sums[KNOWN, label.channel]
             sums[LEFT, label.channel] = held + amount
-            left_moment = shifted(criterion, left_moment, held, amount)
-            right_moment = shifted(criterion, right_moment, all_held - held, -amount)
+            left_moment += retermed(criterion, sums, LEFT_TERM, label.channel, held + amount)
+            right_moment += retermed(
+                criterion, sums, RIGHT_TERM, label.channel, all_held - held - amount
+            )
         left += weight
         previous = code if weight > 0 else previous
     return best, n_allowed
@@ -72,8 +84,8 @@ def sweep(
     # The hottest loop of a fit, so each case gets a copy without the tests for the others.
     if goal.criterion == AGREEMENT:
         best, n_allowed = score_cuts(AGREEMENT, True, goal, column, labels, table)
-    elif goal.criterion == ENTROPY:
-        best, n_allowed = score_cuts(ENTROPY, False, goal, column, labels, table)
+    elif goal.criterion != VARIANCE:
+        best, n_allowed = score_cuts(goal.criterion, False, goal, column, labels, table)
     elif goal.n_classes:
         best, n_allowed = score_cuts(VARIANCE, False, goal, column, labels, table)
     else:

@@ -70,7 +70,8 @@ def accumulate(goal: Record, table: Table) -> None:
 
 @step
 def set_ceilings(goal: Record, table: Table, probes: Array) -> float:
-    """Bound what each cut can gain once any asked row has left. Returns the highest bound.
+    """Bound what each cut can gain once any asked row has left. Returns the highest bound, or
+    minus infinity if no cut can pay for its choice.
 
     A leaving row changes the gain by its effect on its side less its effect on the whole. Both are
     convex in its weight, so the first lies under its chord and the second over its slope.
@@ -82,10 +83,13 @@ def set_ceilings(goal: Record, table: Table, probes: Array) -> float:
         without = unsplit_merit(goal, sums, probe.channel, light, light * probe.value)
         probe.slope = (without - unsplit) / light
     least, highest = least_side(goal, goal.known - goal.heaviest), -np.inf
+    surely_enough, n_surely_allowed = least_side(goal, goal.known) + goal.heaviest, -1
     for index in range(goal.n_bins - 1):
         cut = table.bins[index]
         cut.ceiling = -np.inf
-        if min(cut.left_weight, goal.known - cut.left_weight) < least:
+        lighter = min(cut.left_weight, goal.known - cut.left_weight)
+        n_surely_allowed += lighter > surely_enough
+        if lighter < least:
             continue
         if criterion == AGREEMENT:
             # A surrogate is of no use while both its sides lean the same way.
@@ -108,7 +112,8 @@ def set_ceilings(goal: Record, table: Table, probes: Array) -> float:
                     rise = max(rise, change - weight * probe.slope)
         cut.ceiling = gain + rise
         highest = max(highest, cut.ceiling)
-    return highest
+    # The count starts at -1, since two cuts become one where the row between them leaves.
+    return -np.inf if goal.mdl and highest < math.log2(max(n_surely_allowed, 1)) else highest
 
 
 @inlined_step
