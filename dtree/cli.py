@@ -127,8 +127,6 @@ def _schema(_: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from dtree.study import collect_garbage_rarely
-
     collect_garbage_rarely()
 
     from dtree.data.spec import Reading

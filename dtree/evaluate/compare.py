@@ -117,7 +117,7 @@ def compare_folds(
 
     A pair is tested on the folds where both have the metric. Leave-one-out gives no pairs.
     """
-    sign = -1 if METRICS[metric].in_target_units else 1
+    sign = METRICS[metric].sign
     scores = {
         name: sign * np.array([fold.get(metric, np.nan) for fold in each])
         for name, each in folds.items()

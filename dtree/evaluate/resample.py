@@ -80,7 +80,7 @@ class Trial:
         if len(self.dataset) < 2 or (self.groups is not None and len(set(self.groups)) < 2):
             return 0
         folds = assign_folds(self.dataset, tuned.folds, (self.seed,), self.groups)
-        sign = -1 if METRICS[self.metric].in_target_units else 1
+        sign = METRICS[self.metric].sign
         scores = []
         for index, candidate in enumerate(tuned.candidates):
             answers = self.part(index, len(tuned.candidates)).cross_predict(candidate, folds)

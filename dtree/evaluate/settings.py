@@ -15,6 +15,11 @@ class Metric(NamedTuple):
     task: Task
     in_target_units: bool = False
 
+    @property
+    def sign(self) -> int:
+        """The factor that makes more better."""
+        return -1 if self.in_target_units else 1
+
 
 MetricName = Literal[
     "accuracy", "balanced_accuracy", "macro_f1", "kappa", "auc", "rmse", "mae", "r2"

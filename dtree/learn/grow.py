@@ -95,7 +95,7 @@ class Grower:
             task = root_task(forest, rows, self.order[:0], barred, queries)._replace(purpose=PRUNE)
             task.queries["template"], roots = roots, task.queries["node"].astype(np.intp)
             order = self._complete(rule, forest, task)
-        return Trees(forest, order, roots, np.full(len(roots), -np.inf))
+        return Trees(forest, order, queries, roots, np.full(len(roots), -np.inf))
 
     def _complete(self, rule: Array, forest: Forest, root: Task) -> Array:
         """Complete a task, and return the nodes that it made, parents first."""

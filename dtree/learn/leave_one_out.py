@@ -84,13 +84,13 @@ def leave_one_out(
     if not weighty.all():
         outputs[~weighty] = predict(fit(dataset, options), dataset.cells[:, ~weighty])
     layout = lay_out(sample.dataset, crew)
-    full_basis = find_basis(dataset, options)
     n_done: dict[int, Callable[[], float]] = {}
 
     def descend(rows: Array) -> None:
         basis = find_basis(dataset, options, rows[0])
         learner = Learner(sample, layout, basis, options)
         if inspect:
+            full_basis = find_basis(dataset, options)
             same_basis = all(
                 np.all(own == full) for own, full in zip(basis, full_basis, strict=True)
             )
@@ -101,8 +101,7 @@ def leave_one_out(
         n_done[rows[0]] = lambda: min(grower.done[TREES] / learner.n_passes, 0.9 * len(rows))
         trees = learner.learn(grower, left_out)
         predictions = np.zeros((len(rows), outputs.shape[1]))
-        queries = learner.weigh(left_out)[1]
-        predict_own_rows(learner.data, learner.n_classes, trees, queries, predictions)
+        predict_own_rows(learner.data, learner.n_classes, trees, predictions)
         outputs[rows] = predictions
         if inspect:
             inspect(trees)

@@ -39,12 +39,12 @@ def use_all_but_the_descent() -> None:
     data, hearing, root = learner.data, Hearing(learner), np.zeros(1, np.intp)
     forest, none = hearing.forest, root[:0]
     forest.space[NEXT], forest.nodes[0], forest.nodes["split"] = 1, 0, NONE
-    trees = Trees(forest, root, root, np.zeros(1))
+    trees = Trees(forest, root, hearing.queries[:0], root, np.zeros(1))
     hash_rows(ROWS.cells, ROWS.targets)
     collapse(forest, none)
     reduce_error(2, data.targets, forest, none)
     learner.prune_at(trees, np.zeros((1, 1)), validating=False)
-    predict_own_rows(data, 2, trees, hearing.queries[:0], np.zeros((0, 2)))
+    predict_own_rows(data, 2, trees, np.zeros((0, 2)))
     write_offers(data, learner.rule, forest, hearing.bench, none)
     tree = first_tree(SCHEMA, learner.rule, trees, 1.0)
     compare(trees, none, 0.0, tree.nodes, tree.tests, tree.routes, np.zeros((3, 1), np.int64))

@@ -15,6 +15,7 @@ from dtree.report.blocks import Block, Count, Fold, Table, Text
 from dtree.report.thresholds import Shortener
 from dtree.report.wording import UNDEFINED, amount, cut_note, note
 from dtree.tree.model import Tree
+from dtree.tree.predict import final_nodes
 
 MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
 PATH_EMS, HEADER_EMS = 200, 45
@@ -91,8 +92,6 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
     header = ["row", "actual", "predicted" if target.kind == "nominal" else "predicted − actual"]
     rows = [[str(number), *row] for number, row in zip(prepared.rows[shown], rows, strict=True)]
     if tree:
-        from dtree.tree.predict import final_nodes
-
         cells = dataset.cells[:, shown]
         ends = final_nodes(tree, cells)
         paths = path_finder(Shortener(dataset).tree(tree, ends.tolist()))(cells, ends)

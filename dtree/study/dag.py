@@ -14,14 +14,15 @@ from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 from snakemake.io import ancient
+from snakemake.scheduling.job_scheduler import JobScheduler
 
 from dtree.errors import DtreeError
 from dtree.study import HOME, collect_garbage_rarely
+from dtree.study.attempt import Script
 from dtree.study.jobs import Job
 from dtree.study.plan import Plan
-from dtree.study.results import Files, Results
+from dtree.study.results import Results
 from dtree.study.run import Run
-from dtree.study.work import Work
 
 
 class Dag:
@@ -73,11 +74,16 @@ class Dag:
         return markers
 
     def threads(self, stage: str) -> Callable[[Any], int]:
-        cores = self.workflow.resource_settings.cores or 1
-        return lambda wildcards: self.run.threads(self._job(stage, wildcards), cores)
+        return lambda wildcards: self.run.threads(self._job(stage, wildcards), self._cores)
 
-    def perform(self, script: Callable[[Work], Files], wildcards: Any, threads: int) -> None:
+    def perform(self, script: Script, wildcards: Any, threads: int) -> None:
+        if self.workflow.is_main_process:
+            self.run.hire_workers()
         self.run.perform(self._job(script.__name__, wildcards), script, threads)
+
+    @property
+    def _cores(self) -> int:
+        return int(self.workflow.resource_settings.cores or 1)
 
     def _job(self, stage: str, wildcards: Any) -> Job:
         return self._jobs[stage, wildcards.get("job", self.run.report.name)]
@@ -88,19 +94,25 @@ class Dag:
         if not self.workflow.is_main_process:
             # A cluster's group would otherwise start a process for each of its jobs.
             self.workflow.execution_settings.use_threads = True
-        elif self.workflow.local_exec and self.workflow.scheduling_settings:
+        elif self.workflow.local_exec and (scheduling := self.workflow.scheduling_settings):
             # The limit is meant for clusters, and its timers would add a second to every run.
-            self.workflow.scheduling_settings.max_jobs_per_timespan = None
+            scheduling.max_jobs_per_timespan = None
+            if scheduling.scheduler == "greedy":
+                # After each job it would weigh all that are ready, and list all the rest unread.
+                scheduling.subsample = scheduling.subsample or 2 * self._cores
+                JobScheduler.remaining_jobs = ()
 
     def _open(self, config: dict[str, Any]) -> Run:
         results = self._given
         if not self.workflow.is_main_process:
-            return Run.join(results)
+            return Run(results.plan(), results)
         if Dag.launched and (config or results.folder != Path()):
             raise DtreeError("dtree run takes its study and --out before the --, not after")
         run = Dag.launched or Run(self._plan(config), results)
         if not self.workflow.output_settings.dryrun:
             run.claim()
+            if run.pending:
+                run.hire_workers()
         return run
 
     def _plan(self, config: dict[str, Any]) -> Plan:
@@ -124,4 +136,6 @@ class Dag:
         # Snakemake would wait for the running jobs, and no result needs it to.
         Dag.before_exit()
         os.write(2, b"Stopped. The same command carries on from here.\n")
+        if self.run.workers:
+            self.run.workers.stop()
         os._exit(128 + signal.SIGINT)

@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -26,6 +25,7 @@ from dtree.study.work import summaries
 
 # A table of scores that is wider than this gets a row for each algorithm, if that is narrower.
 LINE_WIDTH = 120
+ROUTINE_EVENTS = ("job_started", "job_info", "job_finished", "progress")
 
 
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
@@ -34,6 +34,8 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     status, printed, log = 0, "", ""
     if not options:
         run.claim()
+        if run.pending:
+            run.hire_workers()
     if options or run.pending:
         bar = _Bar(run)
         status, printed, log = _snakemake(run, bar, options)
@@ -79,24 +81,18 @@ class _Bar(Progress):
         self.shares: dict[Job, float] = {}
         run.say = lambda line: self.console.print(line, soft_wrap=True)
         run.advance = self._advance
-        self.warned: set[type[Warning]] = set()
-
-    def warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        """Only the first of each kind: an estimator may repeat it in every fold."""
-        if category not in self.warned:
-            self.warned.add(category)
-            first_line = str(message).strip().partition("\n")[0]
-            self.console.print(f"{category.__name__}: {first_line}", soft_wrap=True)
 
     def filter(self, record: logging.LogRecord) -> bool:
         """Listens to Snakemake's log, which also knows of jobs on a cluster."""
-        if getattr(record, "event", None) == "job_started":
+        event = getattr(record, "event", None)
+        if event == "job_started":
             self.start()
-        if getattr(record, "event", None) == "progress":
+        if event == "progress":
             self.done = vars(record)["done"]
             self.update(self.task, total=vars(record)["total"])
             self._show()
-        return True
+        # The bar says as much, and formatting them takes a tenth of Snakemake's time.
+        return not (self.live.is_started and event in ROUTINE_EVENTS)
 
     def close(self) -> None:
         if self.live.is_started:
@@ -122,7 +118,7 @@ def _snakemake(run: Run, bar: _Bar, options: Sequence[str]) -> tuple[int, str, s
     from dtree.study.dag import Dag
 
     logger.addFilter(bar)
-    warnings.showwarning = bar.warn
+    warnings.showwarning = lambda text, kind, *_, **__: run.warn(kind.__name__, str(text))
     Dag.launched, Dag.before_exit = run, bar.close
     where = ["--snakefile", SNAKEFILE, "--directory", str(run.results.folder)]
     status = 0

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from dtree.errors import DtreeError
 from dtree.study.code import checksum
 from dtree.study.jobs import Job
-from dtree.study.plan import STAGES
+from dtree.study.plan import STAGES, Plan
 from dtree.study.records import STATE, Record
 
 Files = Mapping[str, str | bytes]
@@ -39,6 +39,14 @@ class Results:
 
     def unlock(self) -> None:
         self._lock.release()
+
+    def leave_plan(self, plan: Plan) -> None:
+        """For jobs in other processes."""
+        text = plan.model_dump_json(exclude_unset=True).encode()
+        _write_whole(self.state / "plan.json", text, self.state / "plan.tmp")
+
+    def plan(self) -> Plan:
+        return Plan.model_validate_json((self.state / "plan.json").read_bytes())
 
     def state_file(self, job: Job, ending: str) -> Path:
         return self.state / job.stage / f"{job.name}.{ending}"
@@ -68,9 +76,9 @@ class Results:
         self.refuse_to_replace(contents)
         record.files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
         draft = self.state_file(job, "tmp")
-        write_whole(self.state_file(job, "json"), record.model_dump_json().encode(), draft)
+        _write_whole(self.state_file(job, "json"), record.model_dump_json().encode(), draft)
         for name, data in contents.items():
-            write_whole(self.folder / name, data, draft)
+            _write_whole(self.folder / name, data, draft)
 
     def discard(self, job: Job) -> None:
         self._discard(self.state_file(job, "json"))
@@ -104,7 +112,7 @@ class Results:
         return (self.folder / name).is_file() and checksum(self.folder / name) == expected
 
 
-def write_whole(path: Path, data: bytes, draft: Path) -> None:
+def _write_whole(path: Path, data: bytes, draft: Path) -> None:
     draft.parent.mkdir(parents=True, exist_ok=True)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

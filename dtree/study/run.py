@@ -2,22 +2,21 @@
 
 import subprocess
 import sys
-import time
-import traceback
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from threading import Lock
-from typing import Self
 
 from dtree.errors import DtreeError
 from dtree.evaluate.run import count_refits
 from dtree.learn.compiled import is_compiled
 from dtree.study import PACKAGE
+from dtree.study.attempt import Script, attempt
 from dtree.study.jobs import Job, list_jobs
 from dtree.study.plan import Plan
 from dtree.study.records import Record
-from dtree.study.results import Files, Results, write_whole
-from dtree.study.work import Skipped, Work
+from dtree.study.results import Results
+from dtree.study.work import Work
+from dtree.study.workers import CAN_FORK, Workers
 
 REPORT_FILES = (
     "report.md",
@@ -31,7 +30,6 @@ REPORT_FILES = (
 )
 # Below this much prepared data, jobs side by side use the cores better than one job's threads.
 LARGE_BYTES = 2_000_000
-_loading = Lock()
 
 
 class Run:
@@ -47,11 +45,9 @@ class Run:
         self.advance: Callable[[Job, float], None] = lambda job, share: None
         # Kept here too, since a full disk takes no record.
         self._failed: dict[Job, str] = {}
-
-    @classmethod
-    def join(cls, results: Results) -> Self:
-        """The run that another process has claimed the folder for."""
-        return cls(Plan.model_validate_json((results.state / "plan.json").read_bytes()), results)
+        self._warned: set[str] = set()
+        self.workers: Workers | None = None
+        self._hiring = Lock()
 
     def claim(self) -> None:
         """Take the results folder, and leave the plan there for jobs in other processes."""
@@ -61,8 +57,7 @@ class Run:
             results.refuse_to_replace(
                 sorted(REPORT_FILES - results.record(self.report).files.keys())
             )
-            plan = self.plan.model_dump_json(exclude_unset=True).encode()
-            write_whole(results.state / "plan.json", plan, results.state / "plan.tmp")
+            results.leave_plan(self.plan)
         except OSError as error:
             raise DtreeError(f"cannot write to {results.folder}: {error.strerror}") from None
 
@@ -106,33 +101,34 @@ class Run:
         cost = data.stat().st_size * max(1, refits / 10) if data.is_file() else 0
         return cores if cost > LARGE_BYTES else 1
 
-    def perform(self, job: Job, script: Callable[[Work], Files], threads: int = 1) -> None:
-        """Run a job's script and save its files. A failure is a result too: the report names it."""
-        record = Record(key=job.key)
-        if job.source:
-            source = self.results.record(job.source)
-            record.status, record.reason = source.status, source.reason
-        work = Work(self.plan, self.results, job, threads, partial(self.advance, job), self.say)
-        try:
-            self.results.discard(job)
-            if record.status == "ok" and "train" in (job.stage, job.source and job.source.stage):
-                with _loading:
-                    _load_learner()
-            started = time.perf_counter()
-            files = script(work) if record.status == "ok" else {}
-            record.seconds = time.perf_counter() - started
-            self.results.save(job, record, files)
-        except Skipped as skipped:
-            self.results.save(job, Record(key=job.key, status="skipped", reason=str(skipped)), {})
-        except (Exception, SystemExit) as error:
-            self._failed[job] = reason = _one_line(error)
-            self.results.discard(job)
-            self.results.save(job, Record(key=job.key, status="failed", reason=reason), {})
-            self.results.state_file(job, "log").write_text(traceback.format_exc(), "utf-8")
+    def hire_workers(self) -> None:
+        """Without them, jobs are done in this process."""
+        with self._hiring:
+            if CAN_FORK and not self.workers:
+                self.workers = Workers(self.results)
+
+    def perform(self, job: Job, script: Script, threads: int = 1) -> None:
+        """Do a job. A failure is a result too: the report names it."""
+        results = self.results
+        work = Work(self.plan, results, job, threads, partial(self.advance, job), self.say)
+        if self.workers:
+            failure = self.workers.attempt(work, script, self.warn)
+        else:
+            failure = attempt(work, script)
+        self.advance(job, 1.0)
+        if failure:
+            self._failed[job] = failure.reason
+            results.discard(job)
+            results.save(job, Record(key=job.key, status="failed", reason=failure.reason), {})
+            results.state_file(job, "log").write_text(failure.details, "utf-8")
             if job is self.report:
-                raise
-        finally:
-            self.advance(job, 1.0)
+                raise DtreeError(failure.reason)
+
+    def warn(self, kind: str, text: str) -> None:
+        """Only the first of each kind: an estimator may repeat it in every fold."""
+        if kind not in self._warned:
+            self._warned.add(kind)
+            self.say(f"{kind}: {text.strip()}".partition("\n")[0])
 
     def failures(self) -> list[str]:
         """A line for each failure, and none for the jobs that it took with it."""
@@ -149,16 +145,3 @@ class Run:
     def check(self) -> None:
         if failures := self.failures():
             raise DtreeError("\n".join(failures))
-
-
-@cache
-def _load_learner() -> None:
-    """Before a job's clock starts, or whichever algorithm came first would look slow."""
-    from dtree.learn.warm_up import use_all
-
-    use_all()
-
-
-def _one_line(error: BaseException) -> str:
-    text = str(error) if isinstance(error, DtreeError) else f"{type(error).__name__}: {error}"
-    return " ".join(text.split())[:500]

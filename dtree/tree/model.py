@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -190,3 +190,14 @@ def most_probable(shares: Floats) -> NDArray[np.intp]:
     """The position of each row's predicted class. The first class wins a tie."""
     tied = shares >= shares.max(axis=-1, keepdims=True) - CLASS_TIE
     return np.asarray(tied.argmax(axis=-1))
+
+
+def starts(counts: NDArray[Any]) -> NDArray[np.int64]:
+    """Where runs of these lengths start, if they lie end to end."""
+    return np.asarray(counts.cumsum(dtype=np.int64) - counts)
+
+
+def gather_runs(records: Records, firsts: NDArray[Any], counts: NDArray[Any]) -> Records:
+    """The runs of records that start at `firsts`, end to end."""
+    places = np.repeat(firsts - starts(counts), counts) + np.arange(counts.sum())
+    return np.asarray(records.take(places))

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dtree.data.schema import Column, Schema
 from dtree.errors import DtreeError
-from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Records, Tree
+from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Records, Tree, gather_runs, starts
 
 FORMAT = "dtree-tree"
 VERSION = 1
@@ -57,8 +56,8 @@ class _File(_Part):
 
 def to_json(tree: Tree) -> str:
     """The text of tree.json. Equal trees give equal text, and every float is kept exactly."""
-    tests = _gather(tree.tests, tree.nodes["first_test"], tree.nodes["n_tests"])
-    routes = _gather(tree.routes, tests["first_route"], tests["n_routes"])
+    tests = gather_runs(tree.tests, tree.nodes["first_test"], tree.nodes["n_tests"])
+    routes = gather_runs(tree.routes, tests["first_route"], tests["n_routes"])
     file = _File.model_construct(
         format=FORMAT,
         version=VERSION,
@@ -104,17 +103,6 @@ def _require(holds: Any, fault: str) -> None:
         raise _Damaged(fault)
 
 
-def _starts(counts: NDArray[Any]) -> NDArray[np.int64]:
-    return np.asarray(counts.cumsum(dtype=np.int64) - counts)
-
-
-def _gather(records: Records, firsts: NDArray[Any], counts: NDArray[Any]) -> Records:
-    """The runs of records that start at `firsts`, end to end."""
-    return np.asarray(
-        records[np.repeat(firsts - _starts(counts), counts) + np.arange(counts.sum())]
-    )
-
-
 def _to_lists(records: Records, part: type[_Part]) -> Any:
     return part.model_construct(**{field: records[field].tolist() for field in part.model_fields})
 
@@ -135,9 +123,9 @@ def _assemble(file: _File) -> Tree:
     _require(nodes["n_children"].sum() == len(nodes) - 1, "n_children does not count the nodes")
     _require(nodes["n_tests"].sum() == len(tests), "n_tests does not count the tests")
     _require(tests["n_routes"].sum() == len(routes), "n_routes does not count the routes")
-    nodes["first_child"] = 1 + _starts(nodes["n_children"])
-    nodes["first_test"] = _starts(nodes["n_tests"])
-    tests["first_route"] = _starts(tests["n_routes"])
+    nodes["first_child"] = 1 + starts(nodes["n_children"])
+    nodes["first_test"] = starts(nodes["n_tests"])
+    tests["first_route"] = starts(tests["n_routes"])
 
     classifies = file.columns.task == "classification"
     width = len(file.columns.target.values) if classifies else 1

@@ -1,8 +1,7 @@
 cores: all
-# A job costs a few milliseconds as a thread, and two seconds as a process.
+# A job costs a few milliseconds as a thread, and seconds as a new Snakemake process.
 force-use-threads: true
 scheduler: greedy
-scheduler-subsample: 32
 keep-going: true
 # dtree locks the results folder and records what is finished, in ways that survive a kill.
 nolock: true

@@ -6,8 +6,10 @@ import resource
 import shutil
 import signal
 import time
+from contextlib import suppress
 
 import pandas as pd
+import psutil
 import pytest
 
 from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
@@ -26,6 +28,32 @@ class Waiting(DummyClassifier):
             time.sleep(0.05)
         return super().fit(X, y)
 """
+
+
+CRASHING = """
+import os, pathlib, signal, warnings
+from sklearn.dummy import DummyClassifier
+
+class Crashing(DummyClassifier):
+    def fit(self, X, y):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+class Noting(DummyClassifier):
+    def fit(self, X, y):
+        (pathlib.Path(__file__).parent / f"pid-{os.getpid()}").touch()
+        warnings.warn(f"saw {len(y)} rows", FutureWarning)
+        return super().fit(X, y)
+"""
+
+
+def has_ended(pid):
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+    return True
 
 
 @pytest.fixture(scope="module")
@@ -112,8 +140,7 @@ def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_pat
     process = start(tmp_path, "dtree", "run", "study.yaml")
     try:
         deadline = time.monotonic() + 200
-        # Jobs must run in Snakemake's own process: that is what makes them cheap.
-        while not (tmp_path / f"pid-{process.pid}").exists():
+        while not (marks := list(tmp_path.glob("pid-*"))):
             assert process.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
         second = dtree(tmp_path, "run", "data/fish.csv", status=1)
@@ -122,11 +149,31 @@ def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_pat
         process.send_signal(stop)
     assert "slow is refitted once for every row" in finish(process, status).stderr
     assert not (tmp_path / "results" / "report.md").exists()
+    assert has_ended(int(marks[0].name.removeprefix("pid-")))
 
     (tmp_path / "hold").unlink()
     dtree(tmp_path, "run", "study.yaml")
     cells = {k: v for k, v in outputs(reference[0] / "results").items() if k.count("/") == 3}
     assert cells.items() <= outputs(tmp_path / "results").items()
+
+
+def test_a_crash_costs_only_its_own_cells(tmp_path):
+    (tmp_path / "own.py").write_text(CRASHING)
+    write_study(tmp_path, STUDY + "  doomed: {estimator: own.Crashing}\n")
+    shown = dtree(tmp_path, "run", "study.yaml", status=1)
+    assert "dtree: fish / doomed failed: its process crashed" in shown.stderr
+    scores = pd.read_csv(tmp_path / "results" / "scores.csv")
+    assert len(scores) == 6
+    assert (scores.status == "failed").tolist() == (scores.algorithm == "doomed").tolist()
+
+
+def test_jobs_share_a_process_for_each_core_and_warn_once(tmp_path):
+    (tmp_path / "own.py").write_text(CRASHING)
+    grid = "{estimator: own.Noting, grid: {random_state: [1, 2, 3, 4]}}"
+    write_study(tmp_path, f"{STUDY}  noting: {grid}\n")
+    shown = dtree(tmp_path, "run", "study.yaml", "--", "--cores", 2)
+    assert len(list(tmp_path.glob("pid-*"))) in (1, 2)
+    assert shown.stderr.count("FutureWarning: saw") == 1
 
 
 def test_a_run_that_cannot_write_its_files_resumes(reference, tmp_path):

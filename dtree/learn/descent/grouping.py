@@ -104,7 +104,7 @@ def difference(
                 if found != NO_ROW:
                     split.first_witness, split.second_witness = found, start + np.intp(at)
                     return SEVERAL_ROWS
-                found = start + np.intp(at)
+                found = start + int(np.intp(at))
         start += len(part)
     return found
 

@@ -11,7 +11,7 @@ from dtree.learn.descent.forest import NONE, Forest, children
 from dtree.learn.descent.summaries import add_prediction, impurity, own_target
 from dtree.learn.training import Training
 from dtree.reference import by_reference
-from dtree.tree.model import NO_BRANCH, NODE, Tree
+from dtree.tree.model import NO_BRANCH, NODE, Tree, gather_runs, starts
 
 
 class Trees(NamedTuple):
@@ -19,6 +19,7 @@ class Trees(NamedTuple):
 
     forest: Forest
     order: Array  # its nodes, parents first
+    queries: Array
     roots: Array
     alphas: Array  # each tree's complexity, under cost-complexity pruning
 
@@ -29,11 +30,9 @@ def is_leaf(node: Record, alpha: float) -> bool:
 
 
 @kernel
-def predict_own_rows(
-    data: Training, n_classes: int, trees: Trees, queries: Array, outputs: Array
-) -> None:
+def predict_own_rows(data: Training, n_classes: int, trees: Trees, outputs: Array) -> None:
     data, trees = by_reference(data), by_reference(trees)
-    forest = trees.forest
+    forest, queries = trees.forest, trees.queries
     pending = [(np.intp(0), 1.0)][:0]
     for turn in range(len(queries)):
         query = queries[turn]
@@ -90,14 +89,6 @@ def copy_breadth_first(
     return n_nodes
 
 
-def gather_runs(pool: Array, firsts: Array, counts: Array) -> Array:
-    """The runs of a pool that some records point to, joined up. `firsts` then points into them."""
-    starts = counts.cumsum() - counts
-    runs = pool.take(np.repeat(firsts - starts, counts) + np.arange(counts.sum()))
-    firsts[:] = starts
-    return runs
-
-
 def first_tree(schema: Schema, rule: Array, trees: Trees, unit: float) -> Tree:
     """The tree of a fit, with its weights back in the caller's units."""
     size = len(trees.order)
@@ -107,4 +98,5 @@ def first_tree(schema: Schema, rule: Array, trees: Trees, unit: float) -> Tree:
     nodes["weight"] *= unit
     tests = gather_runs(trees.forest.tests, nodes["first_test"], nodes["n_tests"])
     routes = gather_runs(trees.forest.routes, tests["first_route"], tests["n_routes"])
+    nodes["first_test"], tests["first_route"] = starts(nodes["n_tests"]), starts(tests["n_routes"])
     return Tree(schema, nodes, tests, routes, means)
