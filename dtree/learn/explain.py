@@ -10,7 +10,7 @@ from dtree.jit import Array
 from dtree.learn.descent.asking import PURE, PURE_ENOUGH, SEARCHED, TOO_DEEP, TOO_LIGHT
 from dtree.learn.descent.forest import NONE
 from dtree.learn.findings import Offer, Working
-from dtree.learn.hearing import Hearing
+from dtree.learn.hearing import Hearing, Reach
 from dtree.learn.learner import Learner
 from dtree.learn.options import Options
 from dtree.learn.rules import RATIO_TIE
@@ -43,8 +43,10 @@ class Explainer:
         self.criterion = CRITERIA[self.options.criterion]
         sample, basis = take_sample(dataset, self.options), find_basis(dataset, self.options)
         self.dataset = sample.dataset
-        self.hearing = Hearing(Learner(sample, lay_out(self.dataset, Crew(0)), basis, self.options))
-        self.reached = {0: (np.arange(len(self.dataset)), np.ones(len(self.dataset)))}
+        learner = Learner(sample, lay_out(self.dataset, Crew(0)), basis, self.options)
+        self.hearing, n_rows = Hearing(learner), len(self.dataset)
+        self.reached = {0: Reach(np.arange(n_rows), np.ones(n_rows), learner.order)}
+        self.ends: dict[int, Array] = {}
         self.values = [
             (feature, value)
             for feature, column in enumerate(dataset.schema.features)
@@ -60,16 +62,16 @@ class Explainer:
             basis = basis._replace(averaged=np.ones(len(marks), np.bool_))
             self.value_hearing = Hearing(Learner(sample, layout, basis, self.options))
 
-    def deal(self, index: int) -> None:
-        """Find which rows reach each of a node's children, and what part of each."""
-        node, (rows, parts) = self.tree.node(index), self.reached[index]
-        stump = self.tree.nodes[[index, *node.children]]
-        stump["first_child"], stump["n_children"][1:] = 1, 0
-        ends = final_nodes(replace(self.tree, nodes=stump), self.dataset.cells[:, rows])
-        for end, child in enumerate(node.children, 1):
-            share = self.tree.nodes["weight"][child] / node.weight
-            dealt = parts * np.where(ends == 0, share, ends == end)
-            self.reached[child] = rows[dealt > 0], dealt[dealt > 0]
+    def deal(self, parent: int, child: int) -> Reach:
+        node, reach = self.tree.node(parent), self.reached[parent]
+        if parent not in self.ends:
+            stump = self.tree.nodes[[parent, *node.children]]
+            stump["first_child"], stump["n_children"][1:] = 1, 0
+            cells = self.dataset.cells[:, reach.rows]
+            self.ends[parent] = final_nodes(replace(self.tree, nodes=stump), cells)
+        ends, share = self.ends[parent], self.tree.nodes["weight"][child] / node.weight
+        takes = np.where(ends == 0, share, ends == child - node.children.start + 1)
+        return reach.narrowed(reach.parts * takes)
 
     def working(self, index: int, most: int | None) -> Working:
         node, path = self.tree.node(index), [index]
@@ -84,16 +86,17 @@ class Explainer:
         barred = np.zeros(len(self.dataset.cells), np.bool_)
         for child, parent in zip(path[-2::-1], path[::-1], strict=False):
             if child not in self.reached:
-                self.deal(parent)
+                self.reached[child] = self.deal(parent, child)
             if not self.options.reuse_features:
                 barred[self.tree.node(parent).tests[0].feature] = True
-        rows, parts = self.reached[index][0], np.zeros(len(self.dataset))
-        parts[rows] = self.reached[index][1]
-        self.hearing.hear(parts, len(path) - 1, barred)
+        reach = self.reached[index]
+        self.hearing.hear(reach, len(path) - 1, barred)
         if (stopped := int(self.hearing.node["stopped"])) != SEARCHED:
             return Working(node.weight, node.impurity, (), STOPS[stopped].format(o=self.options))
         if self.values:
-            self.value_hearing.hear(parts, 0, barred[[feature for feature, _ in self.values]])
+            # The marks are all counted, so they have no entries.
+            unsorted = reach._replace(order=reach.order[:0])
+            self.value_hearing.hear(unsorted, 0, barred[[feature for feature, _ in self.values]])
 
         ratings, tie = self.ratings()
         tied = (ratings >= ratings.max(initial=-np.inf) - tie) & (ratings > -np.inf)
@@ -101,7 +104,9 @@ class Explainer:
         kept = [test.feature for test in (winner, *node.tests[:1]) if test]
         ranked = np.lexsort((-self.hearing.offers["gain"], -ratings))[:most].tolist()
         offers = [
-            self.offer(feature, node.impurity, bool(tied[feature]), rows, bool(barred[feature]))
+            self.offer(
+                feature, node.impurity, bool(tied[feature]), reach.rows, bool(barred[feature])
+            )
             for feature in sorted(list(dict.fromkeys([*kept, *ranked]))[:most])
         ]
         return Working(node.weight, node.impurity, tuple(offers), self.verdict(node, winner, tied))

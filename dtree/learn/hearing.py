@@ -1,5 +1,7 @@
 """The search at one node, with every feature's offer kept."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dtree.data.schema import Floats
@@ -36,6 +38,20 @@ def write_offers(data: Training, rule: Array, forest: Forest, bench: Bench, test
     )
 
 
+class Reach(NamedTuple):
+    """The rows that reach a node, what part of each does, and their sorted features' entries."""
+
+    rows: Array
+    parts: Floats
+    order: Array
+
+    def narrowed(self, parts: Floats) -> "Reach":
+        kept = parts > 0
+        order = self.order.compress(kept.take(self.order["position"]))
+        order["position"] = (kept.cumsum() - 1).take(order["position"])
+        return Reach(self.rows[kept], parts[kept], order)
+
+
 class Hearing:
     """Searches one node at a time, and holds the last one's offers."""
 
@@ -55,12 +71,11 @@ class Hearing:
         sizes[SUMMARIES] = 1
         self.forest = make_forest(sizes, summary_width(learner.n_classes, False))
 
-    def hear(self, parts: Floats, depth: int, barred: Array) -> None:
-        """Search the node that has this part of each row."""
+    def hear(self, reach: Reach, depth: int, barred: Array) -> None:
         data, forest = self.learner.data, self.forest
         forest.space[NEXT] = 0
-        task = root_task(forest, self.rows, self.learner.order, barred, self.queries)
-        task.rows["weight"] *= parts
+        task = root_task(forest, self.rows.take(reach.rows), reach.order, barred, self.queries)
+        task.rows["weight"] *= reach.parts
         descend(
             data, self.rule, forest, self.bench, task._replace(depth=depth), np.zeros(2, np.int64)
         )

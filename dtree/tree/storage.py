@@ -4,6 +4,7 @@ The file holds counts, never offsets: those are worked out on loading, so a dama
 point outside an array or form a cycle. What is left to go wrong is checked before a tree is made.
 """
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -176,5 +177,5 @@ def _check_tests(tree: Tree) -> None:
 
 
 def _bins_fit(column: Column) -> bool:
-    in_order = bool((np.diff(column.edges) > 0).all())
+    in_order = all(low < high for low, high in pairwise(column.edges))
     return not column.edges or (in_order and len(column.values) == len(column.edges) + 1)

@@ -62,7 +62,7 @@ def label_by_target(
         row, label = rows[position], bench.labels[position]
         label.weight = row.weight
         if rules.n_classes:
-            label.channel, label.amount = bench.channels[int(targets[row.row])], row.weight
+            label.channel, label.amount = bench.channels[np.uint32(targets[row.row])], row.weight
         else:
             residual = targets[row.row] - summary[CENTRE]
             label.channel, label.amount = 0, row.weight * residual

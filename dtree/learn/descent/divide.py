@@ -12,7 +12,7 @@ from dtree.tree.predict import place
 
 CHILD = np.dtype(
     [
-        ("share", "f8"),  # of each row that is shared out
+        ("share", "f8"),  # of each row that is shared out; where none is, just whether it has rows
         ("size", "i8"),
         ("start", "i8"),
         ("cursor", "u8"),
@@ -47,10 +47,16 @@ def size_up(task: Task, kids: Array) -> int:
         if branches[position] == NO_BRANCH:
             n_shared += 1
         else:
+            kids[np.uint32(branches[position])].size += 1
+    if not n_shared:
+        for kid in kids:
+            kid.share = kid.size > 0
+        return 0
+    for position in range(len(rows)):
+        if branches[position] != NO_BRANCH:
             kids[branches[position]].share += rows[position].weight
-            kids[branches[position]].size += 1
     branch, weight = loss_to_shares(task.queries[0], branches)
-    kids[branch].share -= weight if n_shared else 0.0
+    kids[branch].share -= weight
     known = 0.0
     for kid in kids:
         known += kid.share
@@ -96,10 +102,10 @@ def deal_rows(task: Task, kids: Array, n_shared: int, places: Array, dealt: Arra
     n_dealt = 0
     for position in range(len(rows)):
         if branches[position] != NO_BRANCH:
-            kid = kids[branches[position]]
+            kid = kids[np.uint32(branches[position])]
             if kid.wanted:
                 places[position] = kid.cursor
-                dealt[kid.start + places[position]] = rows[position]
+                dealt[np.uintp(kid.start) + kid.cursor] = rows[position]
                 kid.cursor += np.uint64(1)
             continue
         places[position] = n_dealt

@@ -27,7 +27,7 @@ def summarise(n_classes: int, targets: Array, rows: Array, summary: Array) -> No
     summary[:] = 0.0
     if n_classes:
         for row in rows:
-            summary[int(targets[row.row])] += row.weight
+            summary[np.uint32(targets[row.row])] += row.weight
             if row.check:
                 summary[n_classes + int(targets[row.row])] += row.check
         return
