@@ -34,12 +34,12 @@ algorithms:
   id3: {algorithm: id3}
   c45: {algorithm: c45}
   cart: {algorithm: cart}
+  cart-pruned: {algorithm: cart, prune: cost_complexity, cp: cv}
   # As the textbooks work them by hand.
   c45-unpruned: {algorithm: c45, prune: none, min_samples_leaf: 1, ties: last}
   gini-multiway: {algorithm: cart, splits: multiway}
   gini-one-vs-rest: {algorithm: cart, splits: one_vs_rest}
   # More to try:
-  # cart-pruned: {algorithm: cart, prune: cost_complexity, cp: cv}
   # depth: {algorithm: cart, grid: {max_depth: [1, 2, 4]}}  # an entry for each value
   # tuned: {algorithm: cart, tune: {max_depth: [1, 2, 4]}}  # chosen inside each fold
   # forest: {estimator: sklearn.ensemble.RandomForestClassifier, params: {n_estimators: 50}}

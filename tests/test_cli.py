@@ -1,3 +1,4 @@
+import io
 import re
 import shlex
 import subprocess
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from dtree.cli import main
-from tests.study.studies import ROOT, dtree, write_study
+from tests.study.studies import ROOT, dtree, start, write_study
 
 
 @pytest.mark.parametrize(
@@ -103,3 +104,12 @@ def test_predict_takes_a_new_word_for_a_gap(tmp_path, capfd):
         printed.append(capfd.readouterr())
     assert printed[0] == printed[1]
     assert printed[0].out.count("\n") == 1 + len(rows)
+
+
+def test_predict_reads_a_pipe_and_keeps_its_columns(tmp_path):
+    saved = ROOT / "tests" / "tree" / "version1"
+    rows = pd.read_csv(saved / "rows.csv", dtype=str, keep_default_na=False).assign(ticket="007")
+    words = ["predict", saved / "c45.json", "/dev/stdin", "--keep", "ticket"]
+    process = start(tmp_path, "dtree", *words, stdin=subprocess.PIPE)
+    out, _ = process.communicate(rows.to_csv(index=False), timeout=240)
+    assert pd.read_csv(io.StringIO(out), dtype=str).ticket.tolist() == ["007"] * len(rows)

@@ -3,7 +3,6 @@
 import codecs
 import re
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -18,13 +17,14 @@ _WORD = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][0-9@-\xff]*")
 # Among all that chardet knows, it mistakes small files in these for rarer encodings.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp1252", "cp932", "cp1251")
-_detect = partial(chardet.detect, include_encodings=ENCODINGS, compat_names=False)
+# It also takes a few Western words for these, with next to no confidence.
+_HANDICAPS = {"cp932": 0.07, "cp1251": 0.07}
 
 
 def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tuple[str, ...]]:
     """The same text in UTF-8, and a note if its encoding had to be guessed."""
     first = next((at for at, top in enumerate(by_block(np.max, data)) if top > 127), None)
-    name = encoding or _detect(_telling_part(data, first))["encoding"]
+    name = encoding or _detect(_telling_part(data, first))
     if name is None:
         raise DtreeError("this is not a text file; if it is, set encoding")
     codec = codecs.lookup(name).name
@@ -38,6 +38,14 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
     sure = encoding or codec.startswith("utf")
     notes = () if sure else (f"The text was read as {name}. If it looks wrong, set encoding.",)
     return text.encode(), notes
+
+
+def _detect(sample: bytes) -> str | None:
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
+    )
+    best = max(guesses, key=lambda g: g["confidence"] - _HANDICAPS.get(str(g["encoding"]), 0))
+    return best["encoding"]
 
 
 def _telling_part(data: Bytes, block: int | None) -> bytes:

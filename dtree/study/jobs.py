@@ -52,7 +52,9 @@ def list_jobs(plan: Plan) -> list[Job]:
 def _dataset_jobs(plan: Plan, dataset: str) -> Iterator[Job]:
     study = plan.study
     spec = study.datasets[dataset]
-    reading = spec.model_dump(mode="json") | {"path": spec.path and spec.path.name}
+    reading = spec.model_dump(mode="json", exclude={"credit"}) | {
+        "path": spec.path and spec.path.name
+    }
     settings = [reading, plan.checksums.get(dataset), study.evaluation.group, plan.versions]
     jobs = [prepare := _job(plan, "prepare", dataset, "", settings)]
 
@@ -71,7 +73,7 @@ def _dataset_jobs(plan: Plan, dataset: str) -> Iterator[Job]:
 
     design = [repr(plan.design.entries), study.evaluation.model_dump(), study.seed]
     yield from jobs
-    yield _job(plan, "page", dataset, "", design, *jobs)
+    yield _job(plan, "page", dataset, "", [design, spec.credit], *jobs)
 
 
 def _describe(plan: Plan, learner: Learner) -> object:

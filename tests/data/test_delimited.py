@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from itertools import combinations
 
 import pandas as pd
 import pytest
@@ -90,6 +91,13 @@ def test_columns_aligned_with_spaces(read):
 )
 def test_a_header_above_rows_of_ascii(read, encoding, header):
     assert list(read((header + "\n0.5,yes" * 100).encode(encoding))) == header.split(",")
+
+
+def test_any_few_western_words_are_read_as_they_were_typed(read):
+    words = ["Málaga", "café", "Straße", "£5", "µg", "°C", "ñandú", "crème", "Köln", "±2"]
+    for labels in [*combinations(words, 2), *combinations(words[:7], 4)]:
+        text = "x,y" + "".join(f"\n1,{label} a" for label in labels * 2)
+        assert read(text.encode("cp1252")).y.tolist() == [f"{label} a" for label in labels * 2]
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "big5"])

@@ -79,6 +79,7 @@ def test_moving_touching_reordering_and_restating_rerun_nothing(folder):
         ("leaf: 2", "leaf: 1", jobs(CELL, algorithms=["cart"])),
         ("3, min_samples_leaf: 2", "2, min_samples_leaf: 3", jobs(CELL, algorithms=["cart"])),
         ("[是, 否]", "[否, 是]", jobs(CELL, [MELON]) | {("prepare", MELON, "")}),
+        ("[是, 否]", "[是, 否], credit: Zhou", jobs({}, [MELON])),
         ("algorithms:", "algorithms:\n  c45:", jobs(CELL, algorithms=["c45"])),
         ("algorithms:", "evaluation: {method: k_fold}\nalgorithms:", jobs(CELL - {"train"})),
         ("algorithms:", "evaluation: {metric: kappa}\nalgorithms:", jobs({})),

@@ -1,5 +1,7 @@
 """A dataset's page, and its row of the study's report."""
 
+from dataclasses import replace
+
 from dtree.evaluate.run import Scores
 from dtree.report.inputs import Run, Score, summarise
 from dtree.study.work import SUMMARY, Files, Work
@@ -9,6 +11,8 @@ def page(work: Work) -> Files:
     from dtree.report.dataset import dataset_page
 
     name, prepared = work.job.dataset, work.prepared()
+    if credit := work.plan.study.datasets[name].credit:
+        prepared = replace(prepared, decisions=replace(prepared.decisions, credit=credit))
     runs = {algorithm: _load_run(work, algorithm) for algorithm in work.plan.learners}
     drawings = {
         algorithm: (work.folder / algorithm / "tree.svg").read_text("utf-8")

@@ -11,7 +11,8 @@ def prepare(work: Work) -> Files:
     from dtree.data.prepare import prepare
 
     plan, name = work.plan, work.job.dataset
-    spec = plan.study.datasets[name]
+    # The page adds the study's credit, so that a change to it trains nothing again.
+    spec = plan.study.datasets[name].model_copy(update={"credit": None})
     if spec.path:
         spec = spec.model_copy(update={"path": plan.folder / spec.path})
     prepared = prepare(spec, plan.study.evaluation.group)
