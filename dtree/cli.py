@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = commands.add_parser("predict", help="apply a saved tree to a file, and print CSV")
     predict.add_argument("tree", type=Path, metavar="TREE.json")
-    predict.add_argument("data", type=Path, metavar="DATA")
+    predict.add_argument("data", metavar="DATA", help="a file, or - for text on standard input")
     predict.add_argument("--explain", action="store_true", help="add each row's path in the tree")
     predict.add_argument(
         "--keep", action="append", default=[], metavar="NAME", help="copy a column, such as an id"
@@ -138,7 +138,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         reading = Reading(**{key: getattr(arguments, key) for key in keys})
     notes = predict_file(
         arguments.tree,
-        arguments.data,
+        Path("/dev/stdin" if arguments.data == "-" else arguments.data),
         sys.stdout.buffer,
         explain=arguments.explain,
         keep=arguments.keep,

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from dtree.data.labels import spelled
 from dtree.data.reading import read_cells
-from dtree.data.schema import Column, Floats
+from dtree.data.schema import Floats
 from dtree.data.spec import Reading
 from dtree.data.table import Array
 from dtree.export.paths import path_finder
@@ -39,7 +39,7 @@ def predict_file(
     Each line starts with the row's own cells in the columns of `keep`.
     """
     tree = _without_unused_features(load_tree(tree_path))
-    cells, kept = read_cells(data_path, tree.schema.features, reading, keep)
+    cells, kept, notes = read_cells(data_path, tree.schema.features, reading, keep)
     names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
     out.write(csv_text([[*keep, *names, *["path"] * explain]]).encode())
     find_paths = path_finder(tree)
@@ -48,9 +48,7 @@ def predict_file(
         paths = find_paths(batch, final_nodes(tree, batch)) if explain else []
         own = [_as_written(column[start : start + BATCH]) for column in kept]
         _write_rows(tree, own, predict(tree, batch), paths, out)
-    return [
-        note for pair in zip(tree.schema.features, cells, strict=True) for note in _notes(*pair)
-    ]
+    return notes
 
 
 def _without_unused_features(tree: Tree) -> Tree:
@@ -79,10 +77,3 @@ def _write_rows(
     quoting = "needed" if kept or paths or re.search(r'[",\r\n]', "".join(classes)) else "none"
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
     pyarrow.csv.write_csv(pa.table(columns, names=[""] * len(columns)), out, options)
-
-
-def _notes(column: Column, cells: Floats) -> list[str]:
-    unseen = int((cells == len(column.values)).sum()) if column.kind == "nominal" else 0
-    if not unseen:
-        return []
-    return [f"column {column.name!r}: {unseen:,} of {len(cells):,} values were unseen in training"]

@@ -109,7 +109,7 @@ def test_predict_takes_a_new_word_for_a_gap(tmp_path, capfd):
 def test_predict_reads_a_pipe_and_keeps_its_columns(tmp_path):
     saved = ROOT / "tests" / "tree" / "version1"
     rows = pd.read_csv(saved / "rows.csv", dtype=str, keep_default_na=False).assign(ticket="007")
-    words = ["predict", saved / "c45.json", "/dev/stdin", "--keep", "ticket"]
+    words = ["predict", saved / "c45.json", "-", "--keep", "ticket"]
     process = start(tmp_path, "dtree", *words, stdin=subprocess.PIPE)
     out, _ = process.communicate(rows.to_csv(index=False), timeout=240)
     assert pd.read_csv(io.StringIO(out), dtype=str).ticket.tolist() == ["007"] * len(rows)

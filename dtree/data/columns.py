@@ -119,7 +119,8 @@ class Columns:
         gaps = self._gap_labels(place, found, labels.are_numbers(column.values))
         gaps.difference_update(column.values)
         places = zip(found, labels.positions(found, column.values), strict=True)
-        return Typed(column, labels.recode(codes, [np.nan if v in gaps else p for v, p in places]))
+        cells = labels.recode(codes, [np.nan if v in gaps else p for v, p in places])
+        return Typed(column, cells, _unseen_remark(column, found, cells))
 
     def labels(self, place: int) -> Typed:
         codes, found = self._factorize(place)
@@ -278,6 +279,18 @@ def _codes_remark(cells: Array, numbers: Floats) -> str:
     if len(long) and matches(pc.cast(long, pa.string()), r"^\d+$").all():
         return "labels, because the digits are too many for a number"
     return ""
+
+
+def _unseen_remark(column: Column, found: Iterable[str], cells: Floats) -> str:
+    if not (n_unseen := int((cells == len(column.values)).sum())):
+        return ""
+    remark = (
+        f"column {column.name!r}: {n_unseen:,} of {len(cells):,} values were unseen in training"
+    )
+    codes = {str(int(value)): value for value in column.values if labels.is_zero_led(value)}
+    if bare := next((cell for cell in found if cell in codes and cell not in column.values), None):
+        remark += f"; {bare!r} may be {codes[bare]!r} without its leading zeros"
+    return remark
 
 
 def _dictionary(cells: Array) -> tuple[Array, Array]:

@@ -35,6 +35,19 @@ def are_numbers(values: Iterable[Value]) -> bool:
     return all(_PLAIN_NUMBER.fullmatch(str(value)) for value in values)
 
 
+def is_zero_led(value: Value) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch("0[0-9]{1,30}", value))
+
+
+def lookalikes(values: Sequence[Value]) -> list[Value]:
+    """The first values that differ only in letter case, width or a last full stop, if any do."""
+    groups: dict[str, list[Value]] = {}
+    for value in values:
+        key = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".。")
+        groups.setdefault(key, []).append(value)
+    return next((group for group in groups.values() if len(group) > 1), [])
+
+
 def in_order(values: Sequence[Value]) -> tuple[Value, ...]:
     """Undeclared values, sorted: by size if all are numbers, else by code point."""
     if are_numbers(values):
@@ -51,13 +64,20 @@ def positions(found: Sequence[Value], known: Sequence[Value]) -> list[int]:
     """Each value's position among the known ones, or their count if it is not one of them.
 
     Tools retype values on the way, so 1, "1" and "1.0" match, as do True and "TRUE", unless the
-    known values tell them apart. "01" never matches "1".
+    known values tell them apart. "01" never matches "1", but a number cannot hold its zeros, so
+    it matches 1.
     """
     exact = {value: position for position, value in enumerate(known)}
     if all(value in exact for value in found):
         return [exact[value] for value in found]
     loose = {_loosely(value): position for value, position in reversed(exact.items())}
-    return [exact.get(value, loose.get(_loosely(value), len(known))) for value in found]
+    numbers: dict[Value, int] = {
+        int(value): at for value, at in reversed(exact.items()) if is_zero_led(value)
+    }
+    return [
+        exact.get(value, loose.get(_loosely(value), numbers.get(value, len(known))))
+        for value in found
+    ]
 
 
 def recode(codes: Any, positions: Sequence[float]) -> Floats:

@@ -1,7 +1,9 @@
 """A study's entry, made into a dataset. Nothing here learns a feature from the labels."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -21,6 +23,7 @@ TARGET_NAMES = ("class", "target", "label")
 MOST_NUMBERED_CLASSES = 20
 FEWEST_ROWS_TO_IDENTIFY = 5
 SHARE_DISTINCT_IN_IDENTIFIER = 0.95
+MOST_LOOKALIKE_NOTES = 5
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$|(编号|序号|学号|編號|序號|學號)$")
 
 
@@ -97,7 +100,7 @@ def _prepare(table: Table, spec: DatasetSpec, group: str | None) -> Prepared:
         columns=summaries,
         rows_read=len(table),
         rows_without_target=tuple(table.rows[~labelled].tolist()),
-        notes=table.notes,
+        notes=(*table.notes, *_lookalike_notes([schema.target, *schema.features])),
     )
     groups = special["group"].astype(np.int64) if "group" in special else None
     return Prepared(dataset, columns.table.rows, groups, decisions)
@@ -209,6 +212,16 @@ def _read_groups(columns: Columns, place: int) -> Typed:
     return typed
 
 
+def _lookalike_notes(columns: Iterable[Column]) -> list[str]:
+    """They may be slips of typing, or genotypes such as Aa and AA, so they are only pointed out."""
+    notes = (
+        f"In {column.name}, {some(group)} look alike, and are kept apart."
+        for column in columns
+        if (group := labels.lookalikes(column.values))
+    )
+    return list(islice(notes, MOST_LOOKALIKE_NOTES))
+
+
 def _count(typed: Typed) -> tuple[int, int]:
     """How many different values a column has, and how many gaps."""
     if typed.column.kind == "nominal":
@@ -216,9 +229,8 @@ def _count(typed: Typed) -> tuple[int, int]:
         return int(np.count_nonzero(counts[1:])), int(counts[0])
     ordered = np.sort(typed.cells)
     known = ordered[: ordered.searchsorted(np.nan)]
-    return int(np.count_nonzero(known[1:] != known[:-1])) + bool(len(known)), len(ordered) - len(
-        known
-    )
+    n_steps = int(np.count_nonzero(known[1:] != known[:-1]))
+    return n_steps + bool(len(known)), len(ordered) - len(known)
 
 
 def _why_identifier(typed: Typed, distinct: int, place: int, labelled: np.ndarray) -> str:

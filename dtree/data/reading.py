@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,13 +40,18 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(table.names, arrays, strict=True)), copy=False)
 
 
+class NewRows(NamedTuple):
+    """`cells` has a row per feature, and `kept` the columns that were asked for as written."""
+
+    cells: Floats
+    kept: list[Array]
+    notes: list[str]
+
+
 def read_cells(
     path: Path, features: Sequence[Column], reading: Reading | None = None, keep: Sequence[str] = ()
-) -> tuple[Floats, list[Array]]:
-    """A new file's cells, one row of them per feature, read as they were in training.
-
-    Also returns the columns of `keep` as they are written.
-    """
+) -> NewRows:
+    """A new file, read as the training file was."""
     reading = reading or Reading()
     amounts = {f.name for f in features if f.kind == "numeric" or f.edges}
     nominal = tuple({*keep, *(feature.name for feature in features)} - amounts)
@@ -62,7 +67,7 @@ def read_cells(
         gaps = {p: f.notation.missing_values + columns.gaps.get(p, ()) for p, f in wanted.items()}
         columns = replace(columns, gaps=gaps)
         typed = on_all_cores(lambda p: columns.read_as(p, wanted[p]), wanted, len(table))
-    return stacked(typed, len(table)), kept
+    return NewRows(stacked(typed, len(table)), kept, [each.note for each in typed if each.note])
 
 
 def _as_pandas(typed: Typed, declared: bool, categories: Callable[[Any], Any]) -> Any:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_HARMLESS = re.compile(r"[+-](\d+\.?\d*([eE][+-]?\d+)?)?")
+_HARMLESS = re.compile(r"[+-]([$€£¥￥]?\d[\d.,]*([eE][+-]?\d+)?([ \xa0]?[$€£¥￥%])?)?")
 
 
 def as_text(cell: str) -> str:
-    """The cell, after an apostrophe if it would be run as a formula. `-1` and `+` are not."""
+    """The cell, after an apostrophe if it would be run as a formula. `-1,50 €` and `+` are not."""
     return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
 
 

@@ -79,12 +79,19 @@ def _read(name: str, cell: Any) -> Any:
     text = _spelled(cell)
     if text in gaps or (kind != "text" and text.lower() in GAPS):
         return None
-    if kind == "date":
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if kind == "numeric":
-        return values[bisect_left(edges, float(cell))] if edges else float(cell)
-    return next((value for value in values if _spelled(value) == text), text)
+    try:
+        if kind == "date":
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if kind == "numeric":
+            return values[bisect_left(edges, float(cell))] if edges else float(cell)
+    except ValueError:
+        raise ValueError(f"column {name!r}: {cell!r} is not a plain number or date") from None
+    matches = [value for value in values if _spelled(value) == text]
+    if not isinstance(cell, str):
+        # A number cannot hold the leading zeros of a code.
+        matches += [value for value in values if re.fullmatch(f"0+{re.escape(text)}", str(value))]
+    return matches[0] if matches else text
 
 
 def _spelled(cell: Any) -> str:

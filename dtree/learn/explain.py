@@ -1,5 +1,6 @@
 """A node's working: what each feature offered on its rows, and why it came out as it did."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -7,7 +8,14 @@ import numpy as np
 
 from dtree.data.schema import Column, Dataset, Floats
 from dtree.jit import Array
-from dtree.learn.descent.asking import PURE, PURE_ENOUGH, SEARCHED, TOO_DEEP, TOO_LIGHT
+from dtree.learn.descent.asking import (
+    PURE,
+    PURE_ENOUGH,
+    SEARCHED,
+    TOO_DEEP,
+    TOO_LIGHT,
+    TOO_LIGHT_FOR_LEAVES,
+)
 from dtree.learn.descent.forest import NONE
 from dtree.learn.findings import Offer, Working
 from dtree.learn.hearing import Hearing, Reach
@@ -15,6 +23,7 @@ from dtree.learn.learner import Learner
 from dtree.learn.options import Options
 from dtree.learn.rules import RATIO_TIE
 from dtree.learn.sample import find_basis, take_sample
+from dtree.learn.search.choice import AVERAGE_SLACK
 from dtree.learn.search.criteria import CRITERIA
 from dtree.learn.training import lay_out
 from dtree.threads import Crew
@@ -25,8 +34,9 @@ MOST_VALUES_LISTED = 12
 STOPS = {
     PURE: "Its rows all have the same target.",
     TOO_DEEP: "It is at max_depth ({o.max_depth}).",
-    TOO_LIGHT: "It has too few rows for min_samples_split ({o.min_samples_split:g}), "
-    "or for two branches of min_samples_leaf ({o.min_samples_leaf:g}).",
+    TOO_LIGHT: "It has fewer rows than min_samples_split ({o.min_samples_split:g}).",
+    TOO_LIGHT_FOR_LEAVES: "It has too few rows for two branches of min_samples_leaf "
+    "({o.min_samples_leaf:g}).",
     PURE_ENOUGH: "Its impurity is at most min_impurity ({o.min_impurity:g}).",
 }
 PRUNED = {
@@ -131,7 +141,6 @@ class Explainer:
             elif options.thresholds == "mdl" and not self.dataset.schema.features[feature].values:
                 remark = "no allowed cut gains more than choosing it costs"
             return Offer(feature, None, remark=remark)
-        below = self.criterion.by_ratio and hearing.offers["gain"][feature] < hearing.least_gain
         each_value = tuple(
             replace(
                 self.value_hearing.candidate(mark, impurity),
@@ -140,8 +149,20 @@ class Explainer:
             for mark, (owner, value) in enumerate(self.values)
             if owner == feature and self.value_hearing.tests[mark] != NONE
         )
-        remark = "gain below the average" if below else ""
-        return Offer(feature, hearing.candidate(feature, impurity), tied, remark, each_value)
+        best = hearing.candidate(feature, impurity)
+        return Offer(feature, best, tied, self.remark(feature, best.gain), each_value)
+
+    def remark(self, feature: int, gain: float) -> str:
+        """What a reader needs to work out a gain by hand, and to see why it cannot win."""
+        hearing, remarks = self.hearing, []
+        offer, weight = hearing.offers[feature], float(hearing.node["weight"])
+        if (n_cuts := int(offer["n_cuts"])) > 1:
+            charge = math.log2(n_cuts) / weight
+            remarks.append(f"{gain + charge:.4f} less {charge:.4f} for {n_cuts:,} cuts")
+        if self.criterion.by_ratio and offer["gain"] < hearing.least_gain:
+            average = hearing.least_gain / weight + AVERAGE_SLACK
+            remarks.append("gain below the average" + f" ({average:.4f})" * (average < np.inf))
+        return ", ".join(remarks)
 
     def verdict(self, node: Node, winner: Test | None, tied: Array) -> str:
         options, columns = self.options, self.dataset.schema.features

@@ -142,7 +142,9 @@ def _charges(dataset: Dataset, options: Options) -> list[Block]:
     if np.isnan(dataset.cells).any():
         notes.append("A feature with gaps is scored on its known rows, and scaled by their share.")
     if options.thresholds == "mdl" and not all(each.values for each in dataset.schema.features):
-        notes.append("A numeric feature's gain is net of C4.5's charge for choosing a threshold.")
+        notes.append(
+            "C4.5 charges a numeric feature's gain log₂(cuts) / n for choosing a threshold."
+        )
     return [note(" ".join(notes))] if notes else []
 
 

@@ -50,7 +50,8 @@ class Workers:
         with theirs:
             arguments = [json.dumps(paths), str(results.folder.absolute()), str(theirs.fileno())]
             self._server = subprocess.Popen(
-                [sys.executable, "-P", "-c", _SERVER, *arguments],
+                # When workers end, joblib's trackers clean up after them, and need not say so.
+                [sys.executable, "-P", "-W", "ignore:resource_tracker", "-c", _SERVER, *arguments],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 process_group=0,

@@ -216,7 +216,7 @@ class TestANewFile:
 
         def read(text):
             (tmp_path / "new.csv").write_text(text)
-            return read_cells(tmp_path / "new.csv", found.dataset.schema.features)[0].T
+            return read_cells(tmp_path / "new.csv", found.dataset.schema.features).cells.T
 
         return read
 

@@ -25,7 +25,7 @@ from dtree.learn.search.offers import gather_offers
 from dtree.learn.training import Training
 
 # Why a node is not searched.
-SEARCHED, PURE, TOO_DEEP, TOO_LIGHT, PURE_ENOUGH = range(5)
+SEARCHED, PURE, TOO_DEEP, TOO_LIGHT, TOO_LIGHT_FOR_LEAVES, PURE_ENOUGH = range(6)
 
 
 @step
@@ -34,8 +34,10 @@ def reason_to_stop(rules: Record, summary: Array, node: Record, target: float, d
         return PURE
     if depth >= rules.max_depth:
         return TOO_DEEP
-    if node.weight < max(rules.min_split, 2 * rules.min_leaf) - 2 * WEIGHT_TIE:
+    if node.weight < rules.min_split - 2 * WEIGHT_TIE:
         return TOO_LIGHT
+    if node.weight < 2 * rules.min_leaf - 2 * WEIGHT_TIE:
+        return TOO_LIGHT_FOR_LEAVES
     limit = rules.min_impurity * (1 + ROUNDING)
     return PURE_ENOUGH if limit and impurity(rules, summary, node, target) <= limit else SEARCHED
 

@@ -73,6 +73,7 @@ OFFER = np.dtype(
         ("high", "i4"),
         ("first_route", "i4"),
         ("n_routes", "i4"),
+        ("n_cuts", "i4"),  # how many it was charged for choosing among
         ("gain", "f8"),
         ("information", "f8"),
     ],

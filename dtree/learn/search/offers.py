@@ -137,6 +137,7 @@ def offer_to_whole(data: Training, bench: Bench, order: Array, n_rows: int, n_as
     for index in range(len(data.features)):
         feature, offer = data.features[index], offers[index]
         offer.feature, offer.low, offer.high, offer.first_route, offer.n_routes = index, 0, 0, 0, 0
+        offer.n_cuts = 1
         offer.gain = reach[index] = -np.inf
         bench.picks[index * n_asks] = index
         column = order[feature.slot * n_rows : (feature.slot + 1) * n_rows]

@@ -34,26 +34,32 @@ def start_over(goal: Record, table: Table) -> None:
 
 
 @step
-def total_both(goal: Record, table: Table, present: Array) -> None:
-    sums = table.sums
-    start_over(goal, table)
-    for index in present:
-        move(goal, table, index, 1.0)
-    sums[BOTH, -1] = sums[FIRST, -1]
-    for channel in range(goal.n_channels):
-        sums[BOTH, channel] = sums[FIRST, channel]
-    start_over(goal, table)
+def total_both(goal: Record, table: Table) -> None:
+    """Summed afresh: subtracting a heavy row from the known totals would lose digits."""
+    weight = 0.0
+    for index in range(np.uintp(goal.n_bins)):
+        weight += table.bins[index].weight
+    table.sums[BOTH, -1] = weight
+    for channel in range(np.uintp(goal.n_channels)):
+        amount = 0.0
+        for index in range(np.uintp(goal.n_bins)):
+            amount += table.amounts[index, channel]
+        table.sums[BOTH, channel] = amount
 
 
 @inlined_step
-def score_groups(goal: Record, sums: Array) -> float:
-    criterion, weight, rest = goal.criterion, sums[FIRST, -1], sums[BOTH, -1] - sums[FIRST, -1]
+def score_move(goal: Record, table: Table, index: int, direction: float) -> float:
+    """The merit that the groups would have after a move."""
+    criterion, sums, value = goal.criterion, table.sums, np.uintp(index)
+    weight = sums[FIRST, -1] + direction * table.bins[value].weight
+    rest = sums[BOTH, -1] - weight
     if min(weight, rest) < goal.min_leaf:
         return -np.inf
     first = second = 0.0
     for channel in range(np.uintp(goal.n_channels)):
-        first += term(criterion, sums[FIRST, channel])
-        second += term(criterion, sums[BOTH, channel] - sums[FIRST, channel])
+        amount = sums[FIRST, channel] + direction * table.amounts[value, channel]
+        first += term(criterion, amount)
+        second += term(criterion, sums[BOTH, channel] - amount)
     return merit(criterion, weight, first) + merit(criterion, rest, second)
 
 
@@ -72,9 +78,7 @@ def by_majority(table: Table, present: Array, ask: Record) -> float:
 def one_against_the_rest(goal: Record, table: Table, present: Array, tie: float) -> float:
     best, chosen = -np.inf, -1
     for index in present:
-        move(goal, table, index, 1.0)
-        score = score_groups(goal, table.sums)
-        move(goal, table, index, -1.0)
+        score = score_move(goal, table, index, 1.0)
         if score > best + tie:
             best, chosen = score, index
     for index in present:
@@ -91,8 +95,9 @@ def exhaustively(goal: Record, table: Table, present: Array, tie: float) -> floa
         while not count >> bit & 1:
             bit += 1
         members ^= 1 << bit
-        move(goal, table, present[bit], 1.0 if members >> bit & 1 else -1.0)
-        score = score_groups(goal, table.sums)
+        direction = 1.0 if members >> bit & 1 else -1.0
+        score = score_move(goal, table, present[bit], direction)
+        move(goal, table, present[bit], direction)
         if score > best + tie:
             best, chosen = score, members
     for bit in range(len(present)):
@@ -111,8 +116,8 @@ def by_ordering(goal: Record, table: Table, present: Array, own: int, tie: float
         start_over(goal, table)
         n_chosen = 0
         for at in range(len(present) - 1):
+            score = score_move(goal, table, present[at], 1.0)
             move(goal, table, present[at], 1.0)
-            score = score_groups(goal, table.sums)
             if score > best + tie:
                 best, n_chosen = score, at + 1
         for at in range(len(present) if n_chosen else 0):
@@ -131,13 +136,11 @@ def refine(goal: Record, table: Table, present: Array, tie: float, best: float) 
         before = best
         for index in present:
             direction = 1.0 if table.bins[index].branch else -1.0
-            move(goal, table, index, direction)
-            score = score_groups(goal, table.sums)
+            score = score_move(goal, table, index, direction)
             if score > best + tie:
                 best = score
                 table.bins[index].branch ^= 1
-            else:
-                move(goal, table, index, -direction)
+                move(goal, table, index, direction)
         if best == before:
             break
     return best
@@ -167,7 +170,8 @@ def group_values(goal: Record, table: Table, ask: Record, own: int) -> float:
         return -np.inf
     if goal.criterion == AGREEMENT:
         return by_majority(table, present, ask)
-    total_both(goal, table, present)
+    total_both(goal, table)
+    start_over(goal, table)
     if goal.nominal_kind == ONE_VS_REST or len(present) == 2:
         return one_against_the_rest(goal, table, present, ask.tie)
     if goal.n_classes > 2 and len(present) <= MOST_EXHAUSTIVE:

@@ -36,6 +36,7 @@ def complete(
 ) -> None:
     """Charge a cut's gain for the choice among the allowed cuts, and add its information."""
     if goal.mdl:
+        offer.n_cuts = n_allowed
         offer.gain -= math.log2(n_allowed)
         if offer.gain <= RATIO_TIE * ask.rest:
             offer.gain = -np.inf
