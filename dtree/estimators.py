@@ -103,7 +103,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return to_dict(self._tree)
 
     def export(self, to: str = "text") -> str:
-        """The tree as text, rules, sql, python, dot or mermaid."""
+        """The tree in a format of `dtree export`, such as text, rules or sql."""
         if to not in FORMATS:
             raise DtreeError(f"cannot export to {to!r}; the formats are {', '.join(FORMATS)}")
         return export(self._tree, to)

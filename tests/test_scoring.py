@@ -39,6 +39,11 @@ def test_columns_are_found_by_name_and_read_as_in_training():
     assert notes == ["column 'code': 1 of 4 values were unseen in training"]
 
 
+def test_codes_that_lost_their_zeros_are_named_as_the_cause():
+    _, notes = score("code,y\n" + "01067,a\n80331,b\n" * 3, "code\n1067\n80331\n")
+    assert notes[0].endswith("training; '1067' may be '01067' without its leading zeros")
+
+
 def test_a_missing_column_is_named():
     with pytest.raises(DtreeError, match="no column 'code'"):
         score(CODES, "kode,unused\n1,1\n")

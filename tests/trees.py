@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree.data.schema import Column, Dataset, Schema
-from dtree.tree.model import Kind, Node, Tree
+from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Node, Tree
 from dtree.tree.model import Test as Question
 
 AWKWARD = ("R&D<5", '6"', "C:\\", "O'Neil", "a|b", "<script>", "=1+1", "好瓜", "01", "1", "None")
@@ -19,6 +19,28 @@ FEATURES = (
 CLASSES = Column("y", "nominal", ("it's", "=1+1", "否"))
 NUMBER = Column("y", "numeric")
 NOON = 1_704_283_200.0
+
+
+def from_nodes(schema, nodes):
+    records = []
+    tests = []
+    routes = []
+    for node in nodes:
+        fallback = NO_BRANCH if node.fallback is None else node.fallback
+        links = (len(tests), len(node.tests), node.children.start, len(node.children))
+        records.append((*links, fallback, node.weight, node.impurity))
+        for test in node.tests:
+            pairs = [(value, side) for side, group in enumerate(test.groups) for value in group]
+            tests.append((test.feature, test.kind, len(routes), len(pairs), test.threshold))
+            routes += sorted(pairs)
+    predictions = np.array([node.prediction for node in nodes], np.float64)
+    return Tree(
+        schema,
+        np.array(records, NODE),
+        np.array(tests, TEST),
+        np.array(routes, ROUTE),
+        predictions,
+    )
 
 
 def random_tree(seed, target=CLASSES, size=40):
@@ -64,7 +86,7 @@ def random_tree(seed, target=CLASSES, size=40):
         nodes.append(Node(weight, 0.5, outputs, tuple(tests), children, fallback))
         weights = np.append(1, random.integers(0 if multiway else 1, 4, n_branches - 1))
         waiting += [(w, prediction() if w else outputs) for w in weight * weights / weights.sum()]
-    return Tree.from_nodes(Schema(FEATURES, target), nodes)
+    return from_nodes(Schema(FEATURES, target), nodes)
 
 
 def chain(depth, fallback=0):
@@ -76,7 +98,7 @@ def chain(depth, fallback=0):
         nodes.append(Node(depth + 1 - x, 0.5, (0.5, 0.5), (test,), children, fallback))
         nodes.append(Node(1, 0, (1 - x % 2, x % 2)))
     nodes.append(Node(1, 0, (1 - depth % 2, depth % 2)))
-    return Tree.from_nodes(Schema(FEATURES[:1], Column("y", "nominal", ("even", "odd"))), nodes)
+    return from_nodes(Schema(FEATURES[:1], Column("y", "nominal", ("even", "odd"))), nodes)
 
 
 def dataset_of(cells, targets, classes=()):

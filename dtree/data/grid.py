@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from io import TextIOWrapper
 from itertools import chain, islice
 from typing import Any
@@ -52,6 +53,25 @@ def trimmed(text: Array) -> Array:
     text = pc.utf8_trim(text, PADDING)
     empty = pc.equal(pc.binary_length(text), 0)
     return pc.if_else(empty, None, text) if empty.true_count else text
+
+
+def simplified(chunks: Array) -> Array:
+    """An Arrow column in one of the types that a Table holds, if there is one for it."""
+    column, types = chunks.combine_chunks(), pa.types
+    if types.is_floating(column.type) or types.is_decimal(column.type):
+        # Through text, a decimal becomes the float nearest to it.
+        exact = pc.cast(column, pa.string()) if types.is_decimal(column.type) else column
+        return pc.cast(exact, pa.float64())
+    if types.is_date(column.type):
+        return pc.cast(column, pa.timestamp("us"))
+    if types.is_dictionary(column.type):
+        return pc.cast(column, pa.dictionary(pa.int32(), pa.string(), ordered=True))
+    if types.is_duration(column.type):
+        return pa.array(column.to_pandas().dt.total_seconds())
+    if not (types.is_integer(column.type) or types.is_timestamp(column.type)):
+        with suppress(pa.ArrowException):
+            return trimmed(pc.cast(column, pa.string()))
+    return column
 
 
 def tabulate(

@@ -142,9 +142,7 @@ def _charges(dataset: Dataset, options: Options) -> list[Block]:
     if np.isnan(dataset.cells).any():
         notes.append("A feature with gaps is scored on its known rows, and scaled by their share.")
     if options.thresholds == "mdl" and not all(each.values for each in dataset.schema.features):
-        notes.append(
-            "C4.5 charges a numeric feature's gain log₂(cuts) / n for choosing a threshold."
-        )
+        notes.append("C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut.")
     return [note(" ".join(notes))] if notes else []
 
 

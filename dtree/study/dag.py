@@ -41,7 +41,8 @@ class Dag:
             sys.exit(f"dtree: {error}")
         self.report = str(self._given.folder / "report.md")
         self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
-        if workflow.is_main_process and workflow.modifier.is_main_snakefile():
+        self._stands_alone = workflow.modifier.is_main_snakefile()
+        if workflow.is_main_process and self._stands_alone:
             signal.signal(signal.SIGINT, self._interrupt)
             collect_garbage_rarely()
 
@@ -97,7 +98,7 @@ class Dag:
         elif self.workflow.local_exec and (scheduling := self.workflow.scheduling_settings):
             # The limit is meant for clusters, and its timers would add a second to every run.
             scheduling.max_jobs_per_timespan = None
-            if scheduling.scheduler == "greedy":
+            if self._stands_alone and scheduling.scheduler == "greedy":
                 # After each job it would weigh all that are ready, and list all the rest unread.
                 scheduling.subsample = scheduling.subsample or 2 * self._cores
                 JobScheduler.remaining_jobs = ()

@@ -1,6 +1,7 @@
 """A study's file, read without the guesses by which YAML would turn the label `no` into False."""
 
 import re
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from dtree.mistakes import Mistake, Place
 # Aliases can make a small file unfold without end.
 MAX_VALUES = 1_000_000
 NOTHING = ("", "~", "null", "Null", "NULL")
-WORDS = {"true": True, "yes": True, "false": False, "no": False}
+WORDS = {"true": True, "yes": True, "false": False, "no": False, ".inf": inf, "infinity": inf}
 LOOKALIKES = {
     "\t": "a tab, where YAML needs spaces",
     "\u00a0": "a no-break space, which YAML does not take for a space",

@@ -46,7 +46,10 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
     """A tree learner with its options, or an estimator with its params."""
 
     model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, json_schema_extra=_hide_defaults
+        extra="forbid",
+        use_attribute_docstrings=True,
+        json_schema_extra=_hide_defaults,
+        ser_json_inf_nan="constants",
     )
 
     estimator: str | None = None

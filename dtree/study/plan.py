@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
@@ -33,6 +33,8 @@ FILE_ENDINGS = (".html", ".json", ".md", ".npz", ".svg")
 
 class Plan(BaseModel):
     """All but `folder`, which the study's paths start from, is the same wherever it is run."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     study: Study
     checksums: dict[str, str]

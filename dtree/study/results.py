@@ -37,9 +37,6 @@ class Results:
         except Timeout:
             raise DtreeError(f"another run is using {self.folder.resolve()}") from None
 
-    def unlock(self) -> None:
-        self._lock.release()
-
     def leave_plan(self, plan: Plan) -> None:
         """For jobs in other processes."""
         text = plan.model_dump_json(exclude_unset=True).encode()
@@ -50,6 +47,10 @@ class Results:
 
     def state_file(self, job: Job, ending: str) -> Path:
         return self.state / job.stage / f"{job.name}.{ending}"
+
+    def log(self, job: Job, text: str) -> None:
+        with suppress(OSError), self.state_file(job, "log").open("ab") as file:
+            file.write(text.encode(errors="backslashreplace"))
 
     def record(self, job: Job) -> Record:
         return Record.read(self.state_file(job, "json"))

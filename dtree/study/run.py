@@ -120,7 +120,7 @@ class Run:
             self._failed[job] = failure.reason
             results.discard(job)
             results.save(job, Record(key=job.key, status="failed", reason=failure.reason), {})
-            results.state_file(job, "log").write_text(failure.details, "utf-8")
+            results.log(job, failure.details)
             if job is self.report:
                 raise DtreeError(failure.reason)
 

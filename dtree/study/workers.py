@@ -6,6 +6,7 @@ Each of Snakemake's threads hands its job to a worker and waits.
 
 import atexit
 import gc
+import io
 import json
 import os
 import signal
@@ -14,7 +15,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
@@ -83,7 +84,10 @@ class Workers:
 
     def _free_worker(self) -> Connection:
         with suppress(Empty):
-            return self._idle.get_nowait()
+            # An idle worker has nothing to say, unless it has been killed.
+            while (worker := self._idle.get_nowait()).poll():
+                worker.close()
+            return worker
         ours, theirs = Pipe()
         with theirs:
             socket.send_fds(self._control, [b"+"], [theirs.fileno()])
@@ -118,16 +122,21 @@ def _work(
     lock = Lock()
 
     def tell(*message: object) -> None:
-        with lock:
-            connection.send(message)
+        if not connection.closed:
+            with lock:
+                connection.send(message)
 
+    # An estimator's own processes would keep the connection open after this one has crashed.
+    os.register_at_fork(after_in_child=connection.close)
     warnings.showwarning = lambda text, kind, *_, **__: tell("warn", kind.__name__, str(text))
     progress, say = partial(tell, "progress"), partial(tell, "say")
     with suppress(EOFError, ConnectionError):
         while True:
             stage, name, script, threads = connection.recv()
             work = Work(plan, results, jobs[stage, name], threads, progress, say)
-            failure = attempt(work, script)
-            sys.stdout.flush()
+            with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+                failure = attempt(work, script)
+            if text := printed.getvalue():
+                results.log(work.job, text)
             tell("done", failure)
     os._exit(0)

@@ -5,7 +5,6 @@ split, then its surrogates. If none can, it takes the node's `fallback` branch, 
 none, every branch in proportion to the children's weights.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -115,28 +114,6 @@ class Tree:
             tuple(Test.from_record(test, self.routes) for test in tests),
             range(first_child, first_child + n_children),
             None if fallback == NO_BRANCH else fallback,
-        )
-
-    @classmethod
-    def from_nodes(cls, schema: Schema, nodes: Sequence[Node]) -> Self:
-        records = []
-        tests: list[tuple[int, int, int, int, float]] = []
-        routes: list[tuple[int, int]] = []
-        for node in nodes:
-            fallback = NO_BRANCH if node.fallback is None else node.fallback
-            links = (len(tests), len(node.tests), node.children.start, len(node.children))
-            records.append((*links, fallback, node.weight, node.impurity))
-            for test in node.tests:
-                pairs = [(value, side) for side, group in enumerate(test.groups) for value in group]
-                tests.append((test.feature, test.kind, len(routes), len(pairs), test.threshold))
-                routes += sorted(pairs)
-        predictions = np.array([node.prediction for node in nodes], np.float64)
-        return cls(
-            schema,
-            np.array(records, NODE),
-            np.array(tests, TEST),
-            np.array(routes, ROUTE),
-            predictions,
         )
 
     @cached_property

@@ -69,3 +69,9 @@ def test_a_list_keeps_its_numbers():
 def test_a_fault_is_named(X, y, weights, message):
     with pytest.raises(DtreeError, match=message):
         infer_dataset(X, y, "classification", weights)
+
+
+def test_a_number_matches_the_code_whose_leading_zeros_it_cannot_hold():
+    features = [Column("x0", "nominal", ("01067", "80331"))]
+    assert_array_equal(encode([[1067], [80331], [67]], features), [[0, 1, 2]])
+    assert_array_equal(encode([["1067"]], features), [[2]])

@@ -237,3 +237,9 @@ class TestANewFile:
             read("code,x,age\n1,1,1\n")
         with pytest.raises(DtreeError, match=r"'x', row 1 \(line 2\): 'high' is not a number"):
             read("code,x,day,age\n1,high,,1\n")
+
+
+def test_labels_that_look_alike_are_kept_apart_and_pointed_out(prepared):
+    found = prepared(table(x="ababab", y=["ja", "nein", "NEIN"] * 2))
+    assert found.dataset.schema.target.values == ("NEIN", "ja", "nein")
+    assert found.decisions.notes == ("In y, 'NEIN', 'nein' look alike, and are kept apart.",)

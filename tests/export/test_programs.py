@@ -19,13 +19,13 @@ from dtree.errors import DtreeError
 from dtree.export.formats import export
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
-from dtree.tree.model import Kind, Node, Tree, most_probable
+from dtree.tree.model import Kind, Node, most_probable
 from dtree.tree.model import Test as Question
 from dtree.tree.predict import predict
 from dtree.tree.storage import from_json, to_json
 from tests.export.running import RUNNERS, as_columns, in_duckdb, in_python, in_sqlite, load_python
 from tests.learn.tables import any_options, problems, quick, tables
-from tests.trees import CLASSES, NOON, NUMBER, chain, probing_cells, random_tree
+from tests.trees import CLASSES, NOON, NUMBER, chain, from_nodes, probing_cells, random_tree
 
 each_runner = pytest.mark.parametrize("run", RUNNERS)
 
@@ -46,7 +46,7 @@ def assert_agrees(run, tree, cells):
 def stump(column, test):
     """Says `a` for the first branch and `b` for the second, which also gets the gaps."""
     nodes = [Node(3, 0, (0, 1), (test,), range(1, 3), 1), Node(1, 0, (1, 0)), Node(2, 0, (0, 1))]
-    return Tree.from_nodes(Schema((column,), Column("y", "nominal", ("a", "b"))), nodes)
+    return from_nodes(Schema((column,), Column("y", "nominal", ("a", "b"))), nodes)
 
 
 @each_runner
@@ -147,6 +147,10 @@ def test_python_takes_cells_as_csv_and_pandas_give_them():
     assert "".join(code({"x": cell}) for cell in ["1", 1, 1.0, "01", pd.NA]) == "aaabb"
     with pytest.raises(KeyError, match="x"):
         code({"X": "1"})
+    code = load_python(stump(Column("x", "nominal", ("01067", "80331")), first))["predict"]
+    assert "".join(code({"x": cell}) for cell in ["01067", 1067, 1067.0, "1067", 67]) == "aaabb"
+    with pytest.raises(ValueError, match="column 'x': '7,5 %'"):
+        number({"x": "7,5 %"})
 
 
 def test_python_gives_the_probabilities():

@@ -16,9 +16,9 @@ from dtree.export.paths import path_finder
 from dtree.export.rules import rules_of
 from dtree.export.spreadsheet import as_text
 from dtree.report.thresholds import Shortener
-from dtree.tree.model import Kind, Node, Tree
+from dtree.tree.model import Kind, Node
 from dtree.tree.model import Test as Question
-from tests.trees import NOON, NUMBER, chain, dataset_of
+from tests.trees import NOON, NUMBER, chain, dataset_of, from_nodes
 
 SCHEMA = Schema(
     (Column("x", "numeric"), Column("sky", "nominal", ("fog", "rain", "snow", "sun"))),
@@ -32,7 +32,7 @@ def split(test, first_child, n_children=2, fallback=None):
     return Node(9, 0, (0.5, 0.5), (test,), children, fallback)
 
 
-TREE = Tree.from_nodes(
+TREE = from_nodes(
     SCHEMA,
     [
         split(Question(0, Kind.AT_MOST, 5.0), 1),
@@ -68,14 +68,14 @@ def test_rules_say_one_thing_of_each_feature():
         "IF x > 5 AND sky = fog THEN play = yes (2)",
     ]
     first, second = (Question(1, Kind.ONE_VS_REST, groups=((value,), ())) for value in (3, 0))
-    tree = Tree.from_nodes(SCHEMA, [split(first, 1), YES, split(second, 3), YES, NO])
+    tree = from_nodes(SCHEMA, [split(first, 1), YES, split(second, 3), YES, NO])
     assert rules_of(tree, [4, 2]) == {4: ["sky not in {fog, sun}"], 2: ["sky != sun"]}
 
 
 def test_bins_read_as_intervals():
     age = Column("age", "nominal", intervals((18.0, 40.0)), (18.0, 40.0))
     nodes = [split(Question(0, Kind.MULTIWAY), 1, 3), YES, NO, YES]
-    tree = Tree.from_nodes(replace(SCHEMA, features=(age,)), nodes)
+    tree = from_nodes(replace(SCHEMA, features=(age,)), nodes)
     assert [rule for (rule,) in rules_of(tree, [1, 2, 3]).values()] == [
         "age ≤ 18",
         "age in (18, 40]",
@@ -104,13 +104,13 @@ def test_paths_own_up_to_steps_that_the_value_did_not_decide():
 def test_a_path_cuts_long_lists_of_values_short():
     schema = replace(SCHEMA, features=(Column("shop", "nominal", tuple(range(50))),))
     test = Question(0, Kind.SUBSET, groups=((0, 1), tuple(range(2, 50))))
-    tree = Tree.from_nodes(schema, [split(test, 1), YES, NO])
+    tree = from_nodes(schema, [split(test, 1), YES, NO])
     paths = path_finder(tree)(np.array([[0.0, 9.0]]), np.array([1, 2]))
     assert paths == ["shop in {0, 1}", "shop in {2, 3, 4 and 45 more}"]
 
 
 def test_a_tree_of_one_leaf():
-    tree = Tree.from_nodes(SCHEMA, [NO])
+    tree = from_nodes(SCHEMA, [NO])
     assert (to_dict(tree), export(tree, "text")) == ("no", "no (4/1)\n")
     assert export(tree, "rules") == "IF true THEN play = no (4/1)\n"
     assert path_finder(tree)(np.zeros((2, 1)), np.zeros(1, int)) == [""]
@@ -149,7 +149,7 @@ def test_printed_midpoints_are_short_and_place_every_value_as_the_tree_does():
 )
 def test_thresholds_shorten_only_as_far_as_the_data_allow(kind, threshold, values, exact, short):
     schema = replace(SCHEMA, features=(Column("x", kind),))
-    tree = Tree.from_nodes(schema, [split(Question(0, Kind.AT_MOST, threshold), 1), YES, NO])
+    tree = from_nodes(schema, [split(Question(0, Kind.AT_MOST, threshold), 1), YES, NO])
     assert rules_of(tree, [1])[1] == [f"x <= {exact}"]
     dataset = replace(dataset_of([[*values, np.nan]], [0, 1, 0]), schema=schema)
     shown = Shortener(dataset).tree(tree, [0])
@@ -171,7 +171,7 @@ def test_mermaid_labels_hold_no_markup():
 
 
 def test_only_formulas_are_guarded_in_a_spreadsheet():
-    for formula in ("=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "-inf"):
+    for formula in ("=1+1", "+A1", "-2+3", "-$A$1", "-1 A1", "@SUM(A1)", " =1", "\t1", "-inf"):
         assert as_text(formula) == f"'{formula}"
-    for text in ("yes", "-1", "+1", "-1.5e-3", "+", "-", "<=50K", ""):
+    for text in ("yes", "-1", "+1", "-1.5e-3", "-1.029,78 €", "-$5", "+", "-", "<=50K", ""):
         assert as_text(text) == text

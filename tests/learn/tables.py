@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from dtree.data.schema import Column, Dataset, Schema
 from dtree.learn.options import Options
+from dtree.learn.search.criteria import CRITERIA
 
 
 def table(cells, targets, n_values=(), n_classes=0, weights=None):
@@ -64,9 +65,10 @@ def tables(most_rows=30, gaps=(0, 0.1, 0.3), weights=("equal", "counts", "any", 
 
 def growing_options(pick, dataset):
     """Options that fit a dataset, with `pick` choosing among each list."""
-    classes = dataset.schema.target.values
     chosen = {
-        "criterion": pick(["gini", "gain", "gain_ratio"] if classes else ["squared_error"]),
+        "criterion": pick(
+            [name for name, row in CRITERIA.items() if row.task == dataset.schema.task]
+        ),
         "splits": pick(["subset", "multiway", "one_vs_rest"]),
         "missing": "fractional",
         "max_depth": pick([None, None, None, 1, 3]),

@@ -41,6 +41,7 @@ def test_identical_columns_tie_and_the_first_wins():
     [
         ({"max_depth": 0}, "max_depth (0)"),
         ({"min_samples_split": 9}, "min_samples_split (9)"),
+        ({"min_samples_leaf": 3}, "It has too few rows for two branches of min_samples_leaf (3)."),
         ({"min_impurity": 0.5}, "min_impurity (0.5)"),
         ({"min_gain": 0.9}, "min_gain (0.9)"),
         ({"prune": "cost_complexity", "cp": 2}, "x0 could split it, but it was pruned"),
@@ -55,3 +56,12 @@ def test_only_the_best_offers_are_kept_when_asked():
     every, two = workings(dataset)[0].offers, workings(dataset, most=2)[0].offers
     assert len(every) > 2
     assert set(two) == set(sorted(every, key=lambda offer: -offer.best.gain)[:2])
+
+
+def test_the_charge_for_a_cut_and_the_average_gain_are_shown():
+    cells = [range(8), [0, 0, 0, 1, 0, 1, 1, 1]]
+    dataset = table(cells, [0] * 4 + [1] * 4, n_values=[0, 2], n_classes=2)
+    numeric, nominal = workings(dataset, algorithm="c45")[0].offers
+    # Five cuts leave two rows a side, and log2(5) / 8 = 0.2902. 1 - H(1/4) = 0.1887.
+    assert numeric.remark == "1.0000 less 0.2902 for 5 cuts"
+    assert nominal.remark == "gain below the average (0.4492)"

@@ -15,7 +15,8 @@ from dtree.export.dot import to_dot
 from dtree.learn.findings import Stability
 from dtree.report.drawing import draw
 from dtree.tree import model
-from dtree.tree.model import Kind, Node, Tree
+from dtree.tree.model import Kind, Node
+from tests.trees import from_nodes
 
 X = Column("x", "numeric")
 TWO_CLASSES = Column("y", "nominal", ("a", "b"))
@@ -31,7 +32,7 @@ def fan(feature, values):
     leaves = [
         Node(weight, 0, tuple(row)) for weight, row in zip(weights, np.eye(size), strict=True)
     ]
-    return Tree.from_nodes(schema, [root, *leaves])
+    return from_nodes(schema, [root, *leaves])
 
 
 def binary(n_splits, *, chain=False, threshold=0.5):
@@ -43,7 +44,7 @@ def binary(n_splits, *, chain=False, threshold=0.5):
         weight = sum(nodes[child].weight for child in children)
         split = (model.Test(0, Kind.AT_MOST, threshold),)
         nodes[index] = Node(weight, 0.5, (0.6, 0.4), split, children)
-    return Tree.from_nodes(Schema((X,), TWO_CLASSES), nodes)
+    return from_nodes(Schema((X,), TWO_CLASSES), nodes)
 
 
 def texts(svg):

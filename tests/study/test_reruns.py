@@ -31,7 +31,7 @@ def complete(folder, out="results"):
     for job in filter(run.pending.__contains__, run.jobs):
         run.perform(job, getattr(import_module(f"workflow.scripts.{job.stage}"), job.stage))
         run.results.state_file(job, "done").touch()
-    run.results.unlock()
+    run.results._lock.release()
     return run.failures()
 
 

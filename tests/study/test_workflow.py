@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import resource
 import shutil
 import signal
@@ -12,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from dtree.study.plan import Plan
 from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
 
 SNAKEFILE = ("--snakefile", ROOT / "Snakefile")
@@ -31,16 +33,19 @@ class Waiting(DummyClassifier):
 
 
 CRASHING = """
-import os, pathlib, signal, warnings
+import os, pathlib, signal, time, warnings
 from sklearn.dummy import DummyClassifier
 
 class Crashing(DummyClassifier):
     def fit(self, X, y):
+        if not os.fork():
+            time.sleep(600)
         os.kill(os.getpid(), signal.SIGKILL)
 
 class Noting(DummyClassifier):
     def fit(self, X, y):
         (pathlib.Path(__file__).parent / f"pid-{os.getpid()}").touch()
+        print("fitting")
         warnings.warn(f"saw {len(y)} rows", FutureWarning)
         return super().fit(X, y)
 """
@@ -175,6 +180,25 @@ def test_jobs_share_a_process_for_each_core_and_warn_once(tmp_path):
     shown = dtree(tmp_path, "run", "study.yaml", "--", "--cores", 2)
     assert len(list(tmp_path.glob("pid-*"))) in (1, 2)
     assert shown.stderr.count("FutureWarning: saw") == 1
+    logs = (tmp_path / "results" / ".dtree" / "evaluate").glob("fish-noting*.log")
+    assert [log.read_text() for log in logs] == ["fitting\n" * 5] * 4
+
+
+def test_an_estimator_keeps_its_infinite_setting_and_its_processes_end_quietly(
+    tmp_path, monkeypatch
+):
+    text = """
+datasets: {loan: {path: data/loan.csv}}
+algorithms:
+  bagging: {estimator: sklearn.ensemble.BaggingClassifier, params: {n_jobs: 2}}
+  plain: {estimator: sklearn.linear_model.LogisticRegression, params: {C: .inf}}
+evaluation: {method: k_fold, folds: 2}
+"""
+    write_study(tmp_path, text)
+    assert "resource_tracker" not in dtree(tmp_path, "run", "study.yaml").stderr
+    monkeypatch.chdir(tmp_path)
+    again = Plan.from_file(tmp_path / "results" / "provenance.json")
+    assert again.learners["plain"].params == {"C": math.inf}
 
 
 def test_a_run_that_cannot_write_its_files_resumes(reference, tmp_path):

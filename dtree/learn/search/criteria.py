@@ -5,6 +5,7 @@ residual to the only channel. A set of rows has a *moment*, the sum of one `term
 a `merit` that follows from its moment and weight. A split gains its branches' merits less their
 parent's. So moving one row changes one term, and costs the same however many classes there are.
 
+A new formula is a number, and a case in both `term` and `merit`, whose last case is entropy's.
 Merit must be convex in the amounts, and double when they all do: leave-one-out's bounds need that.
 """
 
