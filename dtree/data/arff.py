@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtree.data.bulk import BULK_BYTES, parse
 from dtree.data.grid import text_lines, transposed
 from dtree.data.limits import check_shape
 from dtree.data.numerals import mask, parse_numbers
@@ -22,6 +23,7 @@ Lines = Iterator[tuple[int, str]]
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}'"]|[^\0- ,{}%'"]+""")
 _NEEDS_TOKENS = re.compile(r"""[\0- {}%'"]|,$""")
+_ONE_TOKEN = r"""^([^\x00- ,{}%'"]+|'[^'\\]*'|"[^"\\]*")$"""
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
 _JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
@@ -30,13 +32,17 @@ _JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a":
 def read_arff(data: Bytes, reading: Reading) -> Table:
     data, notes = as_utf8(data, reading.encoding)
     numbered = ((number, line.strip()) for number, line in enumerate(text_lines(data), 1))
-    names, types = _read_header(numbered)
+    names, types, header_end = _read_header(numbered)
     # A few bytes of sparse rows can stand for very many cells.
     check_shape(count_lines(data) - len(names) - 2, len(names))
     zeros = [type_[1] if type_[0] == "{" else "0" for type_ in types]
-    numbers: list[int] = []
-    columns = transposed(_read_rows(numbered, zeros, numbers), len(names))
-    table = Table.of(names, columns, lines=np.array(numbers), declared=True, notes=notes)
+    if columns := _read_plain_rows(data, header_end, len(names)):
+        lines = np.arange(len(columns[0])) + header_end + 1
+    else:
+        numbers: list[int] = []
+        columns = transposed(_read_rows(numbered, zeros, numbers), len(names))
+        lines = np.array(numbers)
+    table = Table.of(names, columns, lines=lines, declared=True, notes=notes)
     typed = [_convert(table, place, type_) for place, type_ in enumerate(types)]
     return replace(table, columns=typed, decimal=".")
 
@@ -55,7 +61,8 @@ def _unquote(token: str) -> str:
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
 
 
-def _read_header(lines: Lines) -> tuple[list[str], list[list[str]]]:
+def _read_header(lines: Lines) -> tuple[list[str], list[list[str]], int]:
+    """The names, the types, and the number of the @data line."""
     names: list[str] = []
     types: list[list[str]] = []
     for number, line in lines:
@@ -65,7 +72,7 @@ def _read_header(lines: Lines) -> tuple[list[str], list[list[str]]]:
             case []:
                 pass
             case [word] if word.lower() == "@data" and names:
-                return names, types
+                return names, types, number
             case [word, name, kind, *details] if word.lower() == "@attribute":
                 if kind.lower() not in ("{", "numeric", "real", "integer", "string", "date"):
                     raise DtreeError(f"line {number}: attributes of type {kind} cannot be read")
@@ -79,6 +86,15 @@ def _read_header(lines: Lines) -> tuple[list[str], list[list[str]]]:
             case _:
                 raise DtreeError(f"line {number} is not part of an ARFF header: {line[:40]!r}")
     raise DtreeError("there is no @data line")
+
+
+def _read_plain_rows(data: Bytes, skip: int, width: int) -> list[Array]:
+    """The columns of a large file by Arrow, if commas alone part its tokens; else none."""
+    if len(data) < BULK_BYTES:
+        return []
+    columns = parse(data, ",", skip, ".", [pa.string()] * width, quote=False)
+    is_plain = (pc.all(pc.match_substring_regex(c, _ONE_TOKEN), skip_nulls=False) for c in columns)
+    return columns if all(each.as_py() for each in is_plain) else []
 
 
 def _read_rows(lines: Lines, zeros: list[str], numbers: list[int]) -> Iterator[list[str]]:

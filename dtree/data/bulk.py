@@ -20,6 +20,7 @@ from dtree.data.numerals import GAPS
 from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
 from dtree.data.table import Array, Mark, Table, is_text
 
+BULK_BYTES = 100_000
 _GAPS = ["", "?", *(case(gap) for gap in GAPS for case in (str.lower, str.upper, str.title))]
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 # A decimal mark that no file has, for files that have not yet shown theirs.
@@ -35,12 +36,12 @@ def read_in_bulk(
     if delimiter == " " or _has_padded_quote(data, delimiter):
         return None
     mark = shown or ("." if delimiter == "," else _NO_MARK)
-    parse = partial(_parse, data, delimiter, layout.first_data, mark)
-    written = cache(lambda: parse([pa.string()] * layout.width))
+    read = partial(parse, data, delimiter, layout.first_data, mark)
+    written = cache(lambda: read([pa.string()] * layout.width))
     types = _likely_types(data, delimiter, layout, mark)
-    columns = parse(types)
+    columns = read(types)
     if not columns and pa.int64() in types:
-        columns = parse([pa.float64() if type_ == pa.int64() else type_ for type_ in types])
+        columns = read([pa.float64() if type_ == pa.int64() else type_ for type_ in types])
     # Only its text tells a blank row from a row of gaps.
     blank_ends = data[-1000:].replace(b"\r", b"").removesuffix(b"\n")
     n_filled = n_rows - len(blank_ends) + len(blank_ends.rstrip(b"\n"))
@@ -51,8 +52,13 @@ def read_in_bulk(
     return tabulate(columns, layout, notes, written, delimiter=delimiter, decimal=shown)
 
 
-def _parse(
-    data: Bytes, delimiter: str, skip: int, mark: str, types: list[pa.DataType]
+def parse(
+    data: Bytes,
+    delimiter: str,
+    skip: int,
+    mark: str,
+    types: list[pa.DataType],
+    quote: str | bool = '"',
 ) -> list[Array]:
     """The trimmed columns, or none if the file does not fit these types."""
     names = [str(place) for place in range(len(types))]
@@ -61,7 +67,9 @@ def _parse(
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=block_size),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, quote_char=quote, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict(zip(names, types, strict=True)),
                 null_values=_GAPS,

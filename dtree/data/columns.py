@@ -157,7 +157,7 @@ class Columns:
         text = without_gap_words(pc.cast(cells, pa.string()))
         codes, found = _dictionary(text)
         day_first = self.reading.day_first
-        by_day, by_month = (parse_dates(found, order) for order in (True, False))
+        by_day, by_month = parse_dates(found)
         if day_first is None and not np.array_equal(by_day, by_month, equal_nan=True):
             lead = np.isnan(by_month).sum() - np.isnan(by_day).sum()
             dotted = matches(found, r"^\d+\.").all() or None
@@ -251,8 +251,7 @@ def _are_dates(words: tuple[str, ...], counts: Array) -> bool:
     dated = np.array([bool(DATE_LIKE.match(word)) for word in words], bool)
     if not _mostly(counts[dated], counts[~dated]):
         return False
-    moments = (parse_dates(pa.array(words), day_first) for day_first in (True, False))
-    return bool(np.isnan(np.fmax(*moments)).mean() < 0.5)
+    return bool(np.isnan(np.fmax(*parse_dates(pa.array(words)))).mean() < 0.5)
 
 
 def _mostly(fitting: Array, others: Array) -> bool:

@@ -1,8 +1,10 @@
 """Dates as people write them."""
 
 import re
+from contextlib import suppress
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtree.data.frames import seconds
@@ -25,11 +27,21 @@ _REWRITES = (
 DATE_LIKE = re.compile(rf"\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}", re.ASCII)
 
 
-def parse_dates(text: Array, day_first: bool) -> Floats:
-    """Each cell's seconds since 1970, or NaN where it is not a date in this order."""
-    order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-    for pattern, replacement in (*_REWRITES, (_YEAR_LAST, order)):
+def parse_dates(text: Array) -> tuple[Floats, Floats]:
+    """Each cell's seconds since 1970, or NaN: with the day first, and with the month first."""
+    with suppress(pa.ArrowInvalid):
+        plain = seconds(text.cast(pa.timestamp("us")).to_pandas())
+        return plain, plain
+    for pattern, replacement in _REWRITES:
         text = pc.replace_substring_regex(text, pattern, replacement)
+    by_day, by_month = (
+        pc.replace_substring_regex(text, _YEAR_LAST, order) for order in (r"\3-\2-\1", r"\3-\1-\2")
+    )
+    first = _parse_year_first(by_day)
+    return first, first if by_month.equals(by_day) else _parse_year_first(by_month)
+
+
+def _parse_year_first(text: Array) -> Floats:
     dates = pc.if_else(pc.match_substring_regex(text, f"({_ISO}|{_NAMED}){_TIME}"), text, None)
     # Left to itself, pandas would read the thirteenth month as the thirteenth day.
     dates = pc.if_else(pc.match_substring_regex(text, r"^\d{4}-(1[3-9]|[2-9]\d)"), None, dates)

@@ -7,7 +7,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from dtree.data.bulk import read_in_bulk
+from dtree.data.bulk import BULK_BYTES, read_in_bulk
 from dtree.data.grid import tabulate, text_lines, transposed, trimmed
 from dtree.data.header import HEAD_CELLS, Layout, Row, filled, find_layout
 from dtree.data.numerals import evident_mark
@@ -18,7 +18,6 @@ from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
-BULK_BYTES = 100_000
 
 
 def read_delimited(

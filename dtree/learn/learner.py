@@ -122,6 +122,7 @@ class Learner:
             risks = trees.forest.nodes["risk"][trees.roots]
             errors[fold] = self.prune_at(trees, risks[:, None] * CP_GRID, validating=True)
             sizes[fold, :, 0] = rows["check"].sum() - queries["check"]
+            del trees  # or two forests would be held at once
         totals = errors.sum(axis=0)
         least = totals.min(axis=1, keepdims=True)
         limit = least + ROUNDING * (sizes.sum(axis=0) if self.n_classes else totals[:, :1])

@@ -24,6 +24,8 @@ LEAST_TREES = 1200
 # Trees times features, which bounds a descent's memory.
 MOST_OFFERS = 2_000_000
 VALUES_PER_OFFER = 2  # listing this many values of a subset takes about an offer's memory
+# Trees times classes. To be pruned, each tree adds dozens of nodes that each count every class.
+MOST_CLASS_TREES = 300_000
 GUIDE_DEPTH = 8
 # Subtracting a heavier row would leave too few digits of the rest.
 MOST_UNEVEN = 1e8
@@ -51,6 +53,8 @@ def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) ->
     if options.splits == "subset" or options.missing == "surrogate":
         width += sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_OFFER
     size = min((LEAST_TREES * len(rows)) ** 0.5, MOST_OFFERS / width + 1)
+    if options.prune != "none":
+        size = min(size, MOST_CLASS_TREES / max(len(dataset.schema.target.values), 1))
     groups = alike_without(dataset, options, rows)
     if len(rows) > size:
         places = left_to_right(dataset, options, crew)

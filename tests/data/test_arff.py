@@ -90,3 +90,20 @@ def test_the_cells_are_scipys(corpus, name):
         for row in loadarff(path)[0].tolist()
     ]
     assert rows(read_table(path)) == rows(pd.DataFrame(theirs).replace("?", None))
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["z,1,yes", "'c d', 2 ,no", "?,?,no", "'?',3,no", "z 1 yes", "% a,b,c", "", "{1 4}", "b,,no",
+     "'a\\'b,c',1,no", '"O\'Neil",1,no', "z,1,no % why", "z,x,no", "q,1,no", "z,1", "'z,1,no"],
+)  # fmt: skip
+def test_a_large_file_is_read_as_a_small_one_is(read, monkeypatch, row):
+    def outcome():
+        try:
+            return rows(read(f"{HEADER}b,5,no\r\n{row}\r\n好瓜,6,yes\r\n"))
+        except DtreeError as error:
+            return str(error)
+
+    by_line = outcome()
+    monkeypatch.setattr("dtree.data.arff.BULK_BYTES", 0)
+    assert outcome() == by_line
