@@ -14,7 +14,7 @@ from statistics import geometric_mean
 import pandas as pd
 
 from benchmarks import interfaces, ours, peers, reading
-from benchmarks.tables import Table, files_in, from_folder, synthetic
+from benchmarks.tables import Table, files_in, from_folder, mixed, synthetic
 from dtree.learn.compiled import compile_kernels
 
 LEAST_ROWS = 2000
@@ -106,6 +106,19 @@ def on_default_study(_: Path) -> None:
             row(label, f"{took:.1f}", f"{peak:.0f}")
 
 
+def on_batch(_: Path) -> None:
+    """Many small datasets, where the time goes on pages and on Snakemake."""
+    heading("batch", "s", "peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.csv") for number in range(100)]
+        for number, path in enumerate(paths):
+            table = mixed("", 100 + 5 * number, 4 + number % 9, 2 + number % 3)
+            pd.concat(table[1:], axis=1).to_csv(path, index=False)
+        grid = {"algorithm": "cart", "grid": {"max_depth": [1, 2, 3, 4, 5, 6, 8]}}
+        took, peak = ours.study_of(paths, depth=grid)
+    row("100 datasets x 10 algorithms", f"{took:.1f}", f"{peak:.0f}")
+
+
 def on_large(folder: Path) -> None:
     heading("work", "dtree, s", "scikit-learn, s", "ratio")
     table, million = synthetic(20_000), synthetic(1_000_000, seed=1)
@@ -161,6 +174,7 @@ PARTS = {
     "sets": on_sets,
     "study": on_study,
     "default": on_default_study,
+    "batch": on_batch,
     "large": on_large,
     "scaling": on_scaling,
     "unstable": on_unstable,

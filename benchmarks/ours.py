@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -63,29 +64,30 @@ def in_fresh_process(work: Callable[..., Any], *shape: Any, **options: Any) -> l
 
 
 def run_study(study: Path, out: Path, **environment: str) -> tuple[float, float]:
-    """The seconds of `dtree run`, and the peak megabytes of all its processes together."""
+    """The seconds of `dtree run`, and the peak megabytes of all its processes together.
+
+    Pages that they share count once.
+    """
     command = [sys.executable, "-m", "dtree", "run", study, "--out", out]
     start, peak = time.perf_counter(), 0
-    run = psutil.Popen(
+    run = subprocess.Popen(
         command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     while run.poll() is None:
-        try:
-            peak = max(
-                peak, sum(each.memory_info().rss for each in [run, *run.children(recursive=True)])
-            )
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.1)
+        with suppress(psutil.Error):
+            family = [main := psutil.Process(run.pid), *main.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+        with suppress(subprocess.TimeoutExpired):
+            run.wait(0.5)
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, list(map(str, command)))
     return time.perf_counter() - start, peak / 2**20
 
 
-def study_of(paths: list[Path]) -> tuple[float, float]:
+def study_of(paths: list[Path], **more: Any) -> tuple[float, float]:
     study = {
         "datasets": {f"set{at}": {"path": str(path.resolve())} for at, path in enumerate(paths)},
-        "algorithms": {name: {"algorithm": name} for name in ("id3", "c45", "cart")},
+        "algorithms": {name: {"algorithm": name} for name in ("id3", "c45", "cart")} | more,
     }
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "study.yaml").write_text(json.dumps(study))

@@ -13,14 +13,13 @@ from dtree.learn.descent.walk import TREES
 from dtree.learn.fit import fit
 from dtree.learn.learner import Learner, LeftOut
 from dtree.learn.options import Options
-from dtree.learn.sample import alike_without, find_basis, take_sample
+from dtree.learn.sample import alike_without, find_basis, sums_are_exact, take_sample
 from dtree.learn.training import lay_out
 from dtree.threads import Crew, Progress
 from dtree.tree.predict import final_nodes, predict
 
-# A descent carries the geometric mean of this and the number of rows. Fewer trees repeat the work
-# near the root more often, and more leave threads idle.
-LEAST_TREES = 1200
+# Each descent repeats the work near the root, so it carries at least this many trees if it can.
+LEAST_TREES, MOST_TREES = 1200, 50_000
 # Trees times features, which bounds a descent's memory.
 MOST_OFFERS = 2_000_000
 VALUES_PER_OFFER = 2  # listing this many values of a subset takes about an offer's memory
@@ -47,20 +46,32 @@ def left_to_right(dataset: Dataset, options: Options, crew: Crew) -> Floats:
     return places[final_nodes(guide, dataset.cells)]
 
 
-def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) -> list[Array]:
-    """The rows whose trees descend together. Threads play no part, so they change no rounding."""
+def most_trees(dataset: Dataset, options: Options) -> float:
+    """As many as one descent can carry in bounded memory."""
     width = len(dataset.cells)
     if options.splits == "subset" or options.missing == "surrogate":
         width += sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_OFFER
-    size = min((LEAST_TREES * len(rows)) ** 0.5, MOST_OFFERS / width + 1)
-    if options.prune != "none":
-        size = min(size, MOST_CLASS_TREES / max(len(dataset.schema.target.values), 1))
-    groups = alike_without(dataset, options, rows)
+    n_classes = 1 if options.prune == "none" else max(len(dataset.schema.target.values), 1)
+    return min(MOST_TREES, MOST_OFFERS / width + 1, MOST_CLASS_TREES / n_classes)
+
+
+def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) -> list[Array]:
+    """The rows whose trees descend together."""
+    if sums_are_exact(dataset, options):
+        n_lanes = min(crew.threads, math.ceil(len(rows) / LEAST_TREES))
+        size: float = math.ceil(len(rows) / n_lanes)
+    else:
+        # Batches could change the last digit of a sum, so they must not depend on the threads.
+        n_lanes, size = 2, (LEAST_TREES * len(rows)) ** 0.5
+    size, groups = min(size, most_trees(dataset, options)), alike_without(dataset, options, rows)
     if len(rows) > size:
         places = left_to_right(dataset, options, crew)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
-    counts = [1 if len(group) <= size else 2 * math.ceil(len(group) / size / 2) for group in groups]
-    return [batch for group in zip(groups, counts, strict=True) for batch in np.array_split(*group)]
+    batches = []
+    for group in groups:
+        count = n_lanes * math.ceil(len(group) / size / n_lanes) if len(group) > size else 1
+        batches += np.array_split(group, count)
+    return batches
 
 
 def leave_one_out(
@@ -99,7 +110,7 @@ def leave_one_out(
                 np.all(own == full) for own, full in zip(basis, full_basis, strict=True)
             )
             learner.rule["whole_trees"] |= learner.data.features["has_gaps"].any() or not same_basis
-            learner.rule["own_branches"] = True
+            learner.rule["either_side"] = True
         left_out = LeftOut(sample.places[rows], dataset.weights[rows])
         grower = learner.grower(crew.alone())
         n_done[rows[0]] = lambda: min(grower.done[TREES] / learner.n_passes, 0.9 * len(rows))

@@ -39,7 +39,7 @@ RULES = np.dtype(
         ("raising", "?"),
         # The rest says how much of each tree its user needs.
         ("whole_trees", "?"),  # not just the path of the held-out row
-        ("own_branches", "?"),  # also where that row was, if it is predicted elsewhere
+        ("either_side", "?"),  # also any branch in which the full tree could have that row
         ("all_surrogates", "?"),  # even where no row is known to need one
         ("validating", "?"),  # each node's validation rows, summed up
         ("explaining", "?"),  # every figure of every offer

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import assume, given
 
 from dtree.learn.fit import fit
+from dtree.learn.options import Options
 from dtree.learn.stability import leave_one_out_with_stability
 from dtree.tree.model import Kind
-from tests.learn.tables import any_options, problems, quick, tables
+from tests.learn.tables import any_options, problems, quick, table, tables
 
 
 def sides(test, cells):
@@ -51,13 +52,7 @@ def walk(full, refit, index, twin, cells, counts, departures):
     departures[index, own] += 1
 
 
-@quick(150)
-@given(problems(tables(most_rows=50, gaps=[0]), any_options))
-def test_shares_and_alternatives_are_those_of_refits(problem):
-    dataset, options = problem
-    # These choose a split on other rows than all those that reach it.
-    assume(options.prune != "reduced_error" and options.cp != "cv")
-    assume(options.prune != "error_based" or not options.subtree_raising)
+def assert_agrees_with_refits(dataset, options):
     tree, counts, departures = fit(dataset, options), Counter(), Counter()
     for row in range(len(dataset)):
         rest = dataset.take(np.arange(len(dataset)) != row)
@@ -70,6 +65,32 @@ def test_shares_and_alternatives_are_those_of_refits(problem):
             most = max([count for key, count in departures.items() if key[0] == index], default=0)
             assert stability.alternative_share == pytest.approx(most / len(dataset))
             assert departures[index, stability.alternative] == most
+
+
+@quick(150)
+@given(problems(tables(most_rows=50, gaps=[0]), any_options))
+def test_shares_and_alternatives_are_those_of_refits(problem):
+    dataset, options = problem
+    # These choose a split on other rows than all those that reach it.
+    assume(options.prune != "reduced_error" and options.cp != "cv")
+    assume(options.prune != "error_based" or not options.subtree_raising)
+    assert_agrees_with_refits(dataset, options)
+
+
+@quick(40)
+@given(tables(most_rows=80, gaps=[0]))
+def test_a_deep_tree_in_which_rows_fall_between_their_neighbours(dataset):
+    assert_agrees_with_refits(dataset, Options())
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_threads_change_nothing(algorithm):
+    random = np.random.default_rng(0)
+    dataset = table(random.normal(size=(3, 3000)), random.integers(2, size=3000), n_classes=2)
+    tree = fit(dataset, options := Options(algorithm=algorithm))
+    one, three = (leave_one_out_with_stability(dataset, options, tree, threads=n) for n in (1, 3))
+    assert one[0].tobytes() == three[0].tobytes()
+    assert one[1] == three[1]
 
 
 @quick(60)

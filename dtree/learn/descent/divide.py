@@ -8,7 +8,7 @@ from dtree.learn.descent.grouping import loss_to_shares
 from dtree.learn.descent.tasks import EXAMINE, GROW, QUERY, Task
 from dtree.learn.training import ENTRY, ROW, Training
 from dtree.tree.model import NO_BRANCH
-from dtree.tree.predict import place
+from dtree.tree.predict import AT_MOST, branch_of, place
 
 CHILD = np.dtype(
     [
@@ -34,6 +34,16 @@ def predicted_branch(
         if data.cells[test.feature, row] == test.threshold:
             return 1
     return branch
+
+
+@step
+def lies_between(data: Training, forest: Forest, split: Record, row: int) -> bool:
+    """Whether a split that dealt out the other rows alike could send this row either way."""
+    test = forest.tests[split.first_test]
+    cell = data.cells[test.feature, row]
+    if test.kind == AT_MOST:
+        return bool(split.low < cell < split.high)
+    return branch_of(test, forest.routes, cell) == NO_BRANCH
 
 
 @step
@@ -79,12 +89,12 @@ def open_links(data: Training, rules: Record, forest: Forest, task: Task, kids: 
         if task.purpose == GROW and query.row != NONE:
             split = forest.splits[node.split]
             query.branch = predicted_branch(data, forest, split, query.row, query.twinless)
+            if rules.either_side and lies_between(data, forest, split, query.row):
+                query.branch = NO_BRANCH
             if query.branch == NO_BRANCH:
                 want_all = True
             else:
                 kids[query.branch].wanted = True
-        if rules.own_branches and query.position != NONE:
-            kids[task.notes[query.position]].wanted = True
     end = 0
     for kid in kids:
         kid.wanted |= want_all
@@ -185,7 +195,7 @@ def deal_queries(
         held = 0 if query.position == NONE else task.notes[query.position]
         present = query.position != NONE and (held == branch or (held == NO_BRANCH and share > 0))
         predicted = query.branch == branch or (query.branch == NO_BRANCH and share > 0)
-        if not (predicted or rules.whole_trees or (present and rules.own_branches)):
+        if not (predicted or rules.whole_trees):
             forest.links[link] = NONE
             continue
         template = NONE
