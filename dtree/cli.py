@@ -28,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     cut = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
     arguments = _parser().parse_args(words[:cut])
     arguments.snakemake = words[cut + 1 :]
+    collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -90,7 +91,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    collect_garbage_rarely()
     from dtree.study.launch import launch
     from dtree.study.plan import Plan
 
@@ -127,7 +127,6 @@ def _schema(_: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    collect_garbage_rarely()
 
     from dtree.data.spec import Reading
     from dtree.mistakes import at

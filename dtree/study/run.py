@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from threading import Lock
 
 from dtree.errors import DtreeError
@@ -48,6 +49,8 @@ class Run:
         self._warned: set[str] = set()
         self.workers: Workers | None = None
         self._hiring = Lock()
+        # Under `dtree run`, Snakemake moves to the results folder.
+        self._start = Path.cwd()
 
     def claim(self) -> None:
         """Take the results folder, and leave the plan there for jobs in other processes."""
@@ -105,7 +108,7 @@ class Run:
         """Without them, jobs are done in this process."""
         with self._hiring:
             if CAN_FORK and not self.workers:
-                self.workers = Workers(self.results)
+                self.workers = Workers(self.results, self._start)
 
     def perform(self, job: Job, script: Script, threads: int = 1) -> None:
         """Do a job. A failure is a result too: the report names it."""

@@ -43,8 +43,8 @@ _SERVER = (
 
 
 class Workers:
-    def __init__(self, results: Results) -> None:
-        """The folder must hold the plan."""
+    def __init__(self, results: Results, start: Path) -> None:
+        """The results folder must hold the plan. Jobs run in the folder `start`."""
         paths = [str(HOME), *sys.path]
         self._idle: SimpleQueue[Connection] = SimpleQueue()
         self._control, theirs = socket.socketpair()
@@ -53,6 +53,7 @@ class Workers:
             self._server = subprocess.Popen(
                 # When workers end, joblib's trackers clean up after them, and need not say so.
                 [sys.executable, "-P", "-W", "ignore:resource_tracker", "-c", _SERVER, *arguments],
+                cwd=start,
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 process_group=0,
