@@ -32,7 +32,6 @@ from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
 EXACT = 2.0**53
-ZERO_LED = r"^0\d+$"
 QUESTION_MARKS = ("?", "？")
 SAMPLE = 2_000
 # No number starts so.
@@ -242,7 +241,7 @@ class Columns:
         # The many columns of a questionnaire hold the same few answers.
         if found not in self._surveys:
             numbers, _, words = self._parse(cells := pa.array(found))
-            coded = bool(words.any() and matches(cells, ZERO_LED).any())
+            coded = bool(words.any() and matches(cells, labels.ZERO_LED).any())
             self._surveys[found] = ~np.isnan(numbers), words, coded
         return self._surveys[found]
 
@@ -272,7 +271,7 @@ def _codes_remark(cells: Array, numbers: Floats) -> str:
         if (np.floor(numbers) < numbers).any():
             return ""
         text = cells.cast(pa.string())
-        if matches(text.filter(pc.starts_with(text, "0")), ZERO_LED).any():
+        if matches(text.filter(pc.starts_with(text, "0")), labels.ZERO_LED).any():
             return "labels, because of leading zeros"
     long = cells.filter(numbers >= EXACT) if np.fmax.reduce(numbers, initial=0) >= EXACT else ()
     if len(long) and matches(pc.cast(long, pa.string()), r"^\d+$").all():

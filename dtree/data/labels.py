@@ -11,6 +11,7 @@ import numpy as np
 
 from dtree.data.schema import Floats, Value
 
+ZERO_LED = "^0[0-9]+$"
 _PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _POINTLESS_POINT = re.compile(r"^(-?[0-9]+)[.,]0+$")
 
@@ -36,7 +37,7 @@ def are_numbers(values: Iterable[Value]) -> bool:
 
 
 def is_zero_led(value: Value) -> bool:
-    return isinstance(value, str) and bool(re.fullmatch("0[0-9]{1,30}", value))
+    return isinstance(value, str) and len(value) < 32 and bool(re.fullmatch(ZERO_LED, value))
 
 
 def lookalikes(values: Sequence[Value]) -> list[Value]:

@@ -87,11 +87,14 @@ def _read(name: str, cell: Any) -> Any:
             return values[bisect_left(edges, float(cell))] if edges else float(cell)
     except ValueError:
         raise ValueError(f"column {name!r}: {cell!r} is not a plain number or date") from None
-    matches = [value for value in values if _spelled(value) == text]
-    if not isinstance(cell, str):
-        # A number cannot hold the leading zeros of a code.
-        matches += [value for value in values if re.fullmatch(f"0+{re.escape(text)}", str(value))]
-    return matches[0] if matches else text
+    for value in values:
+        if _spelled(value) == text:
+            return value
+    if isinstance(cell, str):
+        return text
+    # A number cannot hold the leading zeros of a code.
+    is_padded = re.compile(f"0+{re.escape(text)}").fullmatch
+    return next((value for value in values if is_padded(str(value))), text)
 
 
 def _spelled(cell: Any) -> str:

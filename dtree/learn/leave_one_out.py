@@ -18,7 +18,7 @@ from dtree.learn.training import lay_out
 from dtree.threads import Crew, Progress
 from dtree.tree.predict import final_nodes, predict
 
-# Each descent repeats the work near the root, so it carries at least this many trees if it can.
+# Each descent repeats the work near the root, so up to the least are never divided among threads.
 LEAST_TREES, MOST_TREES = 1200, 50_000
 # Trees times features, which bounds a descent's memory.
 MOST_OFFERS = 2_000_000
@@ -62,6 +62,7 @@ def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) ->
         size: float = math.ceil(len(rows) / n_lanes)
     else:
         # Batches could change the last digit of a sum, so they must not depend on the threads.
+        # Smaller ones would repeat more work, and larger ones leave threads idle.
         n_lanes, size = 2, (LEAST_TREES * len(rows)) ** 0.5
     size, groups = min(size, most_trees(dataset, options)), alike_without(dataset, options, rows)
     if len(rows) > size:
@@ -99,13 +100,13 @@ def leave_one_out(
     if not weighty.all():
         outputs[~weighty] = predict(fit(dataset, options), dataset.cells[:, ~weighty])
     layout = lay_out(sample.dataset, crew)
+    full_basis = find_basis(dataset, options) if inspect else None
     n_done: dict[int, Callable[[], float]] = {}
 
     def descend(rows: Array) -> None:
         basis = find_basis(dataset, options, rows[0])
         learner = Learner(sample, layout, basis, options)
-        if inspect:
-            full_basis = find_basis(dataset, options)
+        if full_basis:
             same_basis = all(
                 np.all(own == full) for own, full in zip(basis, full_basis, strict=True)
             )

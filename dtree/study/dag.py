@@ -32,6 +32,7 @@ class Dag:
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow = workflow
+        self._stands_alone = workflow.modifier.is_main_snakefile()
         config = dict(config)
         # Rules get this path as it was given; the run's own may be absolute.
         self._given = Results(Path(str(config.pop("out", "results"))))
@@ -41,7 +42,6 @@ class Dag:
             sys.exit(f"dtree: {error}")
         self.report = str(self._given.folder / "report.md")
         self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
-        self._stands_alone = workflow.modifier.is_main_snakefile()
         if workflow.is_main_process and self._stands_alone:
             signal.signal(signal.SIGINT, self._interrupt)
             collect_garbage_rarely()
@@ -111,16 +111,14 @@ class Dag:
             raise DtreeError("dtree run takes its study and --out before the --, not after")
         run = Dag.launched or Run(self._plan(config), results)
         if not self.workflow.output_settings.dryrun:
-            run.claim()
-            if run.pending:
-                run.hire_workers()
+            run.begin()
         return run
 
     def _plan(self, config: dict[str, Any]) -> Plan:
         settings = self.workflow.config_settings
         if "study" in config:
             return Plan.from_file(Path(config.pop("study")), config)
-        if settings.configfiles and self.workflow.modifier.is_main_snakefile():
+        if settings.configfiles and self._stands_alone:
             if len(settings.configfiles) > 1:
                 raise DtreeError("a study is one file: give --configfile only one")
             # Read again, since Snakemake has turned labels such as `no` and `01` into other things.

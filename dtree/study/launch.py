@@ -33,9 +33,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     run = Run(plan, Results(out.absolute()))
     status, printed, log = 0, "", ""
     if not options:
-        run.claim()
-        if run.pending:
-            run.hire_workers()
+        run.begin()
     if options or run.pending:
         bar = _Bar(run)
         status, printed, log = _snakemake(run, bar, options)

@@ -104,6 +104,13 @@ class Run:
         cost = data.stat().st_size * max(1, refits / 10) if data.is_file() else 0
         return cores if cost > LARGE_BYTES else 1
 
+    def begin(self) -> None:
+        """Claim the folder, and let the workers load while Snakemake does."""
+        if not self.workers:
+            self.claim()
+            if self.pending:
+                self.hire_workers()
+
     def hire_workers(self) -> None:
         """Without them, jobs are done in this process."""
         with self._hiring:

@@ -11,6 +11,7 @@ from dtree.learn.rules import WEIGHT_TIE
 from dtree.learn.search.bench import BOTH, FIRST, Table
 from dtree.learn.search.criteria import AGREEMENT, merit, term
 from dtree.learn.search.orders import list_in_order
+from dtree.learn.search.tables import sum_bins
 from dtree.tree.predict import ONE_VS_REST, SUBSET
 
 MOST_EXHAUSTIVE = 12
@@ -31,20 +32,6 @@ def start_over(goal: Record, table: Table) -> None:
     table.sums[FIRST, -1] = 0.0
     for channel in range(goal.n_channels):
         table.sums[FIRST, channel] = 0.0
-
-
-@step
-def total_both(goal: Record, table: Table) -> None:
-    """Summed afresh: subtracting a heavy row from the known totals would lose digits."""
-    weight = 0.0
-    for index in range(np.uintp(goal.n_bins)):
-        weight += table.bins[index].weight
-    table.sums[BOTH, -1] = weight
-    for channel in range(np.uintp(goal.n_channels)):
-        amount = 0.0
-        for index in range(np.uintp(goal.n_bins)):
-            amount += table.amounts[index, channel]
-        table.sums[BOTH, channel] = amount
 
 
 @inlined_step
@@ -170,7 +157,8 @@ def group_values(goal: Record, table: Table, ask: Record, own: int) -> float:
         return -np.inf
     if goal.criterion == AGREEMENT:
         return by_majority(table, present, ask)
-    total_both(goal, table)
+    # Summed afresh: subtracting a heavy row from the known totals would lose digits.
+    table.sums[BOTH, -1] = sum_bins(goal, table, BOTH)
     start_over(goal, table)
     if goal.nominal_kind == ONE_VS_REST or len(present) == 2:
         return one_against_the_rest(goal, table, present, ask.tie)

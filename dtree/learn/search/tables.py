@@ -72,17 +72,24 @@ def table_from_column(
 
 
 @step
-def total_up(goal: Record, table: Table) -> None:
-    """Sum the table's bins: the rows whose value is known."""
-    known = 0.0
-    for index in range(goal.n_bins):
-        known += table.bins[index].weight
-    for channel in range(goal.n_channels):
+def sum_bins(goal: Record, table: Table, into: int) -> float:
+    """Sum the bins' amounts into a row of the table's sums. Returns their weight."""
+    weight = 0.0
+    for index in range(np.uintp(goal.n_bins)):
+        weight += table.bins[index].weight
+    for channel in range(np.uintp(goal.n_channels)):
         amount = 0.0
-        for index in range(goal.n_bins):
+        for index in range(np.uintp(goal.n_bins)):
             amount += table.amounts[index, channel]
-        table.sums[KNOWN, channel] = amount
-    goal.known, goal.moment = known, moment_of(goal, table.sums, KNOWN)
+        table.sums[into, channel] = amount
+    return weight
+
+
+@step
+def total_up(goal: Record, table: Table) -> None:
+    """Sum up the rows whose value is known."""
+    goal.known = sum_bins(goal, table, KNOWN)
+    goal.moment = moment_of(goal, table.sums, KNOWN)
 
 
 @step
