@@ -14,7 +14,7 @@ Progress = Callable[[float], None]
 SECONDS_BETWEEN_REPORTS = 0.1
 
 
-class Crew:
+class ThreadPool:
     """The threads of one job; with none, it works in the caller's. Kernels watch `stop`."""
 
     def __init__(self, threads: int = 1, progress: Progress | None = None) -> None:
@@ -27,9 +27,9 @@ class Crew:
         """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once."""
         if not self.threads or not (items := list(items)):
             return [work(item) for item in items]
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(self.threads) as executor:
             try:
-                futures = [pool.submit(work, item) for item in items]
+                futures = [executor.submit(work, item) for item in items]
                 pending = set(futures)
                 while pending:
                     done, pending = wait(pending, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
@@ -40,18 +40,18 @@ class Crew:
                 self.stop[0] = True
                 raise
             finally:
-                pool.shutdown(cancel_futures=True)
+                executor.shutdown(cancel_futures=True)
         return [future.result() for future in futures]
 
     def report(self) -> None:
         if self.progress:
             self.progress(min(self.share_done(), 1.0))
 
-    def alone(self) -> "Crew":
-        """A crew of no threads that stops when this one does."""
-        crew = Crew(threads=0)
-        crew.stop = self.stop
-        return crew
+    def alone(self) -> "ThreadPool":
+        """A pool of no threads that stops when this one does."""
+        pool = ThreadPool(threads=0)
+        pool.stop = self.stop
+        return pool
 
 
 class Backlog(Generic[Item]):

@@ -17,7 +17,7 @@ from dtree.data.labels import are_numbers, binned, in_order, positions, recode
 from dtree.data.limits import check_limit
 from dtree.data.schema import Column, Dataset, Floats, Schema, Task, Value
 from dtree.errors import DtreeError
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 
 CELLS_PER_JOB = 2**19
 _NUMBERS = {"empty", "integer", "floating", "mixed-integer-float", "decimal"}
@@ -180,9 +180,9 @@ def _stacked(arrays: list[Any], columns: Sequence[Column]) -> Floats:
 
 
 def _refuse_infinities(cells: Floats, columns: Sequence[Column], threads: int = 0) -> None:
-    flat, crew = cells.ravel("K"), Crew(threads * (cells.size > 8 * CELLS_PER_JOB))
+    flat, pool = cells.ravel("K"), ThreadPool(threads * (cells.size > 8 * CELLS_PER_JOB))
     starts = range(0, len(flat), CELLS_PER_JOB)
-    if any(crew.map(lambda at: np.isinf(flat[at : at + CELLS_PER_JOB]).any(), starts)):
+    if any(pool.map(lambda at: np.isinf(flat[at : at + CELLS_PER_JOB]).any(), starts)):
         index, row = np.argwhere(np.isinf(cells))[0]
         raise DtreeError(f"column {columns[index].name!r} holds an infinity at position {row}")
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 
 Bytes = bytes | mmap
 Block = NDArray[np.uint8]
@@ -22,7 +22,7 @@ ROWS_WORTH_THREADS = 20_000
 def on_all_cores(
     work: Callable[[Item], Result], columns: Iterable[Item], rows: int
 ) -> list[Result]:
-    return Crew(min(os.cpu_count() or 1, 8) * (rows >= ROWS_WORTH_THREADS)).map(work, columns)
+    return ThreadPool(min(os.cpu_count() or 1, 8) * (rows >= ROWS_WORTH_THREADS)).map(work, columns)
 
 
 def by_block(

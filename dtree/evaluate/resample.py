@@ -16,7 +16,7 @@ from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.metrics import Metrics, area_under_curve, measure
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.learn.options import Options
-from dtree.threads import Crew, Progress
+from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import most_probable
 
 
@@ -56,12 +56,12 @@ class Trial:
 
     def cross_predict(self, learner: Learner, folds: NDArray[np.intp]) -> Floats:
         """Answer each fold after learning from the others."""
-        crew, done = Crew(self.threads, self.progress), set[int]()
+        pool, done = ThreadPool(self.threads, self.progress), set[int]()
         n_folds = int(folds.max()) + 1
-        crew.share_done = lambda: len(done) / n_folds
+        pool.share_done = lambda: len(done) / n_folds
 
         def carry_on(_: float) -> None:
-            if crew.stop[0]:
+            if pool.stop[0]:
                 raise CancelledError
 
         def answer(fold: int) -> Floats:
@@ -72,7 +72,7 @@ class Trial:
             done.add(fold)
             return answers
 
-        by_fold = np.concatenate(crew.map(answer, range(n_folds)))
+        by_fold = np.concatenate(pool.map(answer, range(n_folds)))
         return by_fold[folds.argsort(kind="stable").argsort()]
 
     def choose(self, tuned: Tuned) -> int:

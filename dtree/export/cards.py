@@ -11,7 +11,7 @@ import numpy as np
 from dtree.data.schema import Schema
 from dtree.export.labels import branch_labels, conditions, outcome_labels, weight_label
 from dtree.export.typeset import counted, percent, shortened, wrapped
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Node, Test, Tree, most_probable
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets are made for colour-blind readers.

@@ -17,7 +17,7 @@ from dtree.learn.descent.asking import (
     TOO_LIGHT_FOR_LEAVES,
 )
 from dtree.learn.descent.forest import NONE
-from dtree.learn.findings import Offer, Working
+from dtree.learn.explanation import CandidateSplit, Working
 from dtree.learn.hearing import Hearing, Reach
 from dtree.learn.learner import Learner
 from dtree.learn.options import Options
@@ -26,7 +26,7 @@ from dtree.learn.sample import find_basis, take_sample
 from dtree.learn.search.choice import AVERAGE_SLACK
 from dtree.learn.search.criteria import CRITERIA
 from dtree.learn.training import lay_out
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.model import Kind, Node, Test, Tree
 from dtree.tree.predict import final_nodes
 
@@ -53,7 +53,7 @@ class Explainer:
         self.criterion = CRITERIA[self.options.criterion]
         sample, basis = take_sample(dataset, self.options), find_basis(dataset, self.options)
         self.dataset = sample.dataset
-        learner = Learner(sample, lay_out(self.dataset, Crew(0)), basis, self.options)
+        learner = Learner(sample, lay_out(self.dataset, ThreadPool(0)), basis, self.options)
         self.hearing, n_rows = Hearing(learner), len(self.dataset)
         self.reached = {0: Reach(np.arange(n_rows), np.ones(n_rows), learner.order)}
         self.ends: dict[int, Array] = {}
@@ -68,7 +68,7 @@ class Explainer:
             features, values = np.array(self.values).T
             marks = np.abs(np.sign(self.dataset.cells[features] - values[:, None]))
             schema = replace(dataset.schema, features=(Column("", "nominal", (0, 1)),) * len(marks))
-            layout = lay_out(replace(self.dataset, schema=schema, cells=marks), Crew(0))
+            layout = lay_out(replace(self.dataset, schema=schema, cells=marks), ThreadPool(0))
             basis = basis._replace(averaged=np.ones(len(marks), np.bool_))
             self.value_hearing = Hearing(Learner(sample, layout, basis, self.options))
 
@@ -129,7 +129,9 @@ class Explainer:
         eligible, ratios = offers["gain"] >= self.hearing.least_gain, np.full(len(offers), -np.inf)
         return np.divide(offers["gain"], offers["information"], ratios, where=eligible), RATIO_TIE
 
-    def offer(self, feature: int, impurity: float, tied: bool, rows: Array, barred: bool) -> Offer:
+    def offer(
+        self, feature: int, impurity: float, tied: bool, rows: Array, barred: bool
+    ) -> CandidateSplit:
         hearing, options = self.hearing, self.options
         if hearing.tests[feature] == NONE:
             cells = self.dataset.cells[feature, rows]
@@ -140,7 +142,7 @@ class Explainer:
                 remark = "no two values here"
             elif options.thresholds == "mdl" and not self.dataset.schema.features[feature].values:
                 remark = "no allowed cut gains more than choosing it costs"
-            return Offer(feature, None, remark=remark)
+            return CandidateSplit(feature, None, remark=remark)
         each_value = tuple(
             replace(
                 self.value_hearing.candidate(mark, impurity),
@@ -150,7 +152,7 @@ class Explainer:
             if owner == feature and self.value_hearing.tests[mark] != NONE
         )
         best = hearing.candidate(feature, impurity)
-        return Offer(feature, best, tied, self.remark(feature, best.gain), each_value)
+        return CandidateSplit(feature, best, tied, self.remark(feature, best.gain), each_value)
 
     def remark(self, feature: int, gain: float) -> str:
         """What a reader needs to work out a gain by hand, and to see why it cannot win."""

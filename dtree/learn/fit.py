@@ -11,7 +11,7 @@ from dtree.learn.learner import NOTHING, Learner
 from dtree.learn.options import Options
 from dtree.learn.sample import find_basis, take_sample
 from dtree.learn.training import lay_out
-from dtree.threads import Crew, Progress
+from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import Tree
 
 # A fit of fewer cells is over too soon to be worth a thread. Regression trees grow far larger.
@@ -35,10 +35,10 @@ def fit(
     if validation is not None and "validation_share" in options.model_fields_set:
         raise DtreeError("validation_share has no effect when the validation rows are given")
     brief = dataset.cells.size < LEAST_THREADED_CELLS[dataset.schema.task]
-    crew = Crew(0 if brief and len(dataset) <= MOST_UNWATCHED_ROWS else threads, progress)
+    pool = ThreadPool(0 if brief and len(dataset) <= MOST_UNWATCHED_ROWS else threads, progress)
     sample, basis = take_sample(dataset, options, validation), find_basis(dataset, options)
-    learner = Learner(sample, lay_out(sample.dataset, crew), basis, options)
+    learner = Learner(sample, lay_out(sample.dataset, pool), basis, options)
     learner.rule["whole_trees"] = learner.rule["all_surrogates"] = True
-    grower = learner.grower(crew)
-    crew.share_done = lambda: float(grower.done[ROWS]) / learner.n_passes / len(sample.dataset)
+    grower = learner.grower(pool)
+    pool.share_done = lambda: float(grower.done[ROWS]) / learner.n_passes / len(sample.dataset)
     return first_tree(dataset.schema, learner.rule, learner.learn(grower, NOTHING), basis.unit)

@@ -15,7 +15,7 @@ from dtree.learn.descent.tasks import EXAMINE, GROW, PRUNE, QUERY, Task
 from dtree.learn.descent.walk import descend
 from dtree.learn.search.bench import make_bench
 from dtree.learn.training import ROW, Training
-from dtree.threads import Backlog, Crew
+from dtree.threads import Backlog, ThreadPool
 
 # A node with at least one part's rows, and this many, may go to another thread.
 LEAST_HANDED_OFF = 400
@@ -63,14 +63,14 @@ def root_task(forest: Forest, rows: Array, order: Array, barred: Array, queries:
 class Grower:
     """Grows the trees that some queries ask for, as far as pruning by errors takes them."""
 
-    def __init__(self, data: Training, order: Array, crew: Crew) -> None:
-        self.data, self.order, self.crew = data, order, crew
+    def __init__(self, data: Training, order: Array, pool: ThreadPool) -> None:
+        self.data, self.order, self.pool = data, order, pool
         self.room = 1
         self.done = np.zeros(2, np.int64)
 
     def grow(self, rule: Array, rows: Array, queries: Array, prune: str) -> Trees:
         width = summary_width(int(rule["n_classes"][0]), bool(rule["validating"][0]))
-        per_row = 128 if len(queries) > 1 else 2 * (max(self.crew.threads, 1) + 1)
+        per_row = 128 if len(queries) > 1 else 2 * (max(self.pool.threads, 1) + 1)
         guess = per_row * (len(rows) + len(queries) + 64)
         while True:
             n_nodes = min(guess * self.room, MOST_NODES)
@@ -99,9 +99,9 @@ class Grower:
 
     def _complete(self, rule: Array, forest: Forest, root: Task) -> Array:
         """Complete a task, and return the nodes that it made, parents first."""
-        growing, rule, stop = root.purpose == GROW, rule.copy(), self.crew.stop
+        growing, rule, stop = root.purpose == GROW, rule.copy(), self.pool.stop
         spaces = [forest.space]
-        if growing and (n_threads := self.crew.threads) > 1:
+        if growing and (n_threads := self.pool.threads) > 1:
             rule["handoff"] = max(
                 len(root.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF
             )
@@ -127,6 +127,6 @@ class Grower:
 
             backlog.work_off(advance)
 
-        self.crew.map(work, spaces)
+        self.pool.map(work, spaces)
         forest.space[NEXT] = spaces[-1][NEXT]
         return np.concatenate(made, dtype=np.intp)

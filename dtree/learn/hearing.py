@@ -11,14 +11,14 @@ from dtree.learn.descent.forest import NEXT, NONE, SUMMARIES, Forest, make_fores
 from dtree.learn.descent.splits import add_split
 from dtree.learn.descent.summaries import summary_width
 from dtree.learn.descent.walk import descend
-from dtree.learn.findings import Candidate
+from dtree.learn.explanation import ScoredSplit
 from dtree.learn.grow import root_task
 from dtree.learn.learner import NOTHING, Learner
 from dtree.learn.search.bench import Bench, make_bench
 from dtree.learn.search.choice import least_gain
 from dtree.learn.training import Training
 from dtree.reference import by_reference
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.model import Test
 
 
@@ -65,7 +65,7 @@ class Hearing:
         )
         self.rows, self.queries = learner.weigh(NOTHING)
         self.rows["check"] = 0
-        self.bench = make_bench(learner.data, learner.n_classes, 1, 1, Crew().stop)
+        self.bench = make_bench(learner.data, learner.n_classes, 1, 1, ThreadPool().stop)
         n_values = int(learner.data.features["n_codes"][learner.data.features["nominal"]].sum())
         sizes = np.full(6, 2 * n_values + len(learner.data.features) + 4)
         sizes[SUMMARIES] = 1
@@ -93,10 +93,10 @@ class Hearing:
     def test(self, index: int) -> Test:
         return Test.from_record(self.forest.tests[index], self.forest.routes)
 
-    def candidate(self, feature: int, impurity: float) -> Candidate:
+    def candidate(self, feature: int, impurity: float) -> ScoredSplit:
         weight = float(self.node["weight"])
         gain, information = (max(total / weight, 0.0) for total in self.offers[feature].item()[-2:])
         ratio = gain / information if information else 0.0
-        return Candidate(
+        return ScoredSplit(
             self.test(self.tests[feature]), gain, max(impurity - gain, 0.0), information, ratio
         )

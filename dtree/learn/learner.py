@@ -16,7 +16,7 @@ from dtree.learn.options import Options
 from dtree.learn.rules import ROUNDING, make_rules
 from dtree.learn.sample import Basis, Sample, classes_of, draws_lots
 from dtree.learn.training import Training
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 
 N_FOLDS = 10
 # From the simplest tree to the fullest.
@@ -51,8 +51,8 @@ class Learner:
         if draws_lots(options):
             self.lots = lots(sample.dataset, basis.exponents, options.random_state)
 
-    def grower(self, crew: Crew) -> Grower:
-        return Grower(self.data, self.order, crew)
+    def grower(self, pool: ThreadPool) -> Grower:
+        return Grower(self.data, self.order, pool)
 
     def learn(self, grower: Grower, left_out: LeftOut) -> Trees:
         options, rule = self.options, self.rule.copy()

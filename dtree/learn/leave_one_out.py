@@ -15,7 +15,7 @@ from dtree.learn.learner import Learner, LeftOut
 from dtree.learn.options import Options
 from dtree.learn.sample import alike_without, find_basis, sums_are_exact, take_sample
 from dtree.learn.training import lay_out
-from dtree.threads import Crew, Progress
+from dtree.threads import Progress, ThreadPool
 from dtree.tree.predict import final_nodes, predict
 
 # Each descent repeats the work near the root, so up to the least are never divided among threads.
@@ -30,12 +30,12 @@ GUIDE_DEPTH = 8
 MOST_UNEVEN = 1e8
 
 
-def left_to_right(dataset: Dataset, options: Options, crew: Crew) -> Floats:
+def left_to_right(dataset: Dataset, options: Options, pool: ThreadPool) -> Floats:
     """Each row's place along the leaves of a shallow tree. Neighbours' trees share the most."""
     shallow = {"max_depth": GUIDE_DEPTH, "prune": "none", "cp": 0, "missing": "fractional"}
-    progress = crew.progress and (lambda _: crew.report())
+    progress = pool.progress and (lambda _: pool.report())
     guide = fit(
-        dataset, options.model_copy(update=shallow), threads=crew.threads, progress=progress
+        dataset, options.model_copy(update=shallow), threads=pool.threads, progress=progress
     )
     parents, weights = guide.parents.clip(0), guide.nodes["weight"]
     before = weights.cumsum() - weights
@@ -55,10 +55,10 @@ def most_trees(dataset: Dataset, options: Options) -> float:
     return min(MOST_TREES, MOST_OFFERS / width + 1, MOST_CLASS_TREES / n_classes)
 
 
-def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) -> list[Array]:
+def make_batches(dataset: Dataset, options: Options, rows: Array, pool: ThreadPool) -> list[Array]:
     """The rows whose trees descend together."""
     if sums_are_exact(dataset, options):
-        n_lanes = min(crew.threads, math.ceil(len(rows) / LEAST_TREES))
+        n_lanes = min(pool.threads, math.ceil(len(rows) / LEAST_TREES))
         size: float = math.ceil(len(rows) / n_lanes)
     else:
         # Batches could change the last digit of a sum, so they must not depend on the threads.
@@ -66,7 +66,7 @@ def make_batches(dataset: Dataset, options: Options, rows: Array, crew: Crew) ->
         n_lanes, size = 2, (LEAST_TREES * len(rows)) ** 0.5
     size, groups = min(size, most_trees(dataset, options)), alike_without(dataset, options, rows)
     if len(rows) > size:
-        places = left_to_right(dataset, options, crew)
+        places = left_to_right(dataset, options, pool)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
     batches = []
     for group in groups:
@@ -96,10 +96,10 @@ def leave_one_out(
     if dataset.weights.max() > MOST_UNEVEN * np.median(dataset.weights[weighty]):
         raise DtreeError(f"leave-one-out needs weights of at most {MOST_UNEVEN:g} times the median")
     outputs = np.empty((len(dataset), len(dataset.schema.target.values) or 1))
-    crew = Crew(threads, progress)
+    pool = ThreadPool(threads, progress)
     if not weighty.all():
         outputs[~weighty] = predict(fit(dataset, options), dataset.cells[:, ~weighty])
-    layout = lay_out(sample.dataset, crew)
+    layout = lay_out(sample.dataset, pool)
     full_basis = find_basis(dataset, options) if inspect else None
     n_done: dict[int, Callable[[], float]] = {}
 
@@ -113,7 +113,7 @@ def leave_one_out(
             learner.rule["whole_trees"] |= learner.data.features["has_gaps"].any() or not same_basis
             learner.rule["either_side"] = True
         left_out = LeftOut(sample.places[rows], dataset.weights[rows])
-        grower = learner.grower(crew.alone())
+        grower = learner.grower(pool.alone())
         n_done[rows[0]] = lambda: min(grower.done[TREES] / learner.n_passes, 0.9 * len(rows))
         trees = learner.learn(grower, left_out)
         predictions = np.zeros((len(rows), outputs.shape[1]))
@@ -123,7 +123,7 @@ def leave_one_out(
             inspect(trees)
         n_done[rows[0]] = lambda: len(rows)
 
-    batches = make_batches(dataset, options, np.flatnonzero(weighty), crew)
-    crew.share_done = lambda: sum(count() for count in list(n_done.values())) / int(weighty.sum())
-    crew.map(descend, batches)
+    batches = make_batches(dataset, options, np.flatnonzero(weighty), pool)
+    pool.share_done = lambda: sum(count() for count in list(n_done.values())) / int(weighty.sum())
+    pool.map(descend, batches)
     return outputs

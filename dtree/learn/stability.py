@@ -13,7 +13,7 @@ from dtree.data.schema import Dataset, Floats
 from dtree.jit import Array, Record, kernel, step
 from dtree.learn.descent.forest import NONE, Forest
 from dtree.learn.descent.harvest import Trees, is_leaf
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.learn.leave_one_out import leave_one_out
 from dtree.learn.options import Options
 from dtree.reference import by_reference

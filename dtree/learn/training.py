@@ -11,7 +11,7 @@ import numpy as np
 
 from dtree.data.schema import Dataset
 from dtree.jit import Array, Record, kernel, step
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.predict import as_cells
 
 MOST_COUNTED = 96
@@ -164,7 +164,7 @@ def code_all_sorted(data: Training, indices: Array, sorted_rows: Array, order: A
         code_sorted(data, feature, data.cells[indices[at]], sorted_rows[at], order[feature.slot])
 
 
-def lay_out(dataset: Dataset, crew: Crew) -> tuple[Training, Array]:
+def lay_out(dataset: Dataset, pool: ThreadPool) -> tuple[Training, Array]:
     """The training layout, and the entries of its sorted features, one column after another."""
     cells = as_cells(dataset.cells)
     n_features, n_rows = cells.shape
@@ -194,6 +194,6 @@ def lay_out(dataset: Dataset, crew: Crew) -> tuple[Training, Array]:
         # Gaps sort last as infinities too, and far faster.
         code_all_sorted(data, indices, np.fmin(cells[indices], np.inf).argsort(), order)
 
-    size = min(CELLS_PER_JOB // n_rows, len(to_sort) // max(crew.threads, 1)) + 1
-    crew.map(sort, (to_sort[first : first + size] for first in range(0, len(to_sort), size)))
+    size = min(CELLS_PER_JOB // n_rows, len(to_sort) // max(pool.threads, 1)) + 1
+    pool.map(sort, (to_sort[first : first + size] for first in range(0, len(to_sort), size)))
     return data, order.ravel()

@@ -15,7 +15,7 @@ from dtree.learn.options import Options
 from dtree.learn.sample import find_basis, take_sample
 from dtree.learn.stability import compare, leave_one_out_with_stability
 from dtree.learn.training import lay_out
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.predict import predict
 
 SCHEMA = Schema((Column("x", "numeric"),) * 2, Column("y", "nominal", ("a", "b")))
@@ -34,7 +34,7 @@ def use_all() -> None:
 def use_all_but_the_descent() -> None:
     """Use them on a forest of one empty leaf, which needs no descent to make."""
     options = Options()
-    layout, basis = lay_out(ROWS, Crew(0)), find_basis(ROWS, options)
+    layout, basis = lay_out(ROWS, ThreadPool(0)), find_basis(ROWS, options)
     learner = Learner(take_sample(ROWS, options), layout, basis, options)
     data, hearing, root = learner.data, Hearing(learner), np.zeros(1, np.intp)
     forest, none = hearing.forest, root[:0]

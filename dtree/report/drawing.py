@@ -13,7 +13,7 @@ from dtree.data.schema import Dataset
 from dtree.export.cards import GREY, Card, class_colours, make_cards, readable_part
 from dtree.export.dot import to_dot
 from dtree.export.typeset import shortened, width
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.report import svg
 from dtree.report.inputs import Files
 from dtree.report.thresholds import Shortener

@@ -8,7 +8,7 @@ from dtree.data.schema import Dataset, Task, Value
 from dtree.evaluate.metrics import Metrics, baseline
 from dtree.evaluate.run import Scores
 from dtree.evaluate.settings import Evaluation, MetricName
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
 

@@ -8,7 +8,7 @@ import numpy as np
 from dtree.data.schema import Dataset, Floats
 from dtree.export.labels import tidy
 from dtree.export.walk import with_ancestors
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Test, Tree
 
 

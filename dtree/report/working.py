@@ -10,7 +10,7 @@ from dtree.export.cards import outcomes_at, readable_part, split_label
 from dtree.export.labels import branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
 from dtree.export.typeset import counted, percent, shortened
-from dtree.learn.findings import Offer, Stability, Working
+from dtree.learn.explanation import CandidateSplit, Stability, Working
 from dtree.learn.options import Options
 from dtree.learn.search.criteria import CRITERIA
 from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
@@ -84,20 +84,22 @@ class Explainer:
         facts = f"{size}; {criterion.impurity} {self.figure(working.impurity)}; predicts "
         yield Paragraph((facts, Strong(self.outcomes[index]), "."))
         yield Paragraph(working.verdict)
-        if any(offer.best for offer in working.offers):
-            rows = list(self._rows(node, working.offers))
+        if any(offer.best for offer in working.candidates):
+            rows = list(self._rows(node, working.candidates))
             header = ["feature", "split", *criterion.columns.values(), "remark"]
             yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
-            if len(working.offers) >= MOST_FEATURES:
-                yield from cut_note(len(working.offers), len(schema.features), "the best features")
-            yield from self._sum(node, working.offers)
+            if len(working.candidates) >= MOST_FEATURES:
+                yield from cut_note(
+                    len(working.candidates), len(schema.features), "the best features"
+                )
+            yield from self._sum(node, working.candidates)
         if node.tests[1:]:
             split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
             yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
         if stability:
             yield note(_stability(schema, self.short.stability(stability)))
 
-    def _rows(self, node: Node, offers: Sequence[Offer]) -> Iterator[Sequence[Text]]:
+    def _rows(self, node: Node, offers: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
         figure, fields = self.figure, self.criterion.columns
         tie = sum(offer.tied_for_best for offer in offers) > 1
@@ -120,7 +122,7 @@ class Explainer:
             return counted(len(self.schema.features[test.feature].values), "branch", "branches")
         return shortened(branch_labels(self.schema, self.short.test(test))[0], 30)
 
-    def _sum(self, node: Node, offers: Sequence[Offer]) -> Iterator[Block]:
+    def _sum(self, node: Node, offers: Sequence[CandidateSplit]) -> Iterator[Block]:
         """The chosen split's gain as a textbook adds it up, where no gap or charge changes it."""
         won = [test.feature for test in node.tests[:1]]
         gains = [offer.best.gain for offer in offers if offer.best and offer.feature in won]

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Task
 from dtree.evaluate.resample import Learner
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
 from dtree.report.inputs import Score, Summary
 from dtree.study.jobs import Job

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dtree.data.schema import Floats
 from dtree.jit import Array, Record, kernel, step
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.model import NO_BRANCH, Kind, Tree, most_probable
 
 AT_MOST, ABOVE, MULTIWAY, SUBSET, ONE_VS_REST = (int(kind) for kind in Kind)
@@ -119,7 +119,7 @@ def as_cells(cells: Floats, order: Literal["C", "A"] = "C") -> Floats:
 
 
 def in_jobs(n_rows: int, threads: int, work: Callable[[int], None]) -> None:
-    Crew(threads if n_rows > ROWS_PER_JOB else 0).map(work, range(0, n_rows, ROWS_PER_JOB))
+    ThreadPool(threads if n_rows > ROWS_PER_JOB else 0).map(work, range(0, n_rows, ROWS_PER_JOB))
 
 
 def final_nodes(tree: Tree, cells: Floats, threads: int = 1) -> NDArray[np.intp]:

@@ -55,5 +55,5 @@ def test_subsets_are_the_best_of_all(seed, n_classes):
         offer[2]: offer[0] for offer in naive.offers(rows_of(dataset), dataset.schema, options)
     }
     root = explain(dataset, options, fit(dataset, options), [0])[0]
-    gains = {offer.feature: offer.best.gain for offer in root.offers if offer.best}
+    gains = {offer.feature: offer.best.gain for offer in root.candidates if offer.best}
     assert gains == pytest.approx(expected if np.ptp(dataset.targets[dataset.weights > 0]) else {})

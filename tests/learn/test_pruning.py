@@ -11,7 +11,7 @@ from dtree.learn.learner import CP_GRID, N_FOLDS, NOTHING, Learner
 from dtree.learn.options import Options
 from dtree.learn.sample import find_basis, take_sample
 from dtree.learn.training import lay_out
-from dtree.threads import Crew
+from dtree.threads import ThreadPool
 from dtree.tree.model import most_probable
 from dtree.tree.predict import final_nodes, predict
 from tests.learn.naive_c45 import NaiveC45
@@ -57,7 +57,7 @@ def test_cost_complexity_gives_the_smallest_best_subtree(seed, n_classes):
 def inner_folds(dataset, options):
     sample = take_sample(dataset, options)
     learner = Learner(
-        sample, lay_out(sample.dataset, Crew(0)), find_basis(dataset, options), options
+        sample, lay_out(sample.dataset, ThreadPool(0)), find_basis(dataset, options), options
     )
     for fold in range(N_FOLDS):
         rows = learner.weigh(NOTHING, fold)[0]

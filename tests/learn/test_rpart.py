@@ -52,7 +52,7 @@ def pair_nodes(corpus, name):
         )
         feature = names.index(max(filter(condition.startswith, names), key=len))
         if feature != node.tests[0].feature:
-            assert explain(dataset, RPART, tree, [index])[index].offers[feature].tied_for_best
+            assert explain(dataset, RPART, tree, [index])[index].candidates[feature].tied_for_best
             ties.append(number)
             continue
         left = first_branch_is_left(tree, node.tests[0], condition.removeprefix(names[feature]))

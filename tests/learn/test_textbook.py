@@ -47,7 +47,7 @@ def working(dataset, node=0, **chosen):
 
 
 def figures(working, name):
-    return [getattr(offer.best, name) for offer in working.offers]
+    return [getattr(offer.best, name) for offer in working.candidates]
 
 
 @pytest.mark.parametrize("case", range(9))
@@ -83,7 +83,7 @@ def test_loan_figures():
     by_value = {
         dataset.schema.features[feature].values[each.test.groups[0][0]]: each.impurity
         for feature in (0, 3)
-        for each in root.offers[feature].each_value
+        for each in root.candidates[feature].each_value
     }
     expected = {
         "青年": 0.44,
@@ -132,7 +132,7 @@ def test_binary_cart_on_the_vertebrates(chosen, features, group, depth):
 
 def test_temperature_and_cover_tie_at_the_root_of_the_vertebrates():
     root = working(load("vertebrates"))
-    assert [offer.feature for offer in root.offers if offer.tied_for_best] == [0, 1]
+    assert [offer.feature for offer in root.candidates if offer.tied_for_best] == [0, 1]
     assert figures(root, "impurity")[:2] == pytest.approx([0.4038] * 2, abs=5e-5)
     assert "ties with cover" in root.verdict
 
@@ -153,7 +153,7 @@ def test_zhous_figures(corpus):
         if figure == "entropy":
             value = root.impurity
         else:
-            best = root.offers[names.index(name)].best
+            best = root.candidates[names.index(name)].best
             value = getattr(best.test if figure == "threshold" else best, figure.replace(" ", "_"))
         assert value == pytest.approx(float(printed), abs=1e-3)
         assert value == pytest.approx(float(recomputed), abs=1e-6)

@@ -12,7 +12,7 @@ import pytest
 
 from dtree.data.schema import Column, Dataset, Schema
 from dtree.export.dot import to_dot
-from dtree.learn.findings import Stability
+from dtree.learn.explanation import Stability
 from dtree.report.drawing import draw
 from dtree.tree import model
 from dtree.tree.model import Kind, Node

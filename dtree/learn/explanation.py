@@ -6,7 +6,7 @@ from dtree.tree.model import Test
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoredSplit:
     """A split of a node's rows, with the figures that a textbook shows for it.
 
     `gain` is the fall in the criterion's impurity, less any charge for gaps or thresholds, and
@@ -21,7 +21,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Offer:
+class CandidateSplit:
     """One feature's best split at a node, if it has one.
 
     `remark` says why it has none or cannot win. `each_value` lists every value against the rest,
@@ -29,10 +29,10 @@ class Offer:
     """
 
     feature: int
-    best: Candidate | None
+    best: ScoredSplit | None
     tied_for_best: bool = False
     remark: str = ""
-    each_value: tuple[Candidate, ...] = ()
+    each_value: tuple[ScoredSplit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Working:
 
     weight: float
     impurity: float
-    offers: tuple[Offer, ...]
+    candidates: tuple[CandidateSplit, ...]
     verdict: str
 
 
