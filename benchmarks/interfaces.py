@@ -11,7 +11,7 @@ import pandas as pd
 
 import dtree
 from benchmarks.tables import Table, mixed
-from dtree.export.formats import FORMATS
+from dtree.export.exporters import FORMATS
 from dtree.learn.options import ALGORITHMS
 from dtree.study import SNAKEFILE
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dtree.errors import DtreeError
-from dtree.export.formats import FORMATS
+from dtree.export.exporters import FORMATS
 from dtree.study import collect_garbage_rarely
 
 STUDY_ENDINGS = (".yaml", ".yml", ".json")
@@ -148,7 +148,7 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from dtree.export.formats import export
+    from dtree.export.exporters import export
     from dtree.tree.storage import load_tree
 
     sys.stdout.buffer.write(export(load_tree(arguments.tree), arguments.to).encode())

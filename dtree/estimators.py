@@ -17,7 +17,7 @@ from sklearn.utils import column_or_1d
 from dtree.data.frames import as_table, as_weights, encode, infer_dataset, joined, plain
 from dtree.data.schema import Column, Dataset, Floats, Task
 from dtree.errors import DtreeError
-from dtree.export.formats import FORMATS, export
+from dtree.export.exporters import FORMATS, export
 from dtree.export.nested import to_dict
 from dtree.learn import leave_one_out as shared
 from dtree.learn.fit import fit

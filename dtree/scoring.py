@@ -16,7 +16,7 @@ from dtree.data.schema import Floats
 from dtree.data.spec import Reading
 from dtree.data.table import Array
 from dtree.export.paths import path_finder
-from dtree.export.spreadsheet import as_text, csv_text
+from dtree.export.safe_csv import as_text, csv_text
 from dtree.tree.model import Tree, most_probable
 from dtree.tree.predict import final_nodes, predict
 from dtree.tree.storage import load_tree

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from dtree.data.schema import Schema
-from dtree.export.labels import branch_labels, conditions, outcome_labels, weight_label
+from dtree.export.phrases import branch_labels, conditions, outcome_labels, weight_label
 from dtree.export.typeset import counted, percent, shortened, wrapped
 from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Node, Test, Tree, most_probable

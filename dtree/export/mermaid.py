@@ -2,8 +2,8 @@
 
 import re
 
-from dtree.export.labels import branch_labels, leaf_labels
-from dtree.export.walk import split_at
+from dtree.export.phrases import branch_labels, leaf_labels
+from dtree.export.traversal import split_at
 from dtree.tree.model import Tree
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dtree.export.labels import branch_labels, outcomes
+from dtree.export.phrases import branch_labels, outcomes
 from dtree.tree.model import Tree
 
 

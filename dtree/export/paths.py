@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtree.data.schema import Floats, Schema
-from dtree.export.labels import set_label
-from dtree.export.walk import Step, split_at, steps_from, with_ancestors
+from dtree.export.phrases import set_label
+from dtree.export.traversal import Step, split_at, steps_from, with_ancestors
 from dtree.tree.model import Kind, Tree
 
 # The nodes whose split could not place a row, each with whether a gap was the cause.

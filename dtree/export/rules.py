@@ -6,8 +6,8 @@ from math import inf
 from typing import NamedTuple
 
 from dtree.data.schema import Column
-from dtree.export.labels import has_values, leaf_labels, operators, set_label, threshold_label
-from dtree.export.walk import split_at, walk, with_ancestors
+from dtree.export.phrases import has_values, leaf_labels, operators, set_label, threshold_label
+from dtree.export.traversal import split_at, walk, with_ancestors
 from dtree.tree.model import Kind, Test, Tree
 
 

@@ -11,7 +11,7 @@ query, which walks the tree as a table and mixes the leaves that the row reaches
 import numpy as np
 
 from dtree.data.schema import Column
-from dtree.export.labels import outcomes
+from dtree.export.phrases import outcomes
 from dtree.export.sql_conditions import (
     check_names,
     is_among,

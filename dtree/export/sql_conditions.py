@@ -11,7 +11,7 @@ from decimal import Decimal
 from dtree.data.labels import are_numbers
 from dtree.data.schema import Column, Value
 from dtree.errors import DtreeError
-from dtree.export.labels import last_moment
+from dtree.export.phrases import last_moment
 from dtree.tree.model import Kind, Test
 
 # SQLite has no booleans: it stores them as numbers.

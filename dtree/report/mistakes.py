@@ -8,8 +8,8 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Column, Floats, Value
 from dtree.evaluate.run import Scores
 from dtree.export.cards import outcomes_at
-from dtree.export.labels import number_label, weight_label
 from dtree.export.paths import path_finder
+from dtree.export.phrases import number_label, weight_label
 from dtree.export.typeset import counted, shortened, width
 from dtree.report.blocks import Block, Count, Fold, Table, Text
 from dtree.report.thresholds import Shortener

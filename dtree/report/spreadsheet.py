@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dtree.evaluate.settings import METRICS
-from dtree.export.spreadsheet import csv_text
+from dtree.export.safe_csv import csv_text
 from dtree.report.inputs import Summary
 
 

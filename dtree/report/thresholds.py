@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dtree.data.schema import Dataset, Floats
-from dtree.export.labels import tidy
-from dtree.export.walk import with_ancestors
+from dtree.export.phrases import tidy
+from dtree.export.traversal import with_ancestors
 from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Test, Tree
 

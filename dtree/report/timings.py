@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dtree.export.spreadsheet import csv_text
+from dtree.export.safe_csv import csv_text
 from dtree.report.blocks import Block, Heading, Link, Table, Text
 from dtree.report.inputs import Files
 from dtree.report.page import page

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dtree.data.schema import Task
 from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
-from dtree.export.labels import number_label
+from dtree.export.phrases import number_label
 from dtree.report.blocks import Block, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Score
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtree.data.schema import Dataset, Schema
 from dtree.export.cards import outcomes_at, readable_part, split_label
-from dtree.export.labels import branch_labels, conditions, weight_label
+from dtree.export.phrases import branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.explanation import CandidateSplit, Stability, Working

@@ -8,7 +8,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from dtree.export.formats import export
+from dtree.export.exporters import export
 
 
 def as_columns(tree, cells):

@@ -16,7 +16,7 @@ from dtree.data.reading import read_table
 from dtree.data.schema import Column, Notation, Schema
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
-from dtree.export.formats import export
+from dtree.export.exporters import export
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.tree.model import Kind, Node, most_probable

@@ -9,12 +9,12 @@ import pytest
 
 from dtree.data.labels import intervals
 from dtree.data.schema import Column, Schema
-from dtree.export.formats import FORMATS, export
-from dtree.export.labels import branch_labels, outcome_labels
+from dtree.export.exporters import FORMATS, export
 from dtree.export.nested import to_dict
 from dtree.export.paths import path_finder
+from dtree.export.phrases import branch_labels, outcome_labels
 from dtree.export.rules import rules_of
-from dtree.export.spreadsheet import as_text
+from dtree.export.safe_csv import as_text
 from dtree.report.thresholds import Shortener
 from dtree.tree.model import Kind, Node
 from dtree.tree.model import Test as Question

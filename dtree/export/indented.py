@@ -1,7 +1,7 @@
 """A tree as indented text."""
 
-from dtree.export.labels import leaf_labels
-from dtree.export.walk import walk
+from dtree.export.phrases import leaf_labels
+from dtree.export.traversal import walk
 from dtree.tree.model import Tree
 
 

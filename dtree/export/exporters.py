@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from dtree.tree.model import Tree
 
 FORMATS = {
-    "text": "dtree.export.text:to_text",
+    "text": "dtree.export.indented:to_text",
     "rules": "dtree.export.rules:to_rules",
     "sql": "dtree.export.sql:to_sql",
     "python": "dtree.export.python:to_python",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dtree.export.labels import conditions
+from dtree.export.phrases import conditions
 from dtree.tree.model import Test, Tree
 
 
