@@ -130,7 +130,7 @@ def _predict(arguments: argparse.Namespace) -> None:
 
     from dtree.data.spec import Reading
     from dtree.mistakes import at
-    from dtree.scoring import predict_file
+    from dtree.predict_file import predict_file
 
     with at():
         keys = (*READING_OPTIONS, "missing_values")

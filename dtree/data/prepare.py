@@ -8,11 +8,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from dtree.data import labels, sources
-from dtree.data.columns import Columns, Typed, stacked
-from dtree.data.formats import naming
+from dtree.data import labels
+from dtree.data.infer.columns import Columns, Typed, stacked
 from dtree.data.limits import check_limit
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared, Role
+from dtree.data.readers import sources
+from dtree.data.readers.files import naming
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from dtree.data import labels
-from dtree.data.columns import Columns, Typed, stacked
-from dtree.data.formats import naming, read_file
+from dtree.data.infer.columns import Columns, Typed, stacked
+from dtree.data.readers.files import naming, read_file
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import Reading

@@ -7,8 +7,8 @@ import re
 from importlib.resources import files
 from typing import Any
 
+from dtree.data.infer.numerals import GAPS
 from dtree.data.labels import are_numbers
-from dtree.data.numerals import GAPS
 from dtree.data.schema import Column, Schema
 from dtree.tree.model import CLASS_TIE, Kind, Test, Tree
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from dtree.data.text import as_utf8
+from dtree.data.readers.text import as_utf8
 from dtree.errors import DtreeError
 from dtree.mistakes import Mistake, Place
 

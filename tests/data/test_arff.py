@@ -105,5 +105,5 @@ def test_a_large_file_is_read_as_a_small_one_is(read, monkeypatch, row):
             return str(error)
 
     by_line = outcome()
-    monkeypatch.setattr("dtree.data.arff.BULK_BYTES", 0)
+    monkeypatch.setattr("dtree.data.readers.arff.BULK_BYTES", 0)
     assert outcome() == by_line

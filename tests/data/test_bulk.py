@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtree import DtreeError, read_table
-from dtree.data import delimited, header
+from dtree.data.infer import header
+from dtree.data.readers import delimited
 
 STARTS = [["1", "2"], ["0.5", "7"], ["0,5", "7"], ["a", "b"], ["1", "NA"], ["", "?"]]
 CELLS = ["1", "01", "-3", "2.5", "2,5", "1,234", "1.234", "1e3", " 4", "", "?", "NA", "nan", "inf"]

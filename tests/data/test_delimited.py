@@ -11,7 +11,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from dtree import DtreeError, read_table
-from dtree.data import delimited, formats
+from dtree.data.readers import delimited, files
 
 CLEAN = "年齡,收入,城市,類別\n31,1234.5,北京,是\n45,,上海,否\n28,-7.25,北京,否\n52,98000,天津,是\n"
 EXPECTED = pd.DataFrame(
@@ -30,7 +30,7 @@ HEADER, BODY = CLEAN.split("\n", 1)
 def read(request, tmp_path, monkeypatch):
     if request.param == "in bulk":
         monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-        monkeypatch.setattr(formats, "MAPPED_BYTES", 0)
+        monkeypatch.setattr(files, "MAPPED_BYTES", 0)
 
     def read(content, name="a.csv", **keys):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -201,7 +201,7 @@ def test_a_pattern_gives_a_dataset_per_file(tmp_path):
 
 
 def test_what_every_run_reads_imports_nothing_heavy():
-    code = "import sys, dtree.data.spec, dtree.data.text\n"
+    code = "import sys, dtree.data.spec, dtree.data.readers.text\n"
     code += "print({'pandas', 'pyarrow'} & set(sys.modules))"
     run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True)
     assert run.stdout.strip() == b"set()"

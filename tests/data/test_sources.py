@@ -9,9 +9,9 @@ import sklearn.datasets
 from numpy.testing import assert_array_equal
 
 from dtree import DtreeError
-from dtree.data import sources
 from dtree.data.limits import LIMITS
 from dtree.data.prepare import prepare
+from dtree.data.readers import sources
 from dtree.data.spec import DatasetSpec
 
 CSV = gzip.compress(b"x,y\n1,a\n2,b\n", mtime=0)

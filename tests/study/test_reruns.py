@@ -110,7 +110,7 @@ def test_new_content_of_the_same_size_and_an_older_date_reruns_its_dataset(folde
         ("workflow/scripts/page.py", {"page", "report"}),
         ("dtree/export/dot.py", {"render", "page", "report"}),
         ("dtree/learn/fit.py", CELL | {"page", "report"}),
-        ("dtree/data/delimited.py", CELL | {"prepare", "page", "report"}),
+        ("dtree/data/readers/delimited.py", CELL | {"prepare", "page", "report"}),
     ],
 )
 def test_a_change_of_code_reruns_the_stages_that_use_it(folder, monkeypatch, file, stages):

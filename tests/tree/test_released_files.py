@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dtree.scoring import predict_file
+from dtree.predict_file import predict_file
 
 FOLDER = Path(__file__).parent / "version1"
 

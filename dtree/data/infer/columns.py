@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtree.data import labels
-from dtree.data.dates import DATE_LIKE, parse_dates
 from dtree.data.frames import seconds
-from dtree.data.numerals import (
+from dtree.data.infer.dates import DATE_LIKE, parse_dates
+from dtree.data.infer.numerals import (
     GAPS,
     decimal_mark,
     floats,

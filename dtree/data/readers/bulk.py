@@ -13,10 +13,10 @@ from itertools import zip_longest
 import pyarrow as pa
 import pyarrow.csv
 
-from dtree.data.grid import blank_rows, tabulate, trimmed
-from dtree.data.header import Layout, is_blank
+from dtree.data.infer.header import Layout, is_blank
+from dtree.data.infer.numerals import GAPS
 from dtree.data.limits import check_shape
-from dtree.data.numerals import GAPS
+from dtree.data.readers.grid import blank_rows, tabulate, trimmed
 from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
 from dtree.data.table import Array, Mark, Table, is_text
 

@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from dtree.data.arff import read_arff
-from dtree.data.delimited import read_delimited
 from dtree.data.limits import LIMITS, check_limit
-from dtree.data.parquet import read_parquet
+from dtree.data.readers.arff import read_arff
+from dtree.data.readers.delimited import read_delimited
+from dtree.data.readers.parquet import read_parquet
+from dtree.data.readers.workbooks import read_workbook
 from dtree.data.scan import Bytes
 from dtree.data.spec import COMPRESSIONS, LAYOUT_KEYS, Reading
 from dtree.data.table import Table, some
-from dtree.data.workbooks import read_workbook
 from dtree.errors import DtreeError
 
 

@@ -18,11 +18,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from dtree.data.grid import tabulate, transposed, trimmed
-from dtree.data.header import HEAD_ROWS, find_layout, is_number
+from dtree.data.infer.header import HEAD_ROWS, find_layout, is_number
+from dtree.data.infer.numerals import evident_mark
 from dtree.data.labels import spelled
 from dtree.data.limits import LIMITS, check_limit, check_shape
-from dtree.data.numerals import evident_mark
+from dtree.data.readers.grid import tabulate, transposed, trimmed
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table, some

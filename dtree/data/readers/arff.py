@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dtree.data.bulk import BULK_BYTES, parse
-from dtree.data.grid import text_lines, transposed
+from dtree.data.infer.numerals import mask, parse_numbers
 from dtree.data.limits import check_shape
-from dtree.data.numerals import mask, parse_numbers
+from dtree.data.readers.bulk import BULK_BYTES, parse
+from dtree.data.readers.grid import text_lines, transposed
+from dtree.data.readers.text import as_utf8
 from dtree.data.scan import Bytes, count_lines
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table
-from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]

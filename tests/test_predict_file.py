@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dtree import scoring
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
+from dtree.predict_file import predict_file
 from dtree.tree.storage import to_json
 
 CODES = "code,unused,y\n" + "01,1,=1+1\n1,1,否\n" * 3
@@ -23,7 +23,7 @@ def score(training, new, algorithm="id3", encoding="utf-8", **keywords):
         tree = fit(prepare(DatasetSpec(path=old)).dataset, Options(algorithm=algorithm))
         saved.write_text(to_json(tree), "utf-8")
         data.write_text(new, encoding)
-        notes = scoring.predict_file(saved, data, out := io.BytesIO(), **keywords)
+        notes = predict_file(saved, data, out := io.BytesIO(), **keywords)
     return out.getvalue().decode(), notes
 
 
@@ -50,7 +50,7 @@ def test_a_missing_column_is_named():
 
 
 def test_paths_are_given_across_batches(monkeypatch):
-    monkeypatch.setattr(scoring, "BATCH", 2)
+    monkeypatch.setattr("dtree.predict_file.BATCH", 2)
     training = '@a,y\n1,"x,""y"""\n3,z\n1,"x,""y"""\n3,z\n'
     text, notes = score(training, "b,@a\n0,2\n0,2.5\n0,NA\n", explain=True)
     table = pd.read_csv(io.StringIO(text))
@@ -71,7 +71,7 @@ def test_a_tree_of_one_leaf_answers_every_row():
 
 
 def test_kept_columns_are_copied_as_written(monkeypatch):
-    monkeypatch.setattr(scoring, "BATCH", 2)
+    monkeypatch.setattr("dtree.predict_file.BATCH", 2)
     text, _ = score(CODES, 'ID,code\n007,1\n"a,b",1\n=A1,1\n', keep=["id"])
     table = pd.read_csv(io.StringIO(text))
     assert list(table)[:2] == ["id", "predicted"]

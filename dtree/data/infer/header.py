@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtree.data.infer.numerals import GAPS
 from dtree.data.labels import are_numbers
 from dtree.data.limits import check_limit
-from dtree.data.numerals import GAPS
 from dtree.data.spec import Reading
 from dtree.errors import DtreeError
 

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dtree.data.grid import simplified
 from dtree.data.limits import check_shape
+from dtree.data.readers.grid import simplified
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Table

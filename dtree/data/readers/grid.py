@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dtree.data.header import PADDING, Layout, Row, filled, is_blank
+from dtree.data.infer.header import PADDING, Layout, Row, filled, is_blank
+from dtree.data.infer.numerals import mask
 from dtree.data.limits import LIMITS, check_limit, check_shape
-from dtree.data.numerals import mask
 from dtree.data.scan import Bytes
 from dtree.data.table import Array, Table, is_text
 from dtree.errors import DtreeError

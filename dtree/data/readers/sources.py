@@ -16,9 +16,9 @@ from urllib.parse import urlsplit
 import pandas as pd
 import platformdirs
 
-from dtree.data.formats import read_file
 from dtree.data.limits import check_limit
-from dtree.data.parquet import read_parquet
+from dtree.data.readers.files import read_file
+from dtree.data.readers.parquet import read_parquet
 from dtree.data.spec import DatasetSpec
 from dtree.data.table import Table
 from dtree.errors import DtreeError

@@ -7,14 +7,14 @@ from itertools import islice
 
 import pyarrow as pa
 
-from dtree.data.bulk import BULK_BYTES, read_in_bulk
-from dtree.data.grid import tabulate, text_lines, transposed, trimmed
-from dtree.data.header import HEAD_CELLS, Layout, Row, filled, find_layout
-from dtree.data.numerals import evident_mark
+from dtree.data.infer.header import HEAD_CELLS, Layout, Row, filled, find_layout
+from dtree.data.infer.numerals import evident_mark
+from dtree.data.readers.bulk import BULK_BYTES, read_in_bulk
+from dtree.data.readers.grid import tabulate, text_lines, transposed, trimmed
+from dtree.data.readers.text import as_utf8
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table, loose_name
-from dtree.data.text import as_utf8
 from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
