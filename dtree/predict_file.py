@@ -38,8 +38,9 @@ def predict_file(
 
     Each line starts with the row's own cells in the columns of `keep`.
     """
-    tree = _without_unused_features(load_tree(tree_path))
-    cells, kept, notes = read_cells(data_path, tree.schema.features, reading, keep)
+    whole = load_tree(tree_path)
+    tree = _without_unused_features(whole)
+    cells, _, kept, notes = read_cells(data_path, whole.schema, reading, keep, tree.schema.features)
     names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
     out.write(csv_text([[*keep, *names, *["path"] * explain]]).encode())
     find_paths = path_finder(tree)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dtree.data.schema import Floats, Value
+from dtree.errors import DtreeError
 
 ZERO_LED = "^0[0-9]+$"
 _PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -79,6 +80,15 @@ def positions(found: Sequence[Value], known: Sequence[Value]) -> list[int]:
         exact.get(value, loose.get(_loosely(value), numbers.get(value, len(known))))
         for value in found
     ]
+
+
+def position_of(value: Value, classes: Sequence[Value], key: str) -> int:
+    """The position of a class that a setting names."""
+    [position] = positions([value], classes)
+    if position == len(classes):
+        known = ", ".join(map(repr, classes[:20]))
+        raise DtreeError(f"{key}: there is no class {value!r}; the classes are {known}")
+    return position
 
 
 def recode(codes: Any, positions: Sequence[float]) -> Floats:

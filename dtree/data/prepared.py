@@ -8,20 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from dtree.data.schema import Dataset, Kind, Schema, Task
+from dtree.data.schema import Dataset, Floats, Kind, Schema, Task
 
 Role = Literal["feature", "target", "weight", "group", "identifier", "ignored"]
+MOST_NAMES = 8
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """A column of the source. `distinct` and `gaps` count over the rows that were kept."""
+    """A column of the source. `distinct` and `n_missing` count over the rows that were kept."""
 
     name: str
     role: Role
     kind: Kind
     distinct: int
-    gaps: int
+    n_missing: int
     note: str = ""
 
 
@@ -38,37 +39,71 @@ class Decisions:
     rows_read: int
     rows_without_target: tuple[int, ...]
     notes: tuple[str, ...]
+    test_source: str | None = None
+
+    @property
+    def summary(self) -> list[str]:
+        """What a user must not miss, as lines for the terminal."""
+        target = next(column.name for column in self.columns if column.role == "target")
+        lines = [
+            f"The target is {target}, because {self.target_reason}.",
+            f"The task is {self.task}, because {self.task_reason}.",
+        ]
+        left_out: dict[str, list[str]] = {}
+        for column in self.columns:
+            if column.role == "identifier":
+                left_out.setdefault(column.note, []).append(column.name)
+        for reason, names in left_out.items():
+            more = f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
+            lines.append(f"Left out {', '.join(names[:MOST_NAMES])}{more}: {reason}.")
+        if dropped := len(self.rows_without_target):
+            lines.append(f"Left out {dropped:,} of {self.rows_read:,} rows, for having no target.")
+        return [*lines, *self.notes]
 
 
-_HEAD = TypeAdapter(tuple[Schema, Decisions])
+_HEAD = TypeAdapter(tuple[Schema, Decisions, int | None])
+_DATASET_ARRAYS = ("cells", "targets", "weights")
+_OPTIONAL_ARRAYS = ("groups", "costs", "test_groups")
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """`rows` numbers each row among the source's data rows, from 1. `groups` codes its group."""
+    """`rows` numbers each row among the source's data rows, from 1. `groups` codes its group.
+
+    `positive` is the position of the class that the study names so. `costs` has a row for each
+    actual class and a column for each predicted one. `test` has the dataset's schema, and
+    `test_groups` codes its rows' groups if its file has that column.
+    """
 
     dataset: Dataset
     rows: NDArray[np.int64]
     groups: NDArray[np.int64] | None
     decisions: Decisions
+    positive: int | None = None
+    costs: Floats | None = None
+    test: Dataset | None = None
+    test_groups: NDArray[np.int64] | None = None
 
     def save(self, file: BinaryIO) -> None:
         """Write NumPy's .npz format, with no pickle in it."""
-        np.savez(
-            file,
-            allow_pickle=False,
-            head=np.frombuffer(_HEAD.dump_json((self.dataset.schema, self.decisions)), np.uint8),
-            cells=self.dataset.cells,
-            targets=self.dataset.targets,
-            weights=self.dataset.weights,
-            rows=self.rows,
-            groups=self.rows[:0] if self.groups is None else self.groups,
-        )
+        head = _HEAD.dump_json((self.dataset.schema, self.decisions, self.positive))
+        arrays = {name: getattr(self, name) for name in ("rows", *_OPTIONAL_ARRAYS)}
+        for name in _DATASET_ARRAYS:
+            arrays[name] = getattr(self.dataset, name)
+            arrays[f"test_{name}"] = getattr(self.test, name, None)
+        present = {name: array for name, array in arrays.items() if array is not None}
+        np.savez(file, allow_pickle=False, head=np.frombuffer(head, np.uint8), **present)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
-            schema, decisions = _HEAD.validate_json(saved["head"].tobytes())
-            dataset = Dataset(schema, saved["cells"], saved["targets"], saved["weights"])
-            groups = saved["groups"]
-            return cls(dataset, saved["rows"], groups if len(groups) else None, decisions)
+            schema, decisions, positive = _HEAD.validate_json(saved["head"].tobytes())
+
+            def dataset(prefix: str) -> Dataset:
+                return Dataset(schema, *(saved[prefix + name] for name in _DATASET_ARRAYS))
+
+            groups, costs, test_groups = map(saved.get, _OPTIONAL_ARRAYS)
+            test = dataset("test_") if "test_cells" in saved else None
+            return cls(
+                dataset(""), saved["rows"], groups, decisions, positive, costs, test, test_groups
+            )

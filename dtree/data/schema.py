@@ -16,13 +16,15 @@ Floats = NDArray[np.float64]
 class Notation:
     """How a column's cells were written in training, so that a later file is read the same way.
 
-    `missing_values` are the study's own words for a gap. `decimal` and `day_first` settle what a
-    later file leaves in doubt.
+    `missing_values` are the column's own words for a missing value. `decimal` and `day_first`
+    settle what a later file leaves in doubt. `unit` is what stood beside the numbers, such as %
+    or kg. It is empty if nothing did, and None if that is unknown or the numbers may be shares.
     """
 
     missing_values: tuple[str, ...] = ()
     decimal: Literal[".", ","] = "."
     day_first: bool | None = None
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ class Schema:
 class Dataset:
     """A table encoded under its schema.
 
-    A gap is NaN, a date is seconds since 1970, and a nominal value is its position among the
-    column's values, or their count if the schema has never seen it. `cells` has one row per
-    feature and may have any strides. Targets have no gaps, and nothing is infinite.
+    A missing value is NaN, a date is seconds since 1970, and a nominal value is its position among
+    the column's values, or their count if the schema has never seen it. `cells` has one row per
+    feature and may have any strides. No target is missing, and nothing is infinite.
     """
 
     schema: Schema

@@ -23,6 +23,7 @@ def _listed(value: Any) -> Any:
 
 
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Cost = Annotated[float, Field(ge=0, le=1e12)]
 Edges = Annotated[
     tuple[Annotated[float, Field(allow_inf_nan=False)], ...],
     Field(min_length=1),
@@ -54,7 +55,7 @@ class Reading(BaseModel):
     numeric: Words = ()
     """Columns whose cells are numbers, whatever they look like."""
     missing_values: Words | dict[str, Words] = ()
-    """More cells that mean a gap: a list for every column, or a list per column."""
+    """More cells that mean a missing value: a list for every column, or a list per column."""
 
     @property
     def not_numeric(self) -> tuple[str, ...]:
@@ -95,12 +96,22 @@ class DatasetSpec(Reading):
     """By default, decided from the target's values."""
     classes: Words = ()
     """Every class, in the order that breaks ties."""
+    positive: str | None = None
+    """Of two classes, the one that sensitivity and the ROC curve are about."""
+    costs: dict[str, Cost | dict[str, Cost]] = {}
+    """For each actual class, the cost of missing it, or of each prediction. By default, 1."""
+    features: Words = ()
+    """The only columns to learn from."""
     ignore: Words = ()
     """Columns to leave out."""
     bins: dict[str, Edges] = {}
     """Numeric columns to cut into intervals, each with its edges."""
     weight: str | None = None
     """The column that holds each row's weight."""
+    group: str | None = None
+    """The column, never a feature, whose rows stay together in every division of the data."""
+    test: Path | None = None
+    """A second file, which each algorithm scores once; relative to the study."""
     credit: str | None = None
     """Whose data this is, for the report."""
 
@@ -119,17 +130,24 @@ class DatasetSpec(Reading):
                 raise DtreeError(f"{key} has no effect on a dataset of scikit-learn")
         if len(set(self.classes)) < len(self.classes):
             raise DtreeError("classes names a class twice")
-        if self.classes and self.task == "regression":
-            raise DtreeError("classes has no effect with task: regression")
+        for key in ("classes", "positive", "costs") if self.task == "regression" else ():
+            if getattr(self, key):
+                raise DtreeError(f"{key} has no effect with task: regression")
+        if self.features and self.ignore:
+            raise DtreeError("give features or ignore, not both")
         for name, edges in self.bins.items():
             if any(low >= high for low, high in pairwise(edges)):
                 raise DtreeError(f"the bins of {name!r} must rise from each edge to the next")
         return self
 
     def located(self, name: str, folder: Path) -> list[tuple[str, Self]]:
-        """This entry with its path made absolute. A pattern gives an entry for each file."""
+        """This entry with its paths made absolute. A pattern gives an entry for each file."""
+        test = self.test and (folder / self.test.expanduser()).absolute()
+        if test and not test.is_file():
+            raise DtreeError(f"test: there is no file {test}")
+        entry = self.model_copy(update={"test": test}) if test else self
         if self.path is None:
-            return [(name, self)]
+            return [(name, entry)]
         given = self.path.expanduser()
         if (folder / given).is_file():
             files = [(name, folder / given)]
@@ -143,7 +161,7 @@ class DatasetSpec(Reading):
                 raise DtreeError(f"no file matches {folder / given}")
         else:
             raise DtreeError(f"there is no file {folder / given}")
-        return [(n, self.model_copy(update={"path": path.absolute()})) for n, path in files]
+        return [(n, entry.model_copy(update={"path": path.absolute()})) for n, path in files]
 
 
 def stem(path: Path) -> str:

@@ -25,6 +25,7 @@ class Table:
     `rows` numbers the data rows from 1, and `lines` says where an editor shows them. `declared`
     formats state which columns are numeric. `decimal` is set where the format fixes the mark.
     Where a reader has made numbers of a column, `written` gives its text on some lines.
+    `row_labels` says that the first column has no name, and `target` which one the file marks.
     """
 
     names: list[str]
@@ -36,6 +37,8 @@ class Table:
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
     written: Callable[[int, Any], Array] | None = None
+    row_labels: bool = False
+    target: int | None = None
 
     def __post_init__(self) -> None:
         if len(self._places) < len(self.names):
@@ -73,8 +76,11 @@ class Table:
         hint = f"did you mean {near[0]!r}?" if near else f"the columns are {some(self.names)}"
         raise DtreeError(f"{asker}: there is no column {name!r}; {hint}")
 
+    def has(self, name: str) -> bool:
+        return loose_name(name) in self._loose_places
+
     def find_all(self, names: Sequence[str], asker: str) -> list[int]:
-        absent = [name for name in names if loose_name(name) not in self._loose_places]
+        absent = [name for name in names if not self.has(name)]
         if len(absent) > 1:
             raise DtreeError(
                 f"{asker}: there are no columns {some(absent)}; the columns are {some(self.names)}"

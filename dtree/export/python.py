@@ -7,7 +7,7 @@ import re
 from importlib.resources import files
 from typing import Any
 
-from dtree.data.infer.numerals import GAPS
+from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.labels import are_numbers
 from dtree.data.schema import Column, Schema
 from dtree.tree.model import CLASS_TIE, Kind, Test, Tree
@@ -18,7 +18,7 @@ def to_python(tree: Tree) -> str:
     tables = {
         "CLASSES": repr(list(tree.schema.target.values)),
         "CLASS_TIE": repr(CLASS_TIE),
-        "GAPS": repr(sorted(GAPS)),
+        "MISSING_WORDS": repr(sorted(MISSING_WORDS)),
         "COLUMNS": _lines({column.name: _column(column) for column in used}),
         "NODES": _lines({index: _node(tree, index) for index in range(len(tree))}),
     }

@@ -15,7 +15,7 @@ from unicodedata import normalize
 CLASSES: list[Any] = []
 CLASS_TIE = 0.0
 # The words for a gap in any column but one of text.
-GAPS: list[str] = []
+MISSING_WORDS: list[str] = []
 # By name: (kind, its own words for a gap, values, the edges of bins).
 COLUMNS: dict[str, Any] = {}
 # By number: (weight, shares by class or the mean, tests, children, the branch if no test can tell).
@@ -77,7 +77,7 @@ def _read(name: str, cell: Any) -> Any:
     if cell in values:
         return cell
     text = _spelled(cell)
-    if text in gaps or (kind != "text" and text.lower() in GAPS):
+    if text in gaps or (kind != "text" and text.lower() in MISSING_WORDS):
         return None
     try:
         if kind == "date":

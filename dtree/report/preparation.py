@@ -28,7 +28,7 @@ def preparation(decisions: Decisions) -> list[Block]:
     if dropped:
         rows = f"{counted(len(dropped), 'row')} (no. {listed(dropped, 20)})"
         facts.append(f"Left out for having no target: {rows}")
-    gaps = [column.gaps for column in columns if column.role == "feature" and column.gaps]
+    gaps = [column.n_missing for column in columns if column.role == "feature" and column.n_missing]
     where = f"{counted(sum(gaps), 'cell')} in {counted(len(gaps), 'feature')}"
     facts += [f"Gaps: {where if gaps else 'none'}", *decisions.notes]
 
@@ -36,7 +36,14 @@ def preparation(decisions: Decisions) -> list[Block]:
     table = Table(
         ["column", "role", "type", "distinct values", "gaps", "note"],
         [
-            [each.name, each.role, each.kind, f"{each.distinct:,}", f"{each.gaps:,}", each.note]
+            [
+                each.name,
+                each.role,
+                each.kind,
+                f"{each.distinct:,}",
+                f"{each.n_missing:,}",
+                each.note,
+            ]
             for each in map(columns.__getitem__, shown)
         ],
         "lllrrl",
@@ -50,4 +57,4 @@ def preparation(decisions: Decisions) -> list[Block]:
 
 
 def _plain(column: ColumnSummary) -> tuple[bool, ...]:
-    return column.role == "feature", not column.note, not column.gaps
+    return column.role == "feature", not column.note, not column.n_missing

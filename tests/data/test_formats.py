@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 from dtree import DtreeError, read_table
 from dtree.data.limits import LIMITS
 from dtree.data.reading import read_cells
-from dtree.data.schema import Column
+from dtree.data.schema import Column, Schema
 
 TABLE = pd.DataFrame(
     {
@@ -118,4 +118,4 @@ def test_formatting_far_from_the_table_does_no_harm(tmp_path):
 def test_every_column_that_a_tree_lacks_is_named(tmp_path):
     (path := tmp_path / "a.csv").write_text("a,b\n1,2\n")
     with pytest.raises(DtreeError, match="no columns 'c', 'd';"):
-        read_cells(path, [Column(name, "numeric") for name in "Acd"])
+        read_cells(path, Schema(tuple(Column(n, "numeric") for n in "Acd"), Column("y", "numeric")))

@@ -51,7 +51,7 @@ def test_the_corpus_has_its_published_counts(corpus):
             "rows": len(found.dataset),
             "numeric": sum(c.kind == "numeric" for c in schema.features),
             "classes_declared": len(schema.target.values) or "NA",
-            "missing_cells": sum(c.gaps for c in columns),
+            "missing_cells": sum(c.n_missing for c in columns),
         }
         assert {key: str(value) for key, value in facts.items()} == {k: entry[k] for k in facts}
 
@@ -129,7 +129,7 @@ def test_rows_without_a_target_are_left_out_with_their_values(prepared):
     found = prepared("x,z,y\n1,p,a\nkg,unit,\n\n3,?,b\n4,q,?\n")
     assert (found.rows.tolist(), found.decisions.rows_without_target) == ([1, 3], (2, 4))
     assert found.dataset.schema.features[1].values == ("p",)
-    summaries = [(c.kind, c.distinct, c.gaps) for c in found.decisions.columns]
+    summaries = [(c.kind, c.distinct, c.n_missing) for c in found.decisions.columns]
     assert summaries == [("numeric", 2, 0), ("nominal", 1, 1), ("nominal", 2, 0)]
 
 
@@ -216,7 +216,7 @@ class TestANewFile:
 
         def read(text):
             (tmp_path / "new.csv").write_text(text)
-            return read_cells(tmp_path / "new.csv", found.dataset.schema.features).cells.T
+            return read_cells(tmp_path / "new.csv", found.dataset.schema).cells.T
 
         return read
 
@@ -243,3 +243,51 @@ def test_labels_that_look_alike_are_kept_apart_and_pointed_out(prepared):
     found = prepared(table(x="ababab", y=["ja", "nein", "NEIN"] * 2))
     assert found.dataset.schema.target.values == ("NEIN", "ja", "nein")
     assert found.decisions.notes == ("In y, 'NEIN', 'nein' look alike, and are kept apart.",)
+
+
+class TestTheStudysQuestions:
+    TRAINING = "who;x;w;y\na;1,5;1;lived\na;2,5;2;died\nb;-9;1;lived\n"
+
+    def test_survive_saving(self, prepared, tmp_path):
+        (tmp_path / "b.csv").write_text("Y,x,who\ndied,3.5,q\n,1,q\nlived,-9,p\n")
+        keys = {"positive": "lived", "costs": {"died": 5}, "test": tmp_path / "b.csv"}
+        found = prepared(self.TRAINING, "who", weight="w", missing_values={"x": -9}, **keys)
+        with (tmp_path / "saved").open("wb") as file:
+            found.save(file)
+        loaded = Prepared.load(tmp_path / "saved")
+        assert (loaded.positive, loaded.costs.tolist()) == (1, [[0, 5], [1, 0]])
+        assert_array_equal(loaded.test.cells, [[3.5, nan]])
+        assert (loaded.test.targets.tolist(), loaded.test_groups.tolist()) == ([0, 1], [1, 0])
+        assert loaded.decisions.summary[-1] == "b.csv: Left out 1 of 3 rows, for having no target."
+
+    def test_a_class_that_training_never_saw_must_be_listed(self, prepared, tmp_path):
+        (test := tmp_path / "b.csv").write_text("x,y\n1,died\n2,moved\n")
+        with pytest.raises(DtreeError, match=r"b.csv: .*row 2 .*'moved' is not among the training"):
+            prepared(self.TRAINING, features="x", test=test)
+        found = prepared(self.TRAINING, features="x", test=test, classes=["died", "lived", "moved"])
+        assert found.test.targets.tolist() == [0, 2]
+
+    def test_the_datasets_group_wins_over_the_studys(self, tmp_path):
+        (path := tmp_path / "a.csv").write_text(self.TRAINING)
+        found = prepare(DatasetSpec(path=path, group="who"), "w")
+        assert (features(found), found.groups.tolist()) == (["x", "w"], [0, 0, 1])
+
+    def test_costs_of_each_prediction(self, prepared):
+        found = prepared(table(x=[1, 1, 1], y=[1, 2, 3]), costs={1: {3: 4, 1: 0}, 3: 2})
+        assert found.costs.tolist() == [[0, 1, 4], [1, 0, 1], [2, 2, 0]]
+
+    @pytest.mark.parametrize(
+        ("keys", "message"),
+        [
+            ({"positive": "dead"}, "positive: there is no class 'dead'; the classes are 'died'"),
+            ({"positive": "1", "target": "x"}, "positive needs two classes"),
+            ({"costs": {"died": {"alive": 2}}}, "costs: there is no class 'alive'"),
+            ({"costs": {"died": {"died": 2}}}, "is right, so it costs 0"),
+            ({"costs": {"died": 0}}, "must cost more than 0"),
+            ({"costs": {"1": 2}, "target": "x"}, "costs needs classes"),
+            ({"features": ["x", "who"], "group": "who"}, "both feature and group"),
+        ],
+    )
+    def test_a_mistake_is_named(self, prepared, keys, message):
+        with pytest.raises(DtreeError, match=message):
+            prepared(self.TRAINING, **keys)

@@ -15,7 +15,7 @@ from dtree.data import labels
 from dtree.data.frames import seconds
 from dtree.data.infer.dates import DATE_LIKE, parse_dates
 from dtree.data.infer.numerals import (
-    GAPS,
+    MISSING_WORDS,
     decimal_mark,
     floats,
     mask,
@@ -172,11 +172,33 @@ class Columns:
         notation = replace(self._notation(place), day_first=day_first)
         return Typed(Column(name, "date", notation=notation), moments)
 
+    def cut(self, place: int, edges: tuple[float, ...]) -> Typed:
+        column, cells, _ = self.numbers(place)
+        cut = replace(column, kind="nominal", values=labels.intervals(edges), edges=edges)
+        return Typed(cut, labels.binned(cells, edges), f"cut into {len(edges) + 1} bins")
+
+    def weights(self, place: int) -> Typed:
+        typed = self.numbers(place)
+        if (bad := ~(typed.cells >= 0)).any():
+            raise self.table.fault(place, bad.argmax(), "is not a weight: it must be 0 or more")
+        if not typed.cells.any():
+            raise DtreeError(f"every weight in {typed.column.name!r} is zero")
+        return typed
+
+    def groups(self, place: int) -> Typed:
+        typed = self.labels(place)
+        if (missing := np.isnan(typed.cells)).any():
+            problem = "is a missing value, and every row needs a group"
+            raise self.table.fault(place, missing.argmax(), problem)
+        return typed
+
     def _notation(self, place: int) -> Notation:
         return Notation(self.gaps.get(place, ()))
 
     def _gap_labels(self, place: int, found: Iterable[str], among_numbers: bool) -> set[Value]:
-        words = {value for value in found if value.lower() in GAPS} if among_numbers else ()
+        words = (
+            {value for value in found if value.lower() in MISSING_WORDS} if among_numbers else ()
+        )
         return {*QUESTION_MARKS, *self.gaps.get(place, ()), *words}
 
     def _factorize(self, place: int) -> tuple[Array, list[str]]:
@@ -236,7 +258,7 @@ class Columns:
     def _survey(self, found: tuple[str, ...]) -> tuple[Array, Array, bool]:
         """Which cells are numbers, which are words, and whether they are codes such as 01 and A."""
         if all(map(_PLAIN_WORD.match, found)):
-            words = np.array([cell.lower() not in GAPS for cell in found], bool)
+            words = np.array([cell.lower() not in MISSING_WORDS for cell in found], bool)
             return np.zeros_like(words), words, False
         # The many columns of a questionnaire hold the same few answers.
         if found not in self._surveys:

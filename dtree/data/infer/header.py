@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree.data.infer.numerals import GAPS
+from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.labels import are_numbers
 from dtree.data.limits import check_limit
 from dtree.data.spec import Reading
@@ -43,7 +43,7 @@ def filled(row: Row) -> list[int]:
 
 
 def is_blank(cell: str | None) -> bool:
-    return not cell or cell == "?" or cell.lower() in GAPS
+    return not cell or cell == "?" or cell.lower() in MISSING_WORDS
 
 
 def find_layout(rows: Iterable[Row], reading: Reading, headed: bool = True) -> Layout:

@@ -10,8 +10,22 @@ from dtree.data.schema import Floats
 from dtree.data.table import Array, Mark, Table, is_text
 
 # Cells that are gaps among numbers, and values among words.
-GAPS = ["na", "n/a", "#n/a", "nan", "-nan", "<na>", "nat", "null", "none", r"\n", "-", "--", "."]
-GAPS += ["–", "—"]
+MISSING_WORDS = [
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "-nan",
+    "<na>",
+    "nat",
+    "null",
+    "none",
+    r"\n",
+    "-",
+    "--",
+    ".",
+]
+MISSING_WORDS += ["–", "—"]
 SAMPLE = 20_000
 
 _FLOAT = pa.float64()
@@ -57,7 +71,7 @@ def floats(array: Array) -> Floats:
 
 
 def without_gap_words(text: Array) -> Array:
-    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(GAPS)), None, text)
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING_WORDS)), None, text)
 
 
 def parse_numbers(text: Array, mark: Mark) -> Floats:

@@ -14,14 +14,18 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dtree.data.infer.header import Layout, is_blank
-from dtree.data.infer.numerals import GAPS
+from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.limits import check_shape
 from dtree.data.readers.grid import blank_rows, tabulate, trimmed
 from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
 from dtree.data.table import Array, Mark, Table, is_text
 
 BULK_BYTES = 100_000
-_GAPS = ["", "?", *(case(gap) for gap in GAPS for case in (str.lower, str.upper, str.title))]
+_MISSING_CELLS = [
+    "",
+    "?",
+    *(case(gap) for gap in MISSING_WORDS for case in (str.lower, str.upper, str.title)),
+]
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 # A decimal mark that no file has, for files that have not yet shown theirs.
 _NO_MARK = "\x01"
@@ -72,7 +76,7 @@ def parse(
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict(zip(names, types, strict=True)),
-                null_values=_GAPS,
+                null_values=_MISSING_CELLS,
                 decimal_point=mark,
                 check_utf8=False,
             ),

@@ -50,7 +50,8 @@ FORMATS = (
 )
 
 
-def read_file(path: Path, reading: Reading) -> Table:
+def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> Table:
+    """`shared_keys` says that the keys were written for another file, perhaps of another format."""
     try:
         with _opened(path) as (name, stream):
             data = _content(stream)
@@ -65,7 +66,7 @@ def read_file(path: Path, reading: Reading) -> Table:
         raise DtreeError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
     ending = Path(name).suffix.lower()
     format_ = next((known for known in FORMATS if ending in known.endings), FORMATS[0])
-    for key in LAYOUT_KEYS:
+    for key in () if shared_keys else LAYOUT_KEYS:
         if getattr(reading, key) is not None and key not in format_.keys:
             raise DtreeError(f"{key} has no effect on {format_.name}")
     return format_.read(data, reading)

@@ -105,6 +105,7 @@ def tabulate(
     columns = [grid[place] for place in places]
     if count < len(kept):
         columns = [c[:count] if kept[:count].all() else c.filter(kept) for c in columns]
+    details["row_labels"] = bool(layout.names and places and not header[places[0]])
     if text:
         details["written"] = lambda p, lines: text()[places[p]].take(lines - layout.first_data - 1)
     return Table.of(

@@ -136,7 +136,7 @@ def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
         raise DtreeError(f"it has the targets {', '.join(targets)}; set target")
     target = spec.target or next(iter(targets), None)
     unused = _names(about.get("row_id_attribute")) + _names(about.get("ignore_attribute"))
-    wanted = {target, spec.weight, *spec.nominal, *spec.numeric, *spec.bins}
+    wanted = {target, spec.weight, *spec.features, *spec.nominal, *spec.numeric, *spec.bins}
     ignore = (*spec.ignore, *(n for n in unused if n in table.names and n not in wanted))
     credit = spec.credit or ", ".join(_names(about.get("creator"))) or None
     return table, spec.model_copy(update={"target": target, "ignore": ignore, "credit": credit})

@@ -1,0 +1,177 @@
+"""What each column is for: the target, a feature, or a key that names rows and says nothing."""
+
+import re
+
+import numpy as np
+
+from dtree.data import labels
+from dtree.data.prepared import Role
+from dtree.data.schema import Column, Floats
+from dtree.data.spec import DatasetSpec
+from dtree.data.table import Table, some
+from dtree.errors import DtreeError
+
+TARGET_NAMES = ("class", "target", "label")
+FEWEST_ROWS_TO_IDENTIFY = 5
+SHARE_DISTINCT_IN_IDENTIFIER = 0.95
+MOST_CATEGORIES = 20
+SAMPLE = 20_000
+
+# These patterns match a name as `_words` spells it.
+_SUBJECT = (
+    "patient|subject|participant|respondent|person|individual|customer|client|user|member|student"
+    "|employee|household|animal|患者|病人|受试者|客户|用户|姓名"
+)
+_RECORD = "row|case|record|serial|seq|sample|account|order|invoice|ticket|policy|phone|id"
+_ROW_NUMBER = re.compile(r"(unnamed|level) \d+|row ?names?|row|index|idx|obs|no|nr|s ?no?|#|1")
+_KEY = re.compile(
+    rf"\b(id|u?uid|guid|mrn|seqn)\b|({_SUBJECT}|{_RECORD}) ?(code|key|no|nr|num|number)\b"
+    r"|id$(?<![aou]id)(?<!acid|ipid|olid|alid|grid|brid|umid|ovid)(?<!\b[bkm]id)"
+    r"|(?<![信型符])[号號]$|编码$|編碼$"
+)
+_REMARKS = re.compile("remarks?|comments?|notes|备注|備註|说明|說明")
+_STEPS = re.compile(r"\b(age|year|month|week|day|hour|time)s?\b|年|月|天|龄")
+
+
+def _words(name: str) -> str:
+    """`CustomerID`, `customer_id` and `Customer ID` are all `customer id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\0-\x7f])(?=I[Dd])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#$", spaced.lower()))
+
+
+def assign_roles(table: Table, spec: DatasetSpec) -> tuple[dict[int, Role], int, str]:
+    """The columns that the study keeps from being features, the target's place, and its reason."""
+    roles: dict[int, Role] = {table.find(name, "ignore"): "ignored" for name in spec.ignore}
+    roles |= {table.find(name, "features"): "feature" for name in spec.features}
+    named: dict[Role, str | None] = {
+        "group": spec.group,
+        "weight": spec.weight,
+        "target": spec.target,
+    }
+    for role, name in named.items():
+        if name is not None:
+            place = table.find(name, role)
+            if place in roles and (role, roles[place]) != ("group", "ignored"):
+                raise DtreeError(f"column {name!r} cannot be both {roles[place]} and {role}")
+            roles[place] = role
+    free = [place for place in range(len(table.names)) if place not in roles]
+    if spec.target is None:
+        target, reason = _likely_target(table, free)
+    else:
+        target, reason = table.find(spec.target, "target"), "it is named as the target"
+    if spec.features:
+        roles |= dict.fromkeys(free, "ignored")
+    roles[target] = "target"
+    return {place: role for place, role in roles.items() if role != "feature"}, target, reason
+
+
+def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
+    if not free:
+        raise DtreeError("no column is left to be the target")
+    if table.target in free:
+        return table.target, "the file says so"
+    named = [place for place in free if table.names[place].lower() in TARGET_NAMES]
+    if len(named) == 1:
+        return named[0], "its name says so"
+    last = free[-1]
+    if named and last not in named:
+        raise DtreeError(
+            f"any of {some([table.names[p] for p in named])} may be the target; set target"
+        )
+    name = _words(table.names[last])
+    if _REMARKS.fullmatch(name) or _KEY.search(name):
+        doubt = "is named like remarks or a key"
+    elif 2 * table.columns[last].null_count > len(table):
+        doubt = "is mostly empty"
+    else:
+        return last, "it is the last column"
+    raise DtreeError(
+        f"the last column, {table.names[last]!r}, {doubt}; "
+        "name the column to predict with --target, or target in a study"
+    )
+
+
+def why_identifier(table: Table, place: int, column: Column, cells: Floats, distinct: int) -> str:
+    """Why a column names rows or subjects, or nothing if it may be a feature."""
+    name = _words(column.name)
+    is_row_label = (place == 0 and table.row_labels) or bool(_ROW_NUMBER.fullmatch(name))
+    many = distinct > min(MOST_CATEGORIES, len(cells) / 2)
+    if column.kind == "date" or not (many or distinct >= FEWEST_ROWS_TO_IDENTIFY):
+        return ""
+    if column.kind == "nominal":
+        key = "numeric" if labels.are_numbers(column.values) else "nominal"
+        n_filled = np.count_nonzero(~np.isnan(cells))
+        if distinct >= max(FEWEST_ROWS_TO_IDENTIFY, SHARE_DISTINCT_IN_IDENTIFIER * n_filled):
+            return f"nearly every row has its own value; {key} would keep it"
+    elif not many or column.notation.unit or not _are_whole(cells):
+        return ""
+    else:
+        key = "numeric"
+        if _counts_rows(place, name, cells, distinct, len(table)):
+            return "it counts the rows; numeric would keep it"
+    if is_row_label and distinct > len(cells) / (2 if table.names[place] != "column1" else 20):
+        return f"it labels the rows; {key} would keep it"
+    if many and (_KEY.search(name) or re.fullmatch(_SUBJECT, name)):
+        return f"it is named like a key; {key} would keep it"
+    return ""
+
+
+def _are_whole(cells: Floats) -> bool:
+    return not any((np.floor(part) < part).any() for part in (cells[:100], cells))
+
+
+def _counts_rows(place: int, name: str, cells: Floats, distinct: int, rows_read: int) -> bool:
+    if distinct < max(FEWEST_ROWS_TO_IDENTIFY, SHARE_DISTINCT_IN_IDENTIFIER * len(cells)):
+        return False
+    low, high = np.nanmin(cells), np.nanmax(cells)
+    # Rows without a target leave holes in the count.
+    if place == 0 and distinct == len(cells) and low >= 0 and high <= rows_read:
+        return bool(high - low < rows_read)
+    # Measurements as crowded as these would often be equal. Only a count or a calendar never is.
+    expected_ties = len(cells) ** 2 / (2 * (high - low + 1))
+    crowded = expected_ties >= max(20, 10 * (len(cells) - distinct))
+    in_order = place == 0 or not (np.diff(cells) < 0).any()
+    return bool(crowded and in_order and low >= 0 and not _STEPS.search(name))
+
+
+def subject_note(column: Column, distinct: int, n_rows: int) -> str:
+    """A warning about a column that is named like a subject's key, and whose values repeat."""
+    name = _words(column.name)
+    is_subject = re.fullmatch(f"({_SUBJECT}) ?(id|name|code|no|nr|num|number|编号)?|id", name)
+    is_key = is_subject or (_KEY.search(name) and distinct > MOST_CATEGORIES)
+    if not (is_key and FEWEST_ROWS_TO_IDENTIFY <= distinct <= 0.9 * n_rows):
+        return ""
+    return (
+        f"{column.name} has {distinct:,} values in {n_rows:,} rows. If rows that share one are of "
+        f"one subject, scores are too good until you set group: {column.name}."
+    )
+
+
+def leak_note(column: Column, cells: Floats, distinct: int, target: Column, outputs: Floats) -> str:
+    """A warning about a feature that looks like a key, and nearly decides the target alone.
+
+    It does so if rows that are neighbours by it differ a tenth as much as any two rows do.
+    """
+    nominal = column.kind == "nominal"
+    if distinct <= (MOST_CATEGORIES if nominal else max(MOST_CATEGORIES, 0.9 * len(cells))):
+        return ""
+    if column.kind == "date" or column.notation.unit or not _are_whole(cells):
+        return ""
+    known = np.flatnonzero(~np.isnan(cells[:SAMPLE]))
+    order = known[np.argsort(cells[known], kind="stable")]
+    ordered = outputs[order]
+    steps = np.diff(ordered)[np.diff(cells[order]) == 0] if nominal else np.diff(ordered)
+    if len(steps) < MOST_CATEGORIES:
+        return ""
+    if target.kind == "nominal":
+        shares = np.bincount(ordered.astype(np.intp)) / len(ordered)
+        near, apart = np.mean(steps != 0), 1 - (shares**2).sum()
+    else:
+        near, apart = np.mean(steps**2), 2 * ordered.var()
+    if near >= apart / 10:
+        return ""
+    advice = "name it under group" if nominal else "list it under ignore"
+    return (
+        f"{column.name} nearly decides {target.name} alone, and looks like a key. "
+        f"If it is one, {advice}."
+    )
