@@ -9,7 +9,7 @@ from itertools import combinations, compress
 import numpy as np
 
 from dtree.data.schema import Floats
-from dtree.evaluate.metrics import Metrics
+from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
 
 ALPHA = 0.05
@@ -72,7 +72,7 @@ class Comparison:
 
 
 def compare(scores: Mapping[str, Mapping[str, float | None]], metric: MetricName) -> Comparison:
-    """Compare `scores[dataset][algorithm]`. A failed or skipped cell is None or absent.
+    """Compare `scores[dataset][algorithm]`. A failed or skipped result is None or absent.
 
     An algorithm with no score at all is left out, and then each dataset that lacks a score.
     """
@@ -85,11 +85,11 @@ def compare(scores: Mapping[str, Mapping[str, float | None]], metric: MetricName
     table = table[complete][:, scored][:, : len(names)]
 
     # leads[dataset, a, b] is how much better a is than b.
-    leads = table[:, :, None] - table[:, None, :]
+    leads = METRICS[metric].sign * (table[:, :, None] - table[:, None, :])
     if METRICS[metric].in_target_units:
         # Relative, or the dataset with the largest numbers would outweigh the others.
         sizes = (table[:, :, None] + table[:, None, :]) / 2
-        leads = -leads / np.where(sizes > 0, sizes, 1)
+        leads = leads / np.where(sizes > 0, sizes, 1)
     leads = leads.round(DIGITS)
     ranks = (len(names) + 1 - np.sign(leads).sum(axis=2)) / 2
     means = ranks.sum(axis=0) / len(ranks)

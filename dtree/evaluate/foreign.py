@@ -1,16 +1,23 @@
 """Any scikit-learn classifier or regressor, as a learner of encoded datasets."""
 
 import pkgutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
+from dtree.evaluate.metrics import class_weights
 
 # Past this many, one-hot cells are kept sparse for the estimators that accept that.
 MOST_DENSE_CELLS = 20_000_000
+_ONE_AT_A_TIME = Lock()
 
 
 @dataclass(frozen=True)
@@ -50,38 +57,51 @@ class Foreign:
             return None
         return f"{self.estimator} does not do {task}"
 
-    def answer(self, training: Dataset, cells: Floats, seed: int) -> Floats:
-        """Learn from `training`, then give each new row's prediction and class shares.
+    def fit_predict(self, training: Dataset, cells: Floats, seed: int, warned: set[str]) -> Floats:
+        """Learn from `training`, then give each new row's prediction and class probabilities.
 
-        The shares are NaN if the estimator has none.
+        The probabilities are NaN if the estimator has none. Its warnings are added to `warned`.
         """
-        model = self.build()
+        model, classes = self.build(), training.schema.target.values
+        present = np.unique(training.targets.astype(np.intp)) if classes else np.empty(0, np.intp)
         settings = model.get_params()
         unseeded = [key for key in settings if key.endswith("random_state")]
         model.set_params(**{key: seed for key in unseeded if settings[key] is None})
+        predictions = np.zeros((cells.shape[1], 1 + len(classes)))
+        if classes and not hasattr(model, "predict_proba"):
+            predictions[:, 1:] = np.nan
+        if len(present) == 1:  # which many estimators refuse to learn
+            predictions[:, 0] = present
+            predictions[:, 1 + present] += 1
+            return predictions
+        with _isolated(type(model), warned):
+            known, targets, new = self.inputs(model, training, cells)
+            model.fit(known, targets, **self._weights(model, training))
+            # A forest's own threads would sum its trees in any order.
+            model.set_params(
+                **{key: 1 for key in settings if key.endswith("n_jobs") and settings[key]}
+            )
+            predicted = np.ravel(model.predict(new))
+            if not classes:
+                return np.asarray(predicted, np.float64)[:, None]
+            labels, firsts = np.unique(np.asarray(targets), return_index=True)
+            positions = training.targets[firsts].astype(np.intp)
+            predictions[:, 0] = positions[labels.searchsorted(predicted)]
+            if hasattr(model, "predict_proba"):
+                predictions[:, 1 + positions] = model.predict_proba(new)
+        return predictions
+
+    def inputs(self, model: Any, training: Dataset, cells: Floats) -> tuple[Any, Any, Any]:
+        """What the model learns from, its targets, and the new rows."""
         encoder = _encoder(training, model)
         known, new = encoder.fit_transform(training.cells.T), encoder.transform(cells.T)
-        weights = self._weights(model, training)
         if training.schema.task == "regression":
-            model.fit(known, training.targets, **weights)
-            return np.asarray(model.predict(new), np.float64).reshape(-1, 1)
-
-        classes = training.schema.target.values
+            return known, training.targets, new
         present, codes = np.unique(training.targets.astype(np.intp), return_inverse=True)
-        answers = np.zeros((cells.shape[1], 1 + len(classes)))
-        if len(present) == 1:  # which many estimators refuse to learn
-            answers[:, 0], answers[:, 1 + present] = present, 1
-            return answers
-        if isinstance(by_class := settings.get("class_weight"), dict):
-            by_code = _by_code(by_class, [str(value) for value in classes], present.tolist())
-            model.set_params(class_weight=by_code)
-        model.fit(known, codes, **weights)
-        answers[:, 0] = present[np.ravel(model.predict(new)).astype(np.intp)]
-        has_shares = hasattr(model, "predict_proba")
-        answers[:, 1:] = 0 if has_shares else np.nan
-        if has_shares:
-            answers[:, 1 + present] = model.predict_proba(new)
-        return answers
+        if isinstance(by_name := self.params.get("class_weight"), dict):
+            factors = _class_factors(by_name, training)[present]
+            model.set_params(class_weight=dict(enumerate(factors.tolist())))
+        return known, codes, new
 
     def _weights(self, model: Any, training: Dataset) -> dict[str, Floats]:
         from sklearn.utils.validation import has_fit_parameter
@@ -93,24 +113,62 @@ class Foreign:
         return {"sample_weight": training.weights}
 
 
-def _by_code(weights: dict[Any, float], classes: list[str], present: list[int]) -> dict[int, float]:
+@contextmanager
+def _isolated(estimator: type, warned: set[str]) -> Iterator[None]:
+    """One estimator at a time, on one thread, with its warnings kept.
+
+    Warning filters and liblinear's random generator belong to the whole process, and sums by BLAS
+    and OpenMP depend on the number of threads.
+    """
+    with (
+        _ONE_AT_A_TIME,
+        _native_threads(estimator).limit(limits=1),
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
+        yield
+    for each in caught:
+        if not issubclass(each.category, DeprecationWarning | ResourceWarning):
+            summary = " ".join(str(each.message).strip().split("\n\n")[0].split())
+            warned.add(f"{each.category.__name__}: {summary}")
+
+
+@cache
+def _native_threads(_estimator: type) -> Any:
+    """Finding the libraries is slow, and only a new estimator's module can load more."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _class_factors(weights: dict[Any, float], training: Dataset) -> Floats:
+    """Class weights are relative, so they are scaled to leave the rows' total weight as it is."""
+    classes = [str(value) for value in training.schema.target.values]
     by_name = {str(value): weight for value, weight in weights.items()}
     if strangers := sorted(by_name.keys() - classes):
         raise DtreeError(f"class_weight names {strangers[0]}, which is not a class")
-    return {code: by_name.get(classes[position], 1.0) for code, position in enumerate(present)}
+    factors, totals = (
+        np.array([by_name.get(name, 1.0) for name in classes]),
+        class_weights(training),
+    )
+    return np.asarray(factors * totals.sum() / ((factors * totals).sum() or 1), np.float64)
 
 
 def _encoder(dataset: Dataset, model: Any) -> Any:
-    """One column for each nominal value and for a nominal gap; medians for the other gaps."""
+    """One-hot nominal values, missing ones too; numbers standardised, with medians for missing."""
     from sklearn.compose import make_column_transformer
     from sklearn.impute import SimpleImputer
-    from sklearn.preprocessing import OneHotEncoder
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
     from sklearn.utils import get_tags
 
     nominal = np.array([column.kind == "nominal" for column in dataset.schema.features])
     n_indicators = len(dataset) * sum(len(column.values) for column in dataset.schema.features)
-    sparse = n_indicators > MOST_DENSE_CELLS and get_tags(model).input_tags.sparse
+    accepts = get_tags(model).input_tags
+    sparse = n_indicators > MOST_DENSE_CELLS and accepts.sparse
+    numbers = SimpleImputer(strategy="median", keep_empty_features=True)
+    if not accepts.positive_only:
+        numbers = make_pipeline(numbers, StandardScaler())
     return make_column_transformer(
-        (SimpleImputer(strategy="median", keep_empty_features=True), ~nominal),
+        (numbers, ~nominal),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=sparse), nominal),
     )

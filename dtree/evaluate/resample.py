@@ -1,23 +1,32 @@
 """Each row's prediction by a model that did not learn from it.
 
-An array of answers has a row per data row: the predicted class's position or the predicted number,
-then, in classification, the class shares.
+An array of predictions has a row per data row: the predicted class's position or the predicted
+number, then, in classification, the class probabilities.
 """
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dtree.data.schema import Dataset, Floats, Task
+from dtree.errors import DtreeError
+from dtree.evaluate.curves import Fold, mean_auc
 from dtree.evaluate.folds import Groups, assign_folds
 from dtree.evaluate.foreign import Foreign
-from dtree.evaluate.metrics import Metrics, area_under_curve, measure
+from dtree.evaluate.metrics import as_predictions, measure
+from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.learn.options import Options
 from dtree.threads import Progress, ThreadPool
-from dtree.tree.model import most_probable
+from dtree.tree.model import Tree
+
+Rows = NDArray[np.intp]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -36,91 +45,136 @@ Learner = Options | Foreign | Tuned
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A dataset and the terms on which learners are tried on it."""
+class Resampler:
+    """A dataset and the terms on which learners are tried on it. `metric` guides tuning."""
 
     dataset: Dataset
-    groups: Groups | None
-    metric: MetricName
-    seed: int
-    threads: int
-    progress: Progress
+    groups: Groups | None = None
+    positive: int | None = None
+    costs: Floats | None = None
+    metric: MetricName = "accuracy"
+    seed: int = 0
+    threads: int = 1
+    progress: Progress = lambda _: None
+    warnings: set[str] = field(default_factory=set)
+    nested: bool = False
+
+    def take(self, rows: Rows) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, dataset=self.dataset.take(rows), groups=groups)
+
+    def fit(self, options: Options, rows: Rows) -> Tree:
+        """The tree of some of the rows, which may repeat. Every refit of a tree comes here."""
+        from dtree.learn.fit import fit
+
+        return fit(self.dataset.take(rows), options, threads=self.threads, progress=self.progress)
+
+    def fit_predict(self, learner: Learner, rows: Rows, cells: Floats) -> Floats:
+        """Learn from some of the rows, tuning included, and predict others."""
+        if isinstance(learner, Tuned):
+            learner = learner.candidates[self.take(rows).choose(learner)]
+        if isinstance(learner, Options):
+            from dtree.tree.predict import predict
+
+            return self.decide(predict(self.fit(learner, rows), cells))
+        predictions = learner.fit_predict(self.dataset.take(rows), cells, self.seed, self.warnings)
+        if self.costs is None:
+            return predictions
+        if np.isnan(predictions).any():
+            self.warnings.add("It gives no probabilities, so its classes take no account of costs.")
+            return predictions
+        return self.decide(predictions[:, 1:])
+
+    def decide(self, outputs: Floats) -> Floats:
+        return as_predictions(self.dataset, outputs, self.costs)
+
+    def shares_work(self, learner: Learner) -> bool:
+        """Whether leave-one-out needs no refits."""
+        return isinstance(learner, Options) and self.groups is None
 
     def leave_one_out(self, learner: Learner) -> Floats:
-        if not isinstance(learner, Options):
-            return self.cross_predict(learner, np.arange(len(self.dataset)))
-        from dtree.learn.leave_one_out import leave_one_out
+        """Leave out each row in turn, or each group."""
+        if isinstance(learner, Options) and self.shares_work(learner):
+            from dtree.learn.leave_one_out import leave_one_out
 
-        outputs = leave_one_out(self.dataset, learner, threads=self.threads, progress=self.progress)
-        return self.answers(outputs)
+            return self.decide(
+                leave_one_out(self.dataset, learner, threads=self.threads, progress=self.progress)
+            )
+        if self.n_units < 2:
+            raise DtreeError("leave-one-out needs at least two groups, and the rows are all of one")
+        keys = np.arange(len(self.dataset)) if self.groups is None else self.groups
+        return self.cross_predict(learner, np.unique(keys, return_inverse=True)[1])
 
-    def cross_predict(self, learner: Learner, folds: NDArray[np.intp]) -> Floats:
-        """Answer each fold after learning from the others."""
-        pool, done = ThreadPool(self.threads, self.progress), set[int]()
-        n_folds = int(folds.max()) + 1
-        pool.share_done = lambda: len(done) / n_folds
+    @property
+    def n_units(self) -> int:
+        """How many groups there are, or else rows."""
+        return len(self.dataset) if self.groups is None else len(np.unique(self.groups))
+
+    def assign_folds(self, n_folds: int, *repeat: int) -> Rows:
+        return assign_folds(self.dataset, n_folds, (self.seed, *repeat), self.groups)
+
+    def cross_predict(self, learner: Learner, folds: Rows) -> Floats:
+        """Predict each fold after learning from the others."""
+
+        def predict_fold(inner: Resampler, fold: int) -> Floats:
+            held_out = self.dataset.cells[:, folds == fold]
+            return inner.fit_predict(learner, np.flatnonzero(folds != fold), held_out)
+
+        by_fold = np.concatenate(self.map(predict_fold, range(folds.max() + 1)))
+        return by_fold[folds.argsort(kind="stable").argsort()]
+
+    def by_fold(self, predictions: Floats, folds: Rows) -> list[Fold]:
+        whole = Fold.of(self.dataset, predictions)
+        return [Fold(*(part[folds == fold] for part in whole)) for fold in range(folds.max() + 1)]
+
+    def measure(self, predictions: Floats, folds: Sequence[Fold] = ()) -> Metrics:
+        """The metrics of the pooled predictions, and the AUC of the folds."""
+        metrics = measure(self.dataset, predictions, self.positive, self.costs)
+        return metrics | mean_auc(folds, self.positive)
+
+    def measure_rows(self, predictions: Floats, rows: Rows) -> Metrics:
+        """The metrics of some rows that one model predicted."""
+        part = replace(self.dataset, cells=self.dataset.cells[:0]).take(rows)
+        metrics = measure(part, predictions[rows], self.positive, self.costs)
+        return metrics | mean_auc([Fold.of(part, predictions[rows])], self.positive)
+
+    def choose(self, tuned: Tuned) -> int:
+        """The position of the best candidate. The first wins a tie."""
+        if self.n_units < 2:
+            return 0
+        folds, results = self.assign_folds(tuned.folds), []
+        for index, candidate in enumerate(tuned.candidates):
+            part = self.part(index / len(tuned.candidates), (index + 1) / len(tuned.candidates))
+            predictions = part.cross_predict(candidate, folds)
+            ranked = self.by_fold(predictions, folds) if self.metric == "auc" else []
+            results.append(self.measure(predictions, ranked))
+        # Where no candidate has the metric, as with sensitivity on many classes, another must do.
+        for metric in (self.metric, *METRICS):
+            if any(metric in each for each in results):
+                sign = METRICS[metric].sign
+                scores = [sign * each.get(metric, -sign * np.inf) for each in results]
+                return int(np.isclose(scores, max(scores), rtol=1e-12, atol=0).argmax())
+        return 0
+
+    def part(self, start: float, end: float) -> Self:
+        """This resampler, with its progress counted as a part of the whole."""
+        return replace(self, progress=lambda share: self.progress(start + share * (end - start)))
+
+    def map(self, work: Callable[[Self, Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Work on the items side by side, each with a resampler that starts no more threads."""
+        pool, done = ThreadPool(0 if self.nested else self.threads, self.progress), list[Item]()
+        pool.share_done = lambda: len(done) / len(items)
 
         def carry_on(_: float) -> None:
             if pool.stop[0]:
                 raise CancelledError
 
-        def answer(fold: int) -> Floats:
-            rest = folds != fold
-            groups = None if self.groups is None else self.groups[rest]
-            inner = Trial(self.dataset.take(rest), groups, self.metric, self.seed, 1, carry_on)
-            answers = inner._answer(learner, self.dataset.cells[:, ~rest])
-            done.add(fold)
-            return answers
+        inner = self if self.nested else replace(self, threads=1, progress=carry_on, nested=True)
 
-        by_fold = np.concatenate(pool.map(answer, range(n_folds)))
-        return by_fold[folds.argsort(kind="stable").argsort()]
+        def counted(item: Item) -> Result:
+            inner.progress(0)
+            result = work(inner, item)
+            done.append(item)
+            return result
 
-    def choose(self, tuned: Tuned) -> int:
-        """The position of the best candidate. The first wins a tie."""
-        if len(self.dataset) < 2 or (self.groups is not None and len(set(self.groups)) < 2):
-            return 0
-        folds = assign_folds(self.dataset, tuned.folds, (self.seed,), self.groups)
-        sign = METRICS[self.metric].sign
-        scores = []
-        for index, candidate in enumerate(tuned.candidates):
-            answers = self.part(index, len(tuned.candidates)).cross_predict(candidate, folds)
-            metrics = measure(self.dataset, answers[:, 0])
-            if self.metric == "auc":
-                metrics |= mean_auc(self.fold_metrics(answers, folds))
-            scores.append(sign * metrics[self.metric] if self.metric in metrics else -np.inf)
-        return int(np.isclose(scores, max(scores), rtol=1e-12, atol=0).argmax())
-
-    def fold_metrics(self, answers: Floats, folds: NDArray[np.intp]) -> list[Metrics]:
-        results = []
-        for fold in range(folds.max() + 1):
-            held, given = self.dataset.take(folds == fold), answers[folds == fold]
-            results.append(measure(held, given[:, 0]))
-            if given.shape[1] > 1 and (auc := area_under_curve(held, given[:, 1:])) is not None:
-                results[-1]["auc"] = auc
-        return results
-
-    def part(self, index: int, n_parts: int) -> "Trial":
-        """This trial, with its progress counted as one of several equal parts."""
-        return replace(self, progress=lambda share: self.progress((index + share) / n_parts))
-
-    def _answer(self, learner: Learner, cells: Floats) -> Floats:
-        if isinstance(learner, Tuned):
-            learner = learner.candidates[self.choose(learner)]
-        if isinstance(learner, Foreign):
-            return learner.answer(self.dataset, cells, self.seed)
-        from dtree.learn.fit import fit
-        from dtree.tree.predict import predict
-
-        return self.answers(predict(fit(self.dataset, learner, progress=self.progress), cells))
-
-    def answers(self, outputs: Floats) -> Floats:
-        """A tree's class shares or means, as answers."""
-        if self.dataset.schema.task == "regression":
-            return outputs
-        return np.column_stack([most_probable(outputs), outputs])
-
-
-def mean_auc(folds: list[Metrics]) -> Metrics:
-    """AUC is averaged over folds: pooling would rank one model's shares against another's."""
-    areas = [metrics["auc"] for metrics in folds if "auc" in metrics]
-    return {"auc": float(np.mean(areas))} if areas else {}
+        return pool.map(counted, items)

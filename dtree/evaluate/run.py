@@ -1,17 +1,20 @@
 """Evaluate one learner on one dataset."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import BaseModel
 
 from dtree.data.schema import Column, Dataset, Floats
 from dtree.errors import DtreeError
-from dtree.evaluate.folds import Groups, assign_folds
+from dtree.evaluate.curves import calibration, mean_roc
+from dtree.evaluate.folds import Groups
 from dtree.evaluate.foreign import Foreign
-from dtree.evaluate.metrics import ClassScore, Metrics, class_scores, confusion_matrix, measure
-from dtree.evaluate.resample import Learner, Trial, Tuned, mean_auc
+from dtree.evaluate.intervals import draw_blocks, intervals
+from dtree.evaluate.metrics import class_scores, confusion_matrix, positive_class
+from dtree.evaluate.resample import Learner, Resampler, Rows, Tuned
+from dtree.evaluate.scores import Metrics, Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.threads import Progress
@@ -19,18 +22,15 @@ from dtree.threads import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
-
-class Scores(BaseModel):
-    """Everything measured, as plain data.
-
-    `confusion` (actual down, predicted across, the mean over repeats) and `classes` follow the
-    schema's order of classes. `folds` has each fold's metrics under k-fold, repeat after repeat.
-    """
-
-    metrics: Metrics
-    confusion: list[list[float]] = []
-    classes: list[ClassScore] = []
-    folds: list[Metrics] = []
+# Under leave-one-out, AUC comes from stratified folds, repeated to make about AUC_ROWS predictions.
+AUC_FOLDS, MOST_AUC_REPEATS, AUC_ROWS = 10, 3, 1000
+BLOCK_FOLDS = 3
+# Intervals may take this many refits, or as many as the scores themselves took.
+MOST_INTERVAL_REFITS = 1000
+# A test set's blocks need no refits, so there can be many.
+TEST_DEGREES_OF_FREEDOM = 60
+MOST_POINTS = 500
+MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True)
@@ -46,55 +46,63 @@ def evaluate(
     *,
     seed: int = 0,
     groups: Groups | None = None,
+    positive: int | None = None,
+    costs: Floats | None = None,
+    test: Dataset | None = None,
+    test_groups: Groups | None = None,
     threads: int = 1,
     progress: Progress | None = None,
     left_out: Floats | None = None,
 ) -> Outcome:
     """Predict every row without having learned from it, and score the predictions.
 
-    `groups` has a key for each row, where `evaluation.group` names a column. `left_out` is what
-    the learner's own `leave_one_out` returned, if the caller has that already.
+    `groups` has a key for each row, and `costs` is by actual and predicted class. `left_out` is
+    what the learner's own `leave_one_out` returned, if the caller has that already.
     """
-    import pandas as pd
-
     if len(dataset) < 2:
         raise DtreeError("evaluation needs at least two rows")
-    trial = _trial(dataset, learner, evaluation, seed, groups, threads, progress)
-    rows = np.arange(len(dataset))
-    by_fold: list[Metrics] = []
-    if evaluation.method == "leave_one_out":
-        repeats = [trial.leave_one_out(learner) if left_out is None else trial.answers(left_out)]
-        places = {"row": rows}
-    else:
-        n_repeats = evaluation.repeats
-        plans = [
-            assign_folds(dataset, evaluation.folds, (seed, repeat), groups)
-            for repeat in range(n_repeats)
+    whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
+    whole = _checked(whole, learner, evaluation, progress)
+    first, second = whole.part(0, 0.5), whole.part(0.5, 1)
+    if evaluation.method == "k_fold":
+        plans, predictions = _k_fold(first, learner, evaluation.folds, evaluation.repeats)
+        scores = _score(whole, predictions, plans, predictions)
+        scores.folds = [
+            whole.measure_rows(own, np.flatnonzero(folds == fold))
+            for own, folds in zip(predictions, plans, strict=True)
+            for fold in range(folds.max() + 1)
         ]
-        repeats = []
-        for repeat, folds in enumerate(plans):
-            repeats.append(trial.part(repeat, n_repeats).cross_predict(learner, folds))
-            by_fold += trial.fold_metrics(repeats[-1], folds)
-        places = {
-            "row": np.tile(rows, n_repeats),
-            "repeat": np.arange(n_repeats).repeat(len(dataset)),
-            "fold": np.concatenate(plans),
-        }
-    trial.progress(1.0)
+    else:
+        if left_out is None or groups is not None:
+            own = first.leave_one_out(learner)
+        else:
+            own = whole.decide(left_out)
+        plans, predictions = [], own[None]
+        scores = _score(whole, predictions, *_auc_folds(second.part(0, 0.3), learner, own))
+    if test is not None:
+        on_test = whole.part(0.65, 0.7).fit_predict(learner, np.arange(len(dataset)), test.cells)
+        unseen = replace(whole.part(0.7, 0.7), dataset=test, groups=test_groups)
+        scores.test = _score_test(unseen, on_test)
+    scores.warnings = sorted(whole.warnings)[:MOST_WARNINGS]
+    if evaluation.intervals:
+        _add_refitted_intervals(scores, whole.part(0.7, 1), learner, evaluation)
+    else:
+        scores.no_intervals = "switched_off"
+    whole.progress(1.0)
+    return Outcome(_table(dataset, predictions, plans), scores)
 
-    answers, target = np.concatenate(repeats), dataset.schema.target
-    table = {
-        **places,
-        "actual": _decode(target, dataset.targets[places["row"]]),
-        "predicted": _decode(target, answers[:, 0]),
-        **{f"probability_{value}": answers[:, at] for at, value in enumerate(target.values, 1)},
-    }
-    predicted = answers[:, 0].reshape(len(repeats), -1)
-    scores = Scores(metrics=measure(dataset, predicted) | mean_auc(by_fold), folds=by_fold)
-    if dataset.schema.task == "classification":
-        confusion = confusion_matrix(dataset, predicted) / len(repeats)
-        scores.confusion, scores.classes = confusion.tolist(), class_scores(confusion)
-    return Outcome(pd.DataFrame(table), scores)
+
+def score_test(
+    dataset: Dataset,
+    outputs: Floats,
+    *,
+    groups: Groups | None = None,
+    positive: int | None = None,
+    costs: Floats | None = None,
+) -> Scores:
+    """Score one tree's class shares or means on rows that it did not learn from."""
+    test = Resampler(dataset, groups, positive_class(dataset, positive), costs)
+    return _score_test(test, test.decide(outputs))
 
 
 def choose(
@@ -104,42 +112,176 @@ def choose(
     *,
     seed: int = 0,
     groups: Groups | None = None,
+    positive: int | None = None,
+    costs: Floats | None = None,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Options | Foreign:
     """The candidate that tuning picks on all the rows: the one to train and show."""
-    trial = _trial(dataset, tuned, evaluation, seed, groups, threads, progress)
-    return tuned.candidates[trial.choose(tuned)]
+    whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
+    return tuned.candidates[_checked(whole, tuned, evaluation, progress).choose(tuned)]
 
 
-def count_refits(learner: Learner, evaluation: Evaluation, n_rows: int) -> int:
-    """How many models evaluation fits one by one. Leave-one-out of a plain tree needs none."""
+def count_refits(
+    learner: Learner, evaluation: Evaluation, n_rows: int, groups: Groups | None = None
+) -> int:
+    """How many models the scores need, fitted one by one. A tree's leave-one-out needs none."""
+    n_units = n_rows if groups is None else len(np.unique(groups))
     if evaluation.method == "k_fold":
-        n_folds = min(evaluation.folds, n_rows) * evaluation.repeats
-    else:
-        n_folds = 0 if isinstance(learner, Options) else n_rows
-    tuning = len(learner.candidates) * learner.folds if isinstance(learner, Tuned) else 0
-    return n_folds * (1 + tuning)
+        return min(evaluation.folds, n_units) * evaluation.repeats * _fits_per_fold(learner)
+    shared = isinstance(learner, Options) and groups is None
+    return 0 if shared else n_units * _fits_per_fold(learner)
 
 
-def _decode(target: Column, codes: Floats) -> Any:
+def _fits_per_fold(learner: Learner) -> int:
+    return 1 + len(learner.candidates) * learner.folds if isinstance(learner, Tuned) else 1
+
+
+def _checked(
+    given: Resampler, learner: Learner, evaluation: Evaluation, progress: Progress | None
+) -> Resampler:
+    """The resampler with its defaults settled, or an error if the learner does not suit it."""
+    schema, costs = given.dataset.schema, given.costs
+    if reason := learner.misfit(schema.task):
+        raise DtreeError(reason)
+    if evaluation.group is not None and given.groups is None:
+        raise DtreeError(f"folds are grouped by {evaluation.group}, which this dataset lacks")
+    metric = evaluation.metric_for(schema.task)
+    if metric == "cost" and costs is None:
+        costs = 1 - np.eye(len(schema.target.values))
+    positive = positive_class(given.dataset, given.positive)
+    progress = progress or given.progress
+    return replace(given, metric=metric, positive=positive, costs=costs, progress=progress)
+
+
+def _k_fold(
+    whole: Resampler, learner: Learner, n_folds: int, n_repeats: int
+) -> tuple[list[Rows], Floats]:
+    """For each repeat, each row's fold and its predictions."""
+    plans = [whole.assign_folds(n_folds, repeat) for repeat in range(n_repeats)]
+    parts = (whole.part(at / n_repeats, (at + 1) / n_repeats) for at in range(n_repeats))
+    return plans, np.array(
+        [part.cross_predict(learner, folds) for part, folds in zip(parts, plans, strict=True)]
+    )
+
+
+def _auc_folds(whole: Resampler, learner: Learner, left_out: Floats) -> tuple[list[Rows], Floats]:
+    """A cross-validation whose folds each hold both sides, so that its AUC is not biased."""
+    nothing: tuple[list[Rows], Floats] = [], left_out[:0]
+    dataset = whole.dataset
+    if dataset.schema.task == "regression" or np.isnan(left_out).any():
+        return nothing
+    sides = dataset.targets if whole.positive is None else dataset.targets == whole.positive
+    counts = np.sort(np.unique(sides, return_counts=True)[1])
+    if len(counts) < 2 or counts[-2] < 2:
+        return nothing
+    # A fold of one group may well hold one class.
+    n_folds = min(AUC_FOLDS, counts[-2], max(whole.n_units // 2, 2))
+    n_repeats = min(max(AUC_ROWS // len(dataset), 1), MOST_AUC_REPEATS)
+    try:
+        return _k_fold(whole, learner, n_folds, n_repeats)
+    except ValueError as error:
+        whole.warnings.add(
+            f"No AUC, since a fit to {n_folds - 1} of {n_folds} folds failed: {error}"
+        )
+        return nothing
+
+
+def _score(whole: Resampler, predictions: Floats, plans: Sequence[Rows], ranked: Floats) -> Scores:
+    """The metrics of `predictions`, and the curves of `ranked`, whose folds are `plans`."""
+    dataset, positive = whole.dataset, whole.positive
+    folds = [f for own, plan in zip(ranked, plans, strict=True) for f in whole.by_fold(own, plan)]
+    weighty = np.flatnonzero(dataset.weights)
+    scores = Scores(
+        metrics=whole.measure(predictions, folds),
+        rows=len(weighty),
+        groups=None if whole.groups is None else len(np.unique(whole.groups[weighty])),
+        positive=positive,
+    )
+    if dataset.schema.task == "regression":
+        rows = np.sort(np.random.default_rng(whole.seed).permutation(weighty)[:MOST_POINTS])
+        actual, predicted = dataset.targets[rows].tolist(), predictions[0, rows, 0].tolist()
+        scores.scatter = list(zip(actual, predicted, strict=True))
+        return scores
+    confusion = confusion_matrix(dataset, predictions[..., 0])
+    scores.confusion, scores.classes = confusion.tolist(), class_scores(confusion)
+    if "auc" in scores.metrics and len(folds) > 1:
+        scores.auc_folds, scores.auc_repeats = len(folds) // len(plans), len(plans)
+    if positive is not None and folds:
+        scores.roc = mean_roc(folds, positive)
+        scores.calibration = calibration(folds, positive, len(plans))
+    return scores
+
+
+def _score_test(test: Resampler, predictions: Floats) -> Scores:
+    one_fold = [np.zeros(len(predictions), np.intp)]
+    scores = _score(test, predictions[None], one_fold, predictions[None])
+    blocks = draw_blocks(
+        test.dataset, test.groups, test.positive, test.seed, TEST_DEGREES_OF_FREEDOM
+    )
+    _add_intervals(scores, test, blocks, lambda _, rows: test.measure_rows(predictions, rows))
+    return scores
+
+
+def _add_refitted_intervals(
+    scores: Scores, whole: Resampler, learner: Learner, evaluation: Evaluation
+) -> None:
+    shared = evaluation.method == "leave_one_out" and whole.shares_work(learner)
+    needs_folds = not shared or "auc" in scores.metrics
+
+    def score_block(inner: Resampler, rows: Rows) -> Metrics:
+        block = replace(inner.take(rows), warnings=set())
+        if not needs_folds:
+            return block.measure(block.leave_one_out(learner))
+        folds = block.assign_folds(BLOCK_FOLDS)
+        ranked = block.cross_predict(learner, folds)
+        predictions = block.leave_one_out(learner) if shared else ranked
+        return block.measure(predictions, block.by_fold(ranked, folds))
+
+    blocks = draw_blocks(whole.dataset, whole.groups, whole.positive, whole.seed)
+    n_folds = needs_folds * BLOCK_FOLDS * sum(map(len, blocks))
+    scores.interval_refits = n_folds * _fits_per_fold(learner)
+    for_scores = count_refits(learner, evaluation, len(whole.dataset), whole.groups)
+    if scores.interval_refits > max(MOST_INTERVAL_REFITS, for_scores):
+        scores.no_intervals = "too_many_refits"
+        return
+    try:
+        _add_intervals(scores, whole, blocks, score_block)
+    except ValueError:
+        # It learned from all the rows, but cannot from a block: 20 neighbours among 15, say.
+        scores.no_intervals = "too_few_rows"
+
+
+def _add_intervals(
+    scores: Scores,
+    whole: Resampler,
+    blocks: Sequence[Sequence[Rows]],
+    score_block: Callable[[Resampler, Rows], Metrics],
+) -> None:
+    if not blocks:
+        scores.no_intervals = "too_few_rows"
+        return
+    results = iter(whole.map(score_block, [rows for division in blocks for rows in division]))
+    scores.blocks = [[next(results) for _ in division] for division in blocks]
+    scores.intervals = intervals(scores, whole.costs)
+
+
+def _table(dataset: Dataset, predictions: Floats, plans: Sequence[Rows]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.Index(target.values)[codes.astype(np.intp)] if target.kind == "nominal" else codes
+    def decode(target: Column, codes: Floats) -> "pd.Index | Floats":
+        return pd.Index(target.values)[codes.astype(np.intp)] if target.values else codes
 
-
-def _trial(
-    dataset: Dataset,
-    learner: Learner,
-    evaluation: Evaluation,
-    seed: int,
-    groups: Groups | None,
-    threads: int,
-    progress: Progress | None,
-) -> Trial:
-    if reason := learner.misfit(dataset.schema.task):
-        raise DtreeError(reason)
-    if evaluation.group is not None and groups is None:
-        raise DtreeError(f"folds are grouped by {evaluation.group}, which this dataset lacks")
-    metric = evaluation.metric_for(dataset.schema.task)
-    return Trial(dataset, groups, metric, seed, threads, progress or (lambda _: None))
+    places = {"row": np.tile(np.arange(len(dataset)), len(predictions))}
+    if plans:
+        places["repeat"] = np.arange(len(plans)).repeat(len(dataset))
+        places["fold"] = np.concatenate(plans)
+    pooled, target = np.concatenate(predictions), dataset.schema.target
+    return pd.DataFrame(
+        {
+            **places,
+            "actual": decode(target, dataset.targets[places["row"]]),
+            "predicted": decode(target, pooled[:, 0]),
+            **{f"probability_{value}": pooled[:, at] for at, value in enumerate(target.values, 1)},
+        }
+    )

@@ -9,20 +9,29 @@ from dtree.errors import DtreeError
 
 
 class Metric(NamedTuple):
-    """`in_target_units` marks an error: less is better, and its size depends on the dataset."""
+    """`sign` is the factor that makes more better. An error `in_target_units` has no fixed size."""
 
     title: str
     task: Task
+    sign: Literal[1, -1] = 1
     in_target_units: bool = False
-
-    @property
-    def sign(self) -> int:
-        """The factor that makes more better."""
-        return -1 if self.in_target_units else 1
 
 
 MetricName = Literal[
-    "accuracy", "balanced_accuracy", "macro_f1", "kappa", "auc", "rmse", "mae", "r2"
+    "accuracy",
+    "balanced_accuracy",
+    "macro_f1",
+    "kappa",
+    "auc",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "brier",
+    "cost",
+    "rmse",
+    "mae",
+    "r2",
 ]
 # The first of each task ranks, unless the study chooses another.
 METRICS: dict[MetricName, Metric] = {
@@ -31,8 +40,14 @@ METRICS: dict[MetricName, Metric] = {
     "macro_f1": Metric("macro F1", "classification"),
     "kappa": Metric("kappa", "classification"),
     "auc": Metric("AUC", "classification"),
-    "rmse": Metric("RMSE", "regression", in_target_units=True),
-    "mae": Metric("MAE", "regression", in_target_units=True),
+    "sensitivity": Metric("sensitivity", "classification"),
+    "specificity": Metric("specificity", "classification"),
+    "ppv": Metric("PPV", "classification"),
+    "npv": Metric("NPV", "classification"),
+    "brier": Metric("Brier score", "classification", sign=-1),
+    "cost": Metric("cost", "classification", sign=-1, in_target_units=True),
+    "rmse": Metric("RMSE", "regression", sign=-1, in_target_units=True),
+    "mae": Metric("MAE", "regression", sign=-1, in_target_units=True),
     "r2": Metric("R²", "regression"),
 }
 
@@ -56,15 +71,14 @@ class Evaluation(BaseModel):
         ),
         Field(description="What ranks and tunes: one metric, or one for each task."),
     ] = ()
+    intervals: Annotated[bool, Field(description="Whether each score gets a 95% interval.")] = True
 
     @model_validator(mode="after")
     def _refuse_what_would_be_ignored(self) -> Self:
         if self.method == "leave_one_out":
-            for name in ("folds", "repeats", "group"):
+            for name in ("folds", "repeats"):
                 if getattr(self, name) != Evaluation.model_fields[name].default:
                     raise DtreeError(f"{name} has no effect without method: k_fold")
-            if "auc" in self.metric:
-                raise DtreeError("AUC is biased under leave-one-out; set method: k_fold")
         if len({METRICS[name].task for name in self.metric}) < len(self.metric):
             raise DtreeError("metric takes at most one for classification and one for regression")
         return self

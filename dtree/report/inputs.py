@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dtree.data.schema import Dataset, Task, Value
-from dtree.evaluate.metrics import Metrics, baseline
-from dtree.evaluate.run import Scores
+from dtree.evaluate.metrics import baseline
+from dtree.evaluate.scores import Metrics, Scores
 from dtree.evaluate.settings import Evaluation, MetricName
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Column, Floats, Value
-from dtree.evaluate.run import Scores
+from dtree.evaluate.scores import Scores
 from dtree.export.cards import outcomes_at
 from dtree.export.paths import path_finder
 from dtree.export.phrases import number_label, weight_label

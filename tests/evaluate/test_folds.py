@@ -45,8 +45,6 @@ def test_with_few_rows_or_groups_each_is_a_fold():
     ("keys", "message"),
     [
         ({"folds": 5}, "folds has no effect"),
-        ({"group": "patient"}, "group has no effect"),
-        ({"metric": "auc"}, "biased"),
         ({"metric": ["kappa", "accuracy"]}, "at most one"),
     ],
 )

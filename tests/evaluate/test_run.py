@@ -10,12 +10,14 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from dtree.data.schema import Column
 from dtree.errors import DtreeError
 from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.resample import Tuned
-from dtree.evaluate.run import Scores, choose, count_refits, evaluate
+from dtree.evaluate.run import choose, count_refits, evaluate
+from dtree.evaluate.scores import Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.leave_one_out import leave_one_out
 from dtree.learn.options import Options
@@ -25,7 +27,9 @@ RANDOM = np.random.default_rng(0)
 CELLS = RANDOM.normal(size=(3, 60))
 NOISY = dataset_of(CELLS, CELLS[0] + RANDOM.normal(size=60) > 0, "ab")
 K_FOLD = Evaluation(method="k_fold", folds=4, repeats=2)
+BARE = Evaluation(intervals=False)
 FOREST = Foreign("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 3})
+LOGISTIC = Foreign("sklearn.linear_model.LogisticRegression")
 DEPTHS = Tuned((Options(max_depth=0), Options(max_depth=1), Options()), folds=3)
 
 
@@ -59,7 +63,6 @@ def test_leave_one_out_keeps_every_class_and_pools_its_predictions():
         "probability_c": [0, 0, 0, 0, 0],
     }
     assert outcome.scores.confusion == [[2, 0, 0], [0, 2, 0], [0, 1, 0]]
-    assert "auc" not in outcome.scores.metrics
     assert Scores.model_validate_json(outcome.scores.model_dump_json()) == outcome.scores
     perfect = evaluate(dataset.take(np.arange(4)), Options(), Evaluation())
     assert perfect.scores.metrics["macro_f1"] == 1
@@ -68,7 +71,7 @@ def test_leave_one_out_keeps_every_class_and_pools_its_predictions():
 def test_as_many_folds_as_rows_is_leave_one_out():
     shared = evaluate(NOISY, Options(), Evaluation()).predictions
     in_hand = leave_one_out(NOISY, Options())
-    assert evaluate(NOISY, WITNESS, Evaluation(), left_out=in_hand).predictions.equals(shared)
+    assert evaluate(NOISY, WITNESS, BARE, left_out=in_hand).predictions.equals(shared)
     refitted = evaluate(NOISY, Options(), Evaluation(method="k_fold", folds=60)).predictions
     pd.testing.assert_frame_equal(refitted[shared.columns], shared)
 
@@ -90,7 +93,7 @@ def test_the_folds_are_everyones_and_threads_change_nothing(learner):
 def test_an_estimator_scores_as_in_scikit_learns_own_cross_validation():
     gappy = replace(NOISY, cells=np.where(CELLS > 1, np.nan, CELLS))
     outcome = evaluate(gappy, Foreign("sklearn.linear_model.LogisticRegression"), K_FOLD)
-    model = make_pipeline(SimpleImputer(strategy="median"), LogisticRegression())
+    model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
     for _, rows in outcome.predictions.groupby("repeat"):
         folds = PredefinedSplit(rows.fold)
         shares = cross_val_predict(
@@ -126,7 +129,8 @@ def test_an_estimator_meets_absent_classes_and_class_weights_by_name():
 def test_an_estimator_without_probabilities_has_no_auc():
     outcome = evaluate(NOISY, Foreign("sklearn.svm.LinearSVC"), K_FOLD)
     assert outcome.predictions.probability_a.isna().all()
-    assert set(outcome.scores.metrics) == {"accuracy", "balanced_accuracy", "macro_f1", "kappa"}
+    assert not {"auc", "brier"} & set(outcome.scores.metrics)
+    assert set(outcome.scores.intervals) == set(outcome.scores.metrics) > {"sensitivity"}
 
 
 @pytest.mark.parametrize(
@@ -150,8 +154,11 @@ def test_groups_stay_apart_in_tuning_too_and_the_refits_are_counted():
     dataset, tuned = dataset_of([groups], NOISY.targets, "ab"), Tuned((WITNESS, WITNESS), 2)
     grouped = K_FOLD.model_copy(update={"group": "patient"})
     Witness.fits = 0
-    evaluate(dataset, tuned, grouped, groups=groups)
-    assert Witness.fits == count_refits(tuned, grouped, 60) == 40
+    scores = evaluate(dataset, tuned, grouped, groups=groups).scores
+    assert count_refits(tuned, grouped, 60) == 40
+    # A block's fold that holds one class needs no fit.
+    assert 0.9 * scores.interval_refits < Witness.fits - 40 <= scores.interval_refits
+    assert evaluate(dataset, tuned, Evaluation(), groups=groups).scores.groups == 15
     with pytest.raises(AssertionError):
         evaluate(dataset, tuned, K_FOLD)
     assert [count_refits(each, Evaluation(), 60) for each in (Options(), FOREST)] == [0, 60]
@@ -167,10 +174,10 @@ def test_tuning_picks_by_the_metric_and_the_first_wins_a_tie():
 
 def test_a_tuned_prediction_owes_nothing_to_the_rows_own_label():
     dataset = NOISY.take(np.arange(14))
-    before = evaluate(dataset, DEPTHS, Evaluation()).predictions.probability_a
+    before = evaluate(dataset, DEPTHS, BARE).predictions.probability_a
     for row in range(4):
         flipped = replace(dataset, targets=abs(dataset.targets - (np.arange(14) == row)))
-        assert evaluate(flipped, DEPTHS, Evaluation()).predictions.probability_a[row] == before[row]
+        assert evaluate(flipped, DEPTHS, BARE).predictions.probability_a[row] == before[row]
 
 
 def test_an_interruption_stops_the_work():
@@ -189,6 +196,94 @@ def test_many_values_stay_sparse_and_give_the_same_answers(monkeypatch):
     schema = replace(dataset.schema, features=(Column("x", "nominal", tuple(range(20))),))
     dataset = replace(dataset, schema=schema)
     learners = [Foreign(f"sklearn.naive_bayes.{name}NB") for name in ("Bernoulli", "Gaussian")]
-    dense = [evaluate(dataset, learner, K_FOLD).scores for learner in learners]
+    dense = [evaluate(dataset, learner, BARE).scores.confusion for learner in learners]
     monkeypatch.setattr("dtree.evaluate.foreign.MOST_DENSE_CELLS", 0)
-    assert [evaluate(dataset, learner, K_FOLD).scores for learner in learners] == dense
+    assert [evaluate(dataset, learner, BARE).scores.confusion for learner in learners] == dense
+
+
+def test_auc_under_leave_one_out_is_a_half_for_a_constant_feature():
+    scores = evaluate(dataset_of([np.ones(40)], np.arange(40) < 13, "ab"), Options(), BARE).scores
+    assert (scores.metrics["auc"], scores.auc_folds, scores.positive) == (0.5, 10, 1)
+    np.testing.assert_allclose(*np.transpose(scores.roc), atol=0.003)
+
+
+@pytest.mark.parametrize("evaluation", [Evaluation(metric="auc"), K_FOLD])
+def test_the_curve_encloses_the_tables_auc(evaluation):
+    scores = evaluate(NOISY, Options(max_depth=2), evaluation).scores
+    false, true = np.transpose(scores.roc)
+    assert np.trapezoid(true, false) == pytest.approx(scores.metrics["auc"], abs=1e-11)
+    assert sum(each.weight for each in scores.calibration) == pytest.approx(60)
+
+
+def test_leave_one_out_leaves_out_whole_groups():
+    groups = np.arange(60) % 20
+    visits = dataset_of(CELLS[:, groups], CELLS[0, 20 + groups] > 0, "ab")
+    assert evaluate(visits, Options(), BARE).scores.metrics["accuracy"] == 1
+    grouped = evaluate(visits, Options(), Evaluation(), groups=groups).scores
+    patients = evaluate(visits.take(np.arange(20)), Options(), BARE).scores
+    assert grouped.metrics["accuracy"] == patients.metrics["accuracy"] < 0.8
+    assert grouped.metrics["auc"] < 0.8
+
+
+@pytest.mark.parametrize("learner", [Options(max_depth=1), LOGISTIC], ids=["tree", "estimator"])
+def test_costs_decide_the_class_and_are_scored(learner):
+    outcome = evaluate(NOISY, learner, BARE, costs=np.array([[0.0, 1], [5, 0]]))
+    table = outcome.predictions
+    assert (
+        (table.predicted == "b") == (5 * table.probability_b > table.probability_a + 1e-9)
+    ).all()
+    wrong = table.actual[table.actual != table.predicted]
+    assert outcome.scores.metrics["cost"] == pytest.approx(wrong.map({"a": 1, "b": 5}).sum() / 60)
+
+
+def test_a_test_set_is_scored_by_the_model_of_all_the_rows():
+    training, test = NOISY.take(np.arange(35)), NOISY.take(np.arange(35, 60))
+    scores = evaluate(training, LOGISTIC, BARE, test=test, positive=1).scores.test
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    model.fit(training.cells.T, training.targets)
+    risks = model.predict_proba(test.cells.T)[:, 1]
+    assert scores.metrics["accuracy"] == pytest.approx(model.score(test.cells.T, test.targets))
+    assert scores.metrics["auc"] == pytest.approx(roc_auc_score(test.targets, risks))
+    assert scores.rows == 25
+    assert scores.intervals.keys() == scores.metrics.keys()
+
+
+def test_an_estimators_warnings_are_kept_and_its_numbers_standardised():
+    stretched = replace(NOISY, cells=CELLS * [[1e-6], [1e6], [1]] + 100)
+    plain, scores = (evaluate(each, LOGISTIC, BARE).scores for each in (NOISY, stretched))
+    assert scores.metrics == pytest.approx(plain.metrics)
+    assert not scores.warnings
+    hurried = Foreign(LOGISTIC.estimator, {"max_iter": 1})
+    assert "ConvergenceWarning" in evaluate(NOISY, hurried, BARE, threads=2).scores.warnings[0]
+    counts = replace(NOISY, cells=abs(CELLS))
+    assert evaluate(counts, Foreign("sklearn.naive_bayes.MultinomialNB"), BARE).scores.metrics
+
+
+def test_an_estimators_class_weights_are_relative():
+    shares, counts = (
+        evaluate(NOISY, Foreign(LOGISTIC.estimator, {"class_weight": weights}), BARE).predictions
+        for weights in ({"a": 0.3, "b": 0.7}, {"a": 3, "b": 7})
+    )
+    pd.testing.assert_frame_equal(shares, counts)
+
+
+def test_liblinear_gives_one_result_at_any_number_of_threads():
+    cells = RANDOM.normal(size=(40, 600))
+    noise = dataset_of(cells, RANDOM.random(600) < 0.5, "ab")
+    learner = Foreign("sklearn.svm.LinearSVC", {"dual": True, "max_iter": 200, "C": 100})
+    k_fold = Evaluation(method="k_fold", intervals=False)
+    one, four = (evaluate(noise, learner, k_fold, threads=n).scores for n in (1, 4))
+    assert one == four
+
+
+def test_intervals_are_left_out_with_a_reason():
+    def reason(dataset, learner, evaluation=K_FOLD):
+        scores = evaluate(dataset, learner, evaluation).scores
+        assert not scores.intervals
+        return scores.no_intervals
+
+    assert reason(NOISY, Options(), BARE) == "switched_off"
+    assert reason(NOISY.take(np.arange(7)), Options()) == "too_few_rows"
+    neighbours = Foreign("sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 35})
+    assert reason(NOISY, neighbours) == "too_few_rows"
+    assert reason(NOISY, Tuned((Options(),) * 4)) == "too_many_refits"

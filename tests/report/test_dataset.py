@@ -2,7 +2,7 @@ import csv
 import math
 import re
 
-from dtree.evaluate.run import Scores
+from dtree.evaluate.scores import Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.report.inputs import Run, Score
 

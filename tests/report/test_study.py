@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dtree.evaluate.run import Scores
+from dtree.evaluate.scores import Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.report.inputs import Design, Entry, Score, Summary
 from dtree.report.study import study_report

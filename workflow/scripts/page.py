@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dtree.evaluate.run import Scores
+from dtree.evaluate.scores import Scores
 from dtree.report.inputs import Run, Score, summarise
 from dtree.study.work import SUMMARY, Files, Work
 

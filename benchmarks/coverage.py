@@ -1,0 +1,111 @@
+"""How often the 95% intervals cover, by simulation.
+
+Samples are drawn from a large table. The truth for a sample is what the tree fitted to it scores
+on the table's other rows. The width needed is that of the narrowest interval of fixed width,
+centred on the estimate, that covers in 95% of the samples.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dtree.data.prepare import prepare
+from dtree.data.schema import Dataset
+from dtree.data.spec import DatasetSpec
+from dtree.evaluate.intervals import difference
+from dtree.evaluate.metrics import positive_class
+from dtree.evaluate.resample import Resampler
+from dtree.evaluate.run import evaluate
+from dtree.evaluate.scores import Metrics, Scores
+from dtree.evaluate.settings import Evaluation
+from dtree.learn.options import Options
+
+SIZES = {
+    "adult.arff.gz": (100, 300, 1000, 3000),
+    "kr-vs-kp.arff": (100, 300),
+    "nursery.arff": (100, 3000),
+    "letter.arff": (300,),
+    "abalone.arff": (100, 1000),
+}
+# The difference is the first's score less the second's.
+TREES = {"cart": Options(), "depth 3": Options(max_depth=3)}
+SAMPLES = 60
+MOST_OTHER_ROWS = 20_000
+
+
+def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metrics]]:
+    """By tree, the scores of one sample and the truth."""
+    order, positive = (
+        np.random.default_rng([size, seed]).permutation(len(table)),
+        positive_class(table),
+    )
+    sample, others = order[:size], table.take(order[size:][:MOST_OTHER_ROWS])
+    results = {}
+    for name, options in TREES.items():
+        outcome = evaluate(table.take(sample), options, Evaluation(), seed=seed, positive=positive)
+        predictions = Resampler(table).fit_predict(options, sample, others.cells)
+        truth = Resampler(others, positive=positive).measure_rows(
+            predictions, np.arange(len(others))
+        )
+        results[name] = outcome.scores, truth
+    return results
+
+
+def records(results: dict[str, tuple[Scores, Metrics]]) -> Iterator[tuple]:
+    """Each interval of a sample: its subject, metric, error, width, and whether it covers."""
+    (first, first_truth), (second, second_truth) = results.values()
+    found = [
+        (name, metric, scores.metrics[metric], interval, truth[metric])
+        for name, (scores, truth) in results.items()
+        for metric, interval in scores.intervals.items()
+        if metric in truth
+    ]
+    found += [
+        (
+            "difference",
+            metric,
+            first.metrics[metric] - second.metrics[metric],
+            interval,
+            first_truth[metric] - second_truth[metric],
+        )
+        for metric in first_truth.keys() & second_truth.keys()
+        if (interval := difference(first, second, metric))
+    ]
+    for name, metric, estimate, interval, truth in found:
+        covers = interval.low <= truth <= interval.high
+        yield name, metric, abs(estimate - truth), interval.high - interval.low, covers
+
+
+def cases(lines: list[tuple]) -> pd.DataFrame:
+    """For each set, size, subject and metric: the coverage, and the width over the width needed."""
+    keys = ["set", "rows", "subject", "metric"]
+    by_case = pd.DataFrame(lines, columns=[*keys, "error", "width", "covers"]).groupby(keys)
+    needed = 2 * by_case.error.quantile(0.95)
+    return pd.DataFrame({"coverage": by_case.covers.mean(), "width": by_case.width.mean() / needed})
+
+
+def show(found: pd.DataFrame) -> None:
+    found = found.reset_index()
+    found["kind"] = np.where(found.subject == "difference", "differences", "scores")
+    for key in ("kind", "metric", "rows", "set"):
+        print(f"\n| {key} | cases | mean coverage | least | mean width / needed | most |")
+        print("| --- | --: | --: | --: | --: | --: |")
+        for name, part in found.groupby(key):
+            covered = f"{part.coverage.mean():.1%} | {part.coverage.min():.0%}"
+            widths = f"{part.width.mean():.2f} | {part.width.max():.2f}"
+            print(f"| {name} | {len(part)} | {covered} | {widths} |")
+
+
+def main(folder: Path, samples: int = SAMPLES) -> None:
+    lines = []
+    for name, sizes in SIZES.items():
+        table = prepare(DatasetSpec(path=folder / name)).dataset
+        lines += [
+            (name.partition(".")[0], size, *record)
+            for size in sizes
+            for seed in range(samples)
+            for record in records(draw(table, size, seed))
+        ]
+    show(cases(lines))

@@ -1,0 +1,158 @@
+"""95% intervals for scores and their differences.
+
+Held-out predictions are not independent, since their models share most of their rows. So the rows
+are divided at random into disjoint blocks, the evaluation is repeated inside each, and the spread
+of the blocks' scores gives the variance.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree.data.schema import Dataset, Floats
+from dtree.evaluate.folds import Groups
+from dtree.evaluate.metrics import proportions
+from dtree.evaluate.scores import Interval, Metrics, Scores
+from dtree.evaluate.settings import METRICS, MetricName
+
+LEVEL = 0.95
+DEGREES_OF_FREEDOM = 12
+# More blocks need fewer divisions, and so less time. Small ones overstate the variance.
+LEAST_BLOCK_SIZE = 100
+LEAST_BLOCK_POSITIVES = 10
+LEAST_UNITS = 8
+
+Blocks = Sequence[Sequence[Metrics]]
+
+
+class Spread(NamedTuple):
+    """Of some metrics over blocks: their means, and the covariance of the means."""
+
+    means: Floats
+    covariance: Floats
+    degrees: int
+
+
+def draw_blocks(
+    dataset: Dataset,
+    groups: Groups | None,
+    positive: int | None,
+    seed: int,
+    degrees: int = DEGREES_OF_FREEDOM,
+) -> list[list[NDArray[np.intp]]]:
+    """For each division, each block's rows; or nothing, for too few rows or groups.
+
+    Blocks are not stratified, since a new sample would not have the same class shares either.
+    """
+    rows = np.flatnonzero(dataset.weights)
+    units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+    if (n_units := units.max(initial=0) + 1) < LEAST_UNITS:
+        return []
+    most = min(n_units // LEAST_BLOCK_SIZE, degrees + 1)
+    if positive is not None:
+        is_positive = dataset.targets[rows] == positive
+        rarer = min(len(np.unique(units[side])) for side in (is_positive, ~is_positive))
+        most = min(most, rarer // LEAST_BLOCK_POSITIVES)
+    n_blocks = 1 + max(n for n in range(1, max(most, 2)) if degrees % n == 0)
+    random = np.random.default_rng([seed, n_units])
+    divisions = [random.permutation(n_units) % n_blocks for _ in range(degrees // (n_blocks - 1))]
+    return [[rows[each[units] == block] for block in range(n_blocks)] for each in divisions]
+
+
+def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, Interval]:
+    """Each metric's interval, from `scores.blocks`."""
+    found = {}
+    for name, estimate in scores.metrics.items():
+        spread = _spread([scores.blocks], name)
+        mean, variance = float(spread.means[0]), float(spread.covariance[0, 0])
+        t = _quantile(spread.degrees)
+        if METRICS[name].task == "classification":
+            least = -1.0 if name == "kappa" else 0.0
+            span = float(costs.max()) if name == "cost" and costs is not None else 1 - least
+            share, block_share = (estimate - least) / span, (mean - least) / span
+            size = block_share * (1 - block_share) * span**2 / variance if variance else math.inf
+            ends = [least + span * end for end in _wilson(share, _cap(scores, name, size), t)]
+        elif spread.degrees:
+            # An error's spread is in proportion to its size, and 1 - R² is an error.
+            best = 1.0 if name == "r2" else 0.0
+            factor = math.exp(t * variance**0.5 / abs(mean - best)) if variance else 1.0
+            ends = [best + (estimate - best) * each for each in (1 / factor, factor)]
+        else:
+            continue
+        low, high = min(*ends, estimate), max(*ends, estimate)
+        found[name] = Interval(low, high, (high - low) / (2 * t))
+    return found
+
+
+def difference(first: Scores, second: Scores, metric: MetricName) -> Interval | None:
+    """The interval for the first's score less the second's, on one dataset and seed.
+
+    It joins their two intervals by their correlation over the blocks (Zou and Donner's MOVER).
+    """
+    if metric not in first.intervals or metric not in second.intervals:
+        return None
+    spread = _spread([first.blocks, second.blocks], metric)
+    scale = math.sqrt(spread.covariance.diagonal().prod())
+    correlation = float(spread.covariance[0, 1] / scale) if scale and spread.degrees > 1 else 0.0
+
+    def joined(one: float, other: float) -> float:
+        return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
+
+    a, b = first.metrics[metric], second.metrics[metric]
+    of_a, of_b = first.intervals[metric], second.intervals[metric]
+    return Interval(
+        a - b - joined(a - of_a.low, of_b.high - b),
+        a - b + joined(of_a.high - a, b - of_b.low),
+        joined(of_a.standard_error, of_b.standard_error),
+    )
+
+
+def _spread(algorithms: Sequence[Blocks], metric: MetricName) -> Spread:
+    """Pooled over the divisions, from the blocks in which the metric is defined for all."""
+    products, degrees, kept = np.zeros((len(algorithms),) * 2), 0, []
+    table = [[[each.get(metric, np.nan) for each in row] for row in own] for own in algorithms]
+    for values in np.array(table).swapaxes(0, 1):
+        values = values[:, ~np.isnan(values).any(axis=0)]
+        if (n_blocks := values.shape[1]) > 1:
+            # Shifted first, so that equal scores have a variance of exactly 0.
+            shifted = values - values[:, :1]
+            deviations = shifted - shifted.mean(axis=1, keepdims=True)
+            products += (deviations[:, None] * deviations).sum(axis=2) / n_blocks
+            degrees += n_blocks - 1
+            kept.append(values)
+    means = np.hstack(kept).mean(axis=1) if kept else np.zeros(len(algorithms))
+    return Spread(means, products / max(degrees, 1), degrees)
+
+
+def _cap(scores: Scores, metric: MetricName, size: float) -> float:
+    """An effective sample size, held to the number of rows that the metric rests on."""
+    confusion = np.array(scores.confusion)
+    confusion *= scores.rows / confusion.sum()
+    # With no mistake to be seen, nothing says how alike the rows of a group are.
+    uninformed = not 0 < size < math.inf or scores.metrics[metric] in (0, 1)
+    units_per_row = scores.groups / scores.rows if scores.groups and uninformed else 1.0
+    if part := proportions(confusion, scores.positive).get(metric):
+        count = float(sum(part))
+    elif not uninformed:
+        return size
+    elif metric in ("brier", "cost"):
+        count = scores.rows
+    else:
+        sizes = confusion.sum(axis=1)[confusion.any(axis=1)]
+        count = float(len(sizes) / (1 / sizes).mean())
+    return min(size or math.inf, count * units_per_row)
+
+
+def _wilson(share: float, size: float, t: float) -> tuple[float, float]:
+    pull = t**2 / size
+    middle, reach = share + pull / 2, math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
+    return max((middle - reach) / (1 + pull), 0), min((middle + reach) / (1 + pull), 1)
+
+
+def _quantile(degrees: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(degrees, 1), (1 + LEVEL) / 2))
