@@ -43,9 +43,9 @@ class Card:
     colour: str = GREY
 
 
-def readable_part(tree: Tree) -> list[int]:
+def readable_part(tree: Tree, most: int = WHOLE_NODES) -> list[int]:
     """All the nodes of a small tree. Of a large one, the top of its largest, most mixed parts."""
-    if len(tree) <= WHOLE_NODES and tree.depth <= WHOLE_DEPTH:
+    if len(tree) <= most and tree.depth <= WHOLE_DEPTH:
         return list(range(len(tree)))
     weights, impurities = tree.nodes["weight"], tree.nodes["impurity"]
     firsts, counts = tree.nodes["first_child"], tree.nodes["n_children"]
@@ -54,7 +54,7 @@ def readable_part(tree: Tree) -> list[int]:
         _, index, depth = heapq.heappop(waiting)
         branches = range(firsts.item(index), firsts.item(index) + counts.item(index))
         children = heapq.nlargest(PART_BRANCHES, branches, weights.item)
-        if depth < PART_DEPTH and len(shown) + len(children) <= PART_NODES:
+        if depth < PART_DEPTH and len(shown) + len(children) <= min(most, PART_NODES):
             shown += children
             for child in children:
                 cost = weights.item(child) * impurities.item(child)
@@ -71,6 +71,16 @@ def class_colours(tree: Tree) -> dict[int, str]:
     return dict(zip(sorted(largest.tolist()), COLOURS, strict=False))
 
 
+def legend(tree: Tree) -> list[tuple[str, str]]:
+    """A title, which has no colour, and then each class with its own."""
+    target, colours = tree.schema.target, class_colours(tree)
+    name = shortened(target.name, 13)
+    keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
+    if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
+        keys.append((f"{others:,} more", GREY))
+    return [(f"{name}:" if colours else f"bars: mean {name}", ""), *keys]
+
+
 def outcomes_at(tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
     """What these nodes predict, without labelling the rest of a huge tree."""
     # The extremes decide how many digits a mean gets.
@@ -80,7 +90,9 @@ def outcomes_at(tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
     return dict(zip(wanted, labels, strict=True))
 
 
-def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stability]) -> list[Card]:
+def make_cards(
+    tree: Tree, shown: Sequence[int], stability: Mapping[int, Stability], *, numbered: bool = True
+) -> list[Card]:
     """Cards for these nodes, which are in order and include their ancestors."""
     outcomes, colours, has_card = outcomes_at(tree, shown), class_colours(tree), set(shown)
     means = tree.predictions[list(shown), 0]
@@ -89,7 +101,7 @@ def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stabili
     classes = most_probable(tree.predictions[list(shown)]).tolist()
     for index, commonest in zip(shown, classes, strict=True):
         node = tree.node(index)
-        title, facts = outcomes[index], [f"#{index}", f"n = {weight_label(node.weight)}"]
+        title, facts = outcomes[index], [f"n = {weight_label(node.weight)}"]
         if colours:
             bar = _class_bar(node, colours) if node.weight else []
             detail = percent(max(node.prediction))
@@ -116,6 +128,7 @@ def make_cards(tree: Tree, shown: Sequence[int], stability: Mapping[int, Stabili
             rests += [_rest(tree, index, hidden)] if hidden else []
         colour = colours.get(commonest, GREY)
         branch = wrapped(branches[index], TEXT_EMS) if index else []
+        facts = [f"#{index}", *facts] if numbered else facts
         text = (branch, wrapped(title, TEXT_EMS), [" · ".join(facts), *lines])
         cards.append(Card(kind, index, int(tree.parents[index]), *text, bar, colour))
     return cards + rests

@@ -1,11 +1,17 @@
-"""A page's content, which markdown.py and html.py both write.
+"""A page's content, which markdown.py, html.py and word.py all write.
 
 Every string here is plain text. The writers escape all of it, so no other module has to.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from dtree.export.cards import Card
+from dtree.export.typeset import width
+
+# The width of a table that fits A4 or Letter paper, and the most that a wrapped column needs.
+PAPER_EMS, WRAPPED_EMS = 56, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +26,14 @@ class Link:
     text: str
     path: str = ""
     anchor: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeLink:
+    """Text that lights the path to a node, where the page's tree can be explored."""
+
+    text: str
+    node: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +52,13 @@ class Count:
     correct: bool
 
 
-Text = str | Strong | Link | Note | Count | tuple["Text", ...]
+Text = str | Strong | Link | NodeLink | Note | Count | tuple["Text", ...]
+
+
+def plain(text: Text) -> str:
+    if isinstance(text, tuple):
+        return "".join(map(plain, text))
+    return text if isinstance(text, str) else text.text
 
 
 @dataclass(frozen=True)
@@ -50,8 +70,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """One of `links` only leads elsewhere, and so is left off paper."""
+
     text: Text
-    role: Literal["body", "lead", "note", "alert"] = "body"
+    role: Literal["body", "lead", "note", "alert", "links"] = "body"
 
 
 @dataclass(frozen=True)
@@ -71,25 +93,94 @@ class Table:
     def sides(self) -> str:
         return self.align.ljust(len(self.header), self.align[-1])[: len(self.header)]
 
+    def column_ems(self) -> list[float]:
+        """The width that each column needs, if headers and words may wrap and numbers may not."""
+        widths = []
+        for at, (title, side) in enumerate(zip(self.header, self.sides, strict=True)):
+            heading = max(map(width, title.replace("-", "- ").split()), default=0)
+            body = max((width(plain(row[at])) for row in self.rows), default=0)
+            body = min(body, WRAPPED_EMS) if side == "l" else body
+            widths.append(max(body, min(heading, WRAPPED_EMS)) + 1)
+        return widths
+
+    def for_paper(self) -> list["Table"]:
+        """The table in parts that each fit the paper's width, and repeat the first column."""
+        (first, *others), sides = self.column_ems(), self.sides
+        parts, used = [[0]], first
+        for at, ems in enumerate(others, 1):
+            if used + ems > PAPER_EMS and parts[-1][1:]:
+                parts, used = [*parts, [0]], first
+            parts[-1].append(at)
+            used += ems
+        return [
+            Table(
+                [self.header[at] for at in part],
+                [[row[at] for at in part] for row in self.rows],
+                "".join(sides[at] for at in part),
+            )
+            for part in parts
+        ]
+
 
 @dataclass(frozen=True)
-class Figure:
-    """An SVG picture. Markdown refers to its file, and HTML holds it.
+class Chart:
+    """An SVG picture that is written beside the page. Markdown refers to it, and HTML holds it."""
 
-    A tree's figure has `nodes`: node 3 opens the fold whose anchor is that prefix and then 3.
+    path: str
+    svg: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A tree's SVG picture, whose file another job writes.
+
+    Its nodes lead to `page`, where the tree can be explored. `plain` draws it for a paper.
     """
 
     path: str
     svg: str
-    description: str
-    nodes: str = ""
+    caption: str
+    plain: Callable[[], str]
+    page: str = ""
 
 
 @dataclass(frozen=True)
 class Fold:
     summary: str
     blocks: Sequence["Block"]
-    anchor: str = ""
 
 
-Block = Heading | Paragraph | Bullets | Table | Figure | Fold
+class ExploredNode(NamedTuple):
+    """`condition` is the step from the node's parent, in full."""
+
+    card: Card
+    condition: str
+    working: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """A whole tree, whose nodes fold and unfold. Each node comes after its parent.
+
+    A format that cannot fold shows `drawing`, and `working` for the nodes that are drawn there.
+    """
+
+    nodes: Sequence[ExploredNode]
+    unfolded: Sequence[int]
+    legend: Sequence[tuple[str, str]]
+    drawing: Drawing
+    working: Fold
+
+
+Block = Heading | Paragraph | Bullets | Table | Chart | Drawing | Explorer | Fold
+
+
+@dataclass(frozen=True)
+class Document:
+    """A page. `trail` is the way back to the study's page, and `siblings` are pages like it."""
+
+    title: str
+    blocks: Sequence[Block]
+    trail: Sequence[Link] = ()
+    siblings: Sequence[Link | Strong] = ()

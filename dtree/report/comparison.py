@@ -7,7 +7,7 @@ from statistics import median
 from dtree.evaluate.compare import ALPHA, Comparison, Pair, compare_folds
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.typeset import counted
-from dtree.report.blocks import Block, Figure, Fold, Heading, Paragraph, Strong, Table, Text
+from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import critical_difference
 from dtree.report.inputs import Design, Summary
 from dtree.report.wording import (
@@ -135,7 +135,7 @@ def tests_on_many(comparison: Comparison, members: Sequence[Summary]) -> Iterato
             f"{listed(comparison.datasets_left_out, 20)}. No score is imputed."
         )
     diagram = critical_difference(ranks, comparison.groups)
-    yield Figure(f"ranks-{metric.task}.svg", diagram, "Critical-difference diagram")
+    yield Chart(f"ranks-{metric.task}.svg", diagram, f"Critical-difference diagram by {metric.title}.")
     few = " With so few datasets they could tell none apart." * comparison.too_few_datasets
     yield note(
         f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}. A bar joins "

@@ -5,21 +5,25 @@ makes Chinese labels overflow where it has none, and makes the file differ betwe
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from threading import Lock
 from typing import Self
 
 from dtree.data.schema import Dataset
-from dtree.export.cards import GREY, Card, class_colours, make_cards, readable_part
+from dtree.export.cards import GREY, WHOLE_NODES, Card, legend, make_cards, readable_part
 from dtree.export.dot import to_dot
-from dtree.export.typeset import shortened, width
+from dtree.export.typeset import counted, width
 from dtree.learn.explanation import Stability
 from dtree.report import svg
+from dtree.report.blocks import Drawing
 from dtree.report.inputs import Files
 from dtree.report.thresholds import Shortener
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
+# On paper, this keeps the smallest type at 6 points.
+LEAST_SCALE = 0.5
 # A tree that is wider than this from the top down runs from left to right, if that is narrower.
 PAGE_WIDTH = 1150
 EDGE = "#8c959f"
@@ -40,6 +44,37 @@ def draw(
     return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
 
 
+def draw_plain(tree: Tree, dataset: Dataset | None = None) -> str:
+    """The picture for a paper, in black and grey: as much as can be read on one page."""
+    most = WHOLE_NODES
+    while True:
+        shown = readable_part(tree, most)
+        short = tree if dataset is None else Shortener(dataset).tree(tree, shown)
+        cards = make_cards(short, shown, {}, numbered=False)
+        cards = [replace(card, bar=(), colour=GREY) for card in cards]
+        for sideways in (False, True):
+            boxes = {card.node: _Box.around(card, plain=True) for card in cards}
+            tree_width = _arrange(tree, cards, boxes, sideways) + 4
+            for box in boxes.values():
+                box.x += 2
+            height = max(box.bottom for box in boxes.values()) + 2
+            if svg.points_per_pixel(tree_width, height) >= LEAST_SCALE or len(shown) == 1:
+                return svg.picture(tree_width, height, _shapes(cards, boxes, sideways, plain=True))
+        most = len(shown) - 1
+
+
+def drawing_block(
+    name: str, tree: Tree, dataset: Dataset, picture: str, folder: str = ""
+) -> Drawing:
+    """`folder` is where the algorithm's files are, from the page."""
+    leaves = counted(tree.n_leaves, "leaf", "leaves")
+    caption = f"The {name} tree, fitted to all rows: {leaves}, depth {tree.depth}."
+    if len(readable_part(tree)) < len(tree):
+        caption += " A dashed node stands for a part too large to draw."
+    plain = partial(draw_plain, tree, dataset)
+    return Drawing(f"{folder}tree.svg", picture, caption, plain, f"{folder}report.md")
+
+
 @dataclass
 class _Box:
     """Room for a card and, above it, the label of its branch. (x, y) is its top centre."""
@@ -51,8 +86,8 @@ class _Box:
     y: float = 0
 
     @classmethod
-    def around(cls, card: Card) -> Self:
-        sizes = ((card.branch, 12), (card.title, 13.6), (card.lines, 10.5))
+    def around(cls, card: Card, *, plain: bool = False) -> Self:
+        sizes = ((card.branch, 12), (card.title, 13.6), (card.lines, 12 if plain else 10.5))
         widest = max(size * width(line) for lines, size in sizes for line in lines)
         height = LINE * len(card.title) + 13 * len(card.lines) + (20 if card.bar else 11)
         return cls(round(widest) + 14, LINE * len(card.branch) + 3, height)
@@ -73,32 +108,48 @@ class _Box:
 
 def _paint(tree: Tree, cards: Sequence[Card]) -> str:
     boxes = {card.node: _Box.around(card) for card in cards}
-    sideways, tree_width = _arrange(tree, cards, boxes)
+    sideways = _suits_sideways(tree, cards, boxes)
+    tree_width = _arrange(tree, cards, boxes, sideways)
     total_width = max(tree_width + 2 * MARGIN, LEAST_WIDTH)
-    legend, legend_height = _legend(tree, total_width)
+    keys, legend_height = _legend(tree, total_width)
     for box in boxes.values():
         box.x, box.y = box.x + (total_width - tree_width) / 2, box.y + legend_height
-    edges = "".join(
-        _edge(boxes[card.parent], boxes[card.node], card, sideways) for card in cards[1:]
-    )
-    parts = [*legend, f'<path d="{edges}" fill="none" stroke="{EDGE}"/>']
-    parts += [_card(card, boxes[card.node]) for card in cards]
+    parts = [*keys, *_shapes(cards, boxes, sideways, plain=False)]
     height = max(box.bottom for box in boxes.values()) + MARGIN
     return svg.picture(total_width, height, parts, min(max(PAGE_WIDTH / total_width, 1), 1.25))
 
 
-def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> tuple[bool, float]:
-    """Line the boxes up by level, in the direction that suits a page. Also returns their width."""
+def _shapes(
+    cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool, *, plain: bool
+) -> list[str]:
+    edges = "".join(
+        _edge(boxes[card.parent], boxes[card.node], card, sideways) for card in cards[1:]
+    )
+    lines = f'<path d="{edges}" fill="none" stroke="{svg.INK if plain else EDGE}"/>'
+    return [lines, *(_card(card, boxes[card.node], plain) for card in cards)]
+
+
+def _levels(tree: Tree, boxes: Mapping[int, _Box]) -> list[list[_Box]]:
     levels: list[list[_Box]] = [[] for _ in range(tree.depths[max(boxes)] + 1)]
     for node, box in boxes.items():
         levels[tree.depths[node]].append(box)
-    widths = [max(box.width for box in level) for level in levels]
+    return levels
+
+
+def _suits_sideways(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> bool:
     # From the top down, a tree is wider than its widest level, and at most as wide as its ends.
-    parents = {card.parent for card in cards}
+    levels, parents = _levels(tree, boxes), {card.parent for card in cards}
     ends = sum(box.width + 10 for node, box in boxes.items() if node not in parents)
     widest_level = max(sum(box.width + 10 for box in level) for level in levels)
-    sideways = (ends + widest_level) / 2 > max(PAGE_WIDTH, sum(widths) + GAP * len(widths))
-    for level, widest in zip(levels, widths, strict=True):
+    across = sum(max(box.width for box in level) + GAP for level in levels)
+    return (ends + widest_level) / 2 > max(PAGE_WIDTH, across)
+
+
+def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> float:
+    """Line the boxes up by level, and return the width of them all."""
+    levels = _levels(tree, boxes)
+    for level in levels:
+        widest = max(box.width for box in level)
         tallest = max(box.label_height for box in level)
         for box in level:
             if sideways:
@@ -110,7 +161,7 @@ def _arrange(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]) -> tu
         highest = min(box.y for box in level)
         for box in level:
             box.y = highest
-    return sideways, total_width
+    return total_width
 
 
 def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> float:
@@ -150,11 +201,12 @@ def _edge(parent: _Box, child: _Box, card: Card, sideways: bool) -> str:
     return f"M{parent.x:.0f} {parent.bottom:.0f}V{child.y - 13:.0f}H{child.x:.0f}V{end:.0f}"
 
 
-def _card(card: Card, box: _Box) -> str:
+def _card(card: Card, box: _Box, plain: bool) -> str:
     left, y = box.x - box.width / 2, box.top + 2
-    fill, outline = "white", f'class="card" rx="5" stroke="{EDGE}"'
+    fill, outline = "white", f'class="card" rx="5" stroke="{svg.INK if plain else EDGE}"'
+    small = "" if plain else f'font-size="10.5" fill="{svg.FAINT}"'
     if card.kind == "leaf":
-        fill, outline = card.colour, f'{outline} fill-opacity="0.16"'
+        fill, outline = card.colour, f'{outline} fill-opacity="{0.35 if plain else 0.16}"'
     elif card.kind != "split":
         outline += ' stroke-dasharray="4 3"'
     parts = [svg.rect(left, box.top, box.width, box.card_height, fill, outline)]
@@ -165,7 +217,7 @@ def _card(card: Card, box: _Box) -> str:
         parts.append(svg.text(box.x, y, line, 'font-size="13" font-weight="bold"'))
     for line in card.lines:
         y += 13
-        parts.append(svg.text(box.x, y + 1, line, f'font-size="10.5" fill="{svg.FAINT}"'))
+        parts.append(svg.text(box.x, y + 1, line, small))
     left += 6
     for colour, share in card.bar:
         parts.append(svg.rect(left, y + 7, share * (box.width - 12), 6, colour))
@@ -175,11 +227,7 @@ def _card(card: Card, box: _Box) -> str:
 
 
 def _legend(tree: Tree, total_width: float) -> tuple[list[str], float]:
-    target, colours = tree.schema.target, class_colours(tree)
-    keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
-    if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
-        keys.append((f"{others:,} more", GREY))
-    title = ("{}:" if colours else "bars: mean {}").format(shortened(target.name, 13))
+    (title, _), *keys = legend(tree)
     parts = [svg.text(MARGIN, 20, title, f'{svg.START} fill="{svg.FAINT}"')]
     x, y = MARGIN + 12 * width(title) + 10, 20
     for name, colour in keys:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.export.typeset import counted
-from dtree.report.blocks import Block, Figure, Heading
-from dtree.report.charts import score_plot
+from dtree.report.blocks import Block, Chart, Heading
+from dtree.report.charts import Axis, Series, plot
 from dtree.report.inputs import Entry, Summary
+from dtree.report.svg import Point
 from dtree.report.wording import PERCENTAGES, note, settings_text
 
 OPTIMISM = (
@@ -39,11 +40,12 @@ def grid_plots(
         if not (points and whole):
             continue
         means = {p.name: scale * sum(table[p.name] for table in whole) / len(whole) for p in points}
-        over = f", mean over {counted(len(whole), 'dataset')}" if len(tables) > 1 else ""
-        title = f"{grid}: {METRICS[metric].title}{unit}{over}"
-        for option, plot in _plots(points, means, title):
-            path = f"{stem}-{len(figures) + 1}.svg"
-            figures.append(Figure(path, plot, f"{title}, against {option}"))
+        title = METRICS[metric].title
+        for option, picture in _plots(points, means, f"{title}{unit}"):
+            caption = f"{grid}: {title} against {option}."
+            if len(tables) > 1:
+                caption += f" Each point is a mean over {counted(len(whole), 'dataset')}."
+            figures.append(Chart(f"{stem}-{len(figures) + 1}.svg", picture, caption))
     return [Heading("Grids", level), note(OPTIMISM), *figures] if figures else []
 
 
@@ -53,9 +55,12 @@ def _plots(
     """For each option that varies, a plot with a line per combination of the others."""
     for option in points[0].point:
         values = list(dict.fromkeys(settings_text(entry.point[option]) for entry in points))
-        lines: dict[str, dict[str, float]] = defaultdict(dict)
+        lines: dict[str, list[Point]] = defaultdict(list)
         for entry in points:
             others = settings_text({k: v for k, v in entry.point.items() if k != option})
-            lines[others][settings_text(entry.point[option])] = scores[entry.name]
+            place = values.index(settings_text(entry.point[option]))
+            lines[others].append((place, scores[entry.name]))
         if len(values) > 1:
-            yield option, score_plot(option, values, title, lines)
+            series = [Series(name, sorted(line)) for name, line in lines.items()]
+            across, up = Axis.naming(option, values), Axis.spanning(title, scores.values())
+            yield option, plot(across, up, series)

@@ -1,21 +1,27 @@
 """Blocks as one HTML file that needs no other."""
 
 import html
+import json
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
 from urllib.parse import quote
 
+from dtree.export.cards import Card
 from dtree.export.typeset import visible
 from dtree.report.blocks import (
     Block,
     Bullets,
+    Chart,
     Count,
-    Figure,
+    Document,
+    Drawing,
+    Explorer,
     Fold,
     Heading,
     Link,
+    NodeLink,
     Note,
     Paragraph,
     Strong,
@@ -31,6 +37,7 @@ _PAGE = """<!doctype html>
 <link rel="icon" href="data:,">
 <style>
 {style}</style>
+{navigation}
 <main>
 {body}
 </main>
@@ -38,14 +45,32 @@ _PAGE = """<!doctype html>
 {script}</script>
 </html>
 """
+_EXPLORER = """<section class="explorer">
+<div class="tools">
+<button value="unfold">Unfold all</button><button value="fold">Fold all</button>
+<button value="diagram">Diagram</button><button value="outline">Outline</button>
+<small>Click a node for its working, and + or − to fold it. Or use the arrow keys.</small>
+</div>
+<p class="legend">{legend}</p>
+<div class="canvas"><ul role="tree" aria-label="{caption}"></ul></div>
+<aside aria-live="polite" tabindex="0"><h3>Node <span></span></h3><ol></ol><div></div></aside>
+<template><section class="paper workings"><h2>{working}</h2></section></template>
+<script type="application/json">{data}</script>
+</section>
+<div class="still">{drawing}</div>"""
+# A table of so few columns fits the paper by wrapping its words.
+FEW_COLUMNS = 6
 
 
-def to_html(title: str, blocks: Iterable[Block]) -> str:
+def to_html(document: Document) -> str:
+    explores = any(isinstance(block, Explorer) for block in document.blocks)
+    parts = ["page", "explorer"] if explores else ["page"]
     return _PAGE.format(
-        title=escape(title),
-        style=_asset("page.css"),
-        body=_blocks(blocks),
-        script=_asset("page.js"),
+        title=escape(document.title),
+        style="".join(_asset(f"{part}.css") for part in parts),
+        navigation=_navigation(document),
+        body=_blocks([Heading(document.title, 1), *document.blocks]),
+        script="".join(_asset(f"{part}.js") for part in parts),
     )
 
 
@@ -57,7 +82,13 @@ def escape(text: str) -> str:
 
 @cache
 def _asset(name: str) -> str:
-    return files("dtree.report").joinpath(name).read_text(encoding="utf-8")
+    return files("dtree.report").joinpath("static", name).read_text(encoding="utf-8")
+
+
+def _navigation(document: Document) -> str:
+    trail = "".join(f"<span>{_text(link)}</span>" for link in document.trail)
+    siblings = " ".join(map(_text, document.siblings))
+    return f"<nav>{trail}<div>{siblings}</div></nav>" if trail else ""
 
 
 def _blocks(blocks: Iterable[Block]) -> str:
@@ -66,20 +97,67 @@ def _blocks(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
+        case Paragraph(text, role):
+            return f"<p class={role}>{_text(text)}</p>"
+        case Table():
+            parts = block.for_paper() if len(block.header) > FEW_COLUMNS else []
+            if not parts[1:]:
+                return _table(block)
+            paper = "".join(map(_table, parts))
+            return f"<div class=screen>{_table(block)}</div><div class=paper>{paper}</div>"
         case Heading(text, level, anchor):
             return f"<h{level}{_id(anchor)}>{escape(text)}</h{level}>"
-        case Paragraph(text, role):
-            return f'<p class="{role}">{_text(text)}</p>'
         case Bullets(items):
             return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>"
-        case Table():
-            return _table(block)
-        case Figure(_, svg, description, nodes):
-            link = f' data-nodes="{nodes}"' if nodes else ""
-            return f'<figure aria-label="{escape(description)}"{link}><div>{svg}</div></figure>'
-        case Fold(summary, blocks, anchor):
-            opening = f"<details{_id(anchor)}><summary>{escape(summary)}</summary>"
-            return f"{opening}\n{_blocks(blocks)}</details>"
+        case Chart(_, svg, caption):
+            return _figure(svg, caption, "class=chart")
+        case Drawing(_, svg, caption, page=page):
+            return _figure(svg, caption, f'class=drawing data-page="{_address(page)}"')
+        case Explorer():
+            return _explorer(block)
+        case Fold(summary, blocks):
+            return f"<details><summary>{escape(summary)}</summary>\n{_blocks(blocks)}</details>"
+
+
+def _figure(svg: str, caption: str, attributes: str) -> str:
+    return (
+        f"<figure {attributes}><div>{svg}</div><figcaption>{escape(caption)}</figcaption></figure>"
+    )
+
+
+def _explorer(explorer: Explorer) -> str:
+    """The nodes travel as data, and the script makes elements of only those that are unfolded."""
+    nodes = [
+        (card.node, card.parent, _card(card), escape(condition), _blocks(working))
+        for card, condition, working in explorer.nodes
+    ]
+    # Users' text is escaped by now, so nothing in the data can end its element.
+    data = {"nodes": nodes, "unfolded": explorer.unfolded}
+    return _EXPLORER.format(
+        caption=escape(explorer.drawing.caption),
+        legend=" ".join(
+            f"<span><i style=color:{colour}></i>{escape(name)}</span>" if colour else escape(name)
+            for name, colour in explorer.legend
+        ),
+        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")),
+        drawing=_block(explorer.drawing),
+        working=escape(explorer.working.summary),
+    )
+
+
+def _card(card: Card) -> str:
+    branch, title = " <br>".join(map(escape, card.branch)), " <br>".join(map(escape, card.title))
+    lines = "</small><small>".join(map(escape, card.lines))
+    bar = "".join([f"<i style=flex:{share:.3f};color:{colour}></i>" for colour, share in card.bar])
+    tint = f" style=--tint:{card.colour}29" if card.kind == "leaf" else ""
+    return (
+        f"<span class=branch>{branch}</span><span class={card.kind}{tint}><b>{title}</b>"
+        f"<small>{lines}</small><span class=bar>{bar}</span></span>"
+    )
+
+
+def _address(path: str) -> str:
+    return quote(path.removesuffix(".md") + ".html" if path.endswith(".md") else path)
 
 
 def _id(anchor: str) -> str:
@@ -87,13 +165,19 @@ def _id(anchor: str) -> str:
 
 
 def _table(table: Table) -> str:
+    head, row = _templates(tuple(table.header), table.sides)
+    body = "".join([row.format(*map(_text, cells)) for cells in table.rows])
+    return f"<div class=table><table><thead>{head}<tbody>{body}</table></div>"
+
+
+@lru_cache(maxsize=64)
+def _templates(header: tuple[str, ...], sides: str) -> tuple[str, str]:
+    """A table's header, and the format of its rows."""
     # A cell's end tag is optional, and tables are most of a page's size.
-    row = "<tr>" + "".join("<td class=l>{}" if side == "l" else "<td>{}" for side in table.sides)
+    row = "<tr>" + "".join("<td class=l>{}" if side == "l" else "<td>{}" for side in sides)
     # The names of a grid's entries are long, and have no spaces to break at.
-    titles = (re.sub(r"\b[,=]\b", r"\g<0><wbr>", escape(title)) for title in table.header)
-    head = row.replace("<td", "<th").format(*titles)
-    body = "\n".join([row.format(*map(_text, cells)) for cells in table.rows])
-    return f'<div class="table"><table><thead>{head}<tbody>\n{body}</table></div>'
+    titles = (re.sub(r"\b[,=]\b", r"\g<0><wbr>", escape(title)) for title in header)
+    return row.replace("<td", "<th").format(*titles), row
 
 
 @lru_cache(maxsize=2**16)
@@ -109,7 +193,8 @@ def _text(text: Text) -> str:
             kind = "right" if correct else "wrong"
             return f'<span class="{kind}" style="--share:{share:.2f}">{escape(words)}</span>'
         case Link(words, path, anchor):
-            page = path.removesuffix(".md") + ".html" if path.endswith(".md") else path
-            return f'<a href="{quote(page)}{anchor and "#"}{anchor}">{escape(words)}</a>'
+            return f'<a href="{_address(path)}{anchor and "#"}{anchor}">{escape(words)}</a>'
+        case NodeLink(words, node):
+            return f'<a href="#node-{node}">{escape(words)}</a>'
         case _:
             return "".join(map(_text, text))

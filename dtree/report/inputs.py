@@ -1,13 +1,15 @@
 """What a report is told about a study."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from dtree.data.schema import Dataset, Task, Value
+from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.metrics import baseline
 from dtree.evaluate.scores import Metrics, Scores
-from dtree.evaluate.settings import Evaluation, MetricName
+from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
@@ -51,6 +53,9 @@ class Score:
     def value(self, metric: MetricName) -> float | None:
         return self.measured.metrics.get(metric) if self.status == "ok" else None
 
+    def standard_error(self, metric: MetricName) -> float | None:
+        return None
+
 
 @dataclass(frozen=True)
 class Run:
@@ -91,6 +96,25 @@ class Summary:
         """By algorithm, for those that have one."""
         values = ((score.algorithm, score.value(metric)) for score in self.scores)
         return {name: value for name, value in values if value is not None}
+
+    def best_tree(self, metric: MetricName) -> Score | None:
+        """Of trees with equal scores, the smallest."""
+        return self._smallest_tree(metric, 0)
+
+    def recommended(self, metric: MetricName) -> Score | None:
+        """The smallest tree whose score is within one standard error of the best tree's."""
+        best = self.best_tree(metric)
+        return best and self._smallest_tree(metric, best.standard_error(metric) or 0)
+
+    def _smallest_tree(self, metric: MetricName, margin: float) -> Score | None:
+        trees = [
+            (score.leaves, -METRICS[metric].sign * value, score)
+            for score in self.scores
+            if score.leaves and (value := score.value(metric)) is not None
+        ]
+        limit = min((loss for _, loss, _ in trees), default=math.inf) + margin
+        near = [tree for tree in trees if tree[1] <= limit + abs(limit) * 10.0**-DIGITS]
+        return min(near, key=lambda tree: tree[:2])[2] if near else None
 
 
 def summarise(name: str, dataset: Dataset, scores: Sequence[Score]) -> Summary:

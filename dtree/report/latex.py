@@ -31,7 +31,7 @@ def to_latex(tables: Iterable[tuple[str, Table]]) -> str:
         for start in range(0, len(table.rows), ROWS_PER_PAGE):
             lines += [
                 "\\begin{table}\n\\centering",
-                f"\\caption{{{_text(caption)}{' (continued)' if start else ''}.}}",
+                f"\\caption{{{_text(caption)}{' (Continued.)' if start else ''}}}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 f"\\begin{{tabular}}{{{table.sides}}}\n\\toprule",
                 _row(table.header),

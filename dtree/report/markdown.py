@@ -10,11 +10,15 @@ from dtree.export.typeset import visible
 from dtree.report.blocks import (
     Block,
     Bullets,
+    Chart,
     Count,
-    Figure,
+    Document,
+    Drawing,
+    Explorer,
     Fold,
     Heading,
     Link,
+    NodeLink,
     Note,
     Paragraph,
     Strong,
@@ -27,7 +31,15 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\
 _BLOCK_MARKER = re.compile(r"^\s*(\d+(?=[.)](?:\s|$))|(?=[-+=>]))")
 
 
-def to_markdown(blocks: Iterable[Block]) -> str:
+def to_markdown(document: Document) -> str:
+    trail = " / ".join(map(_text, document.trail))
+    siblings = " · ".join(map(_text, document.siblings))
+    way_back = " / ".join(filter(None, [trail, siblings]))
+    body = _blocks([Heading(document.title, 1), *document.blocks])
+    return f"{way_back}\n\n{body}" if way_back else body
+
+
+def _blocks(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(_block, blocks)) + "\n"
 
 
@@ -43,11 +55,13 @@ def _block(block: Block) -> str:
         case Table(header, rows):
             rule = "".join("|:--" if side == "l" else "|--:" for side in block.sides) + "|"
             return "\n".join([_row(header), rule, *map(_row, rows)])
-        case Figure(path, _, description):
-            return f"![{_escape(description)}]({quote(path)})"
+        case Chart(path, _, caption) | Drawing(path, _, caption):
+            return f"![{_escape(caption)}]({quote(path)})"
+        case Explorer(drawing=drawing, working=working):
+            return f"{_block(drawing)}\n\n{_block(working)}"
         case Fold(summary, blocks):
             opening = f"<details><summary>{html.escape(visible(summary))}</summary>"
-            return f"{opening}\n\n{to_markdown(blocks)}\n</details>"
+            return f"{opening}\n\n{_blocks(blocks)}\n</details>"
 
 
 def _row(cells: Iterable[Text]) -> str:
@@ -66,7 +80,7 @@ def _text(text: Text) -> str:
             return _escape(text)
         case Strong(words) | Count(words, _, True):
             return f"**{_escape(words.strip())}**" if words.strip() else ""
-        case Note(words) | Count(words):
+        case Note(words) | Count(words) | NodeLink(words):
             return _escape(words)
         case Link(words, path, anchor):
             return f"[{_escape(words)}]({quote(path)}{anchor and '#'}{anchor})"
@@ -74,5 +88,6 @@ def _text(text: Text) -> str:
             return "".join(map(_text, text))
 
 
+@lru_cache(maxsize=2**14)
 def _escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", visible(text)).replace("&", "&amp;").replace("<", "&lt;")

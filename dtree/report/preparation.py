@@ -30,7 +30,7 @@ def preparation(decisions: Decisions) -> list[Block]:
         facts.append(f"Left out for having no target: {rows}")
     gaps = [column.n_missing for column in columns if column.role == "feature" and column.n_missing]
     where = f"{counted(sum(gaps), 'cell')} in {counted(len(gaps), 'feature')}"
-    facts += [f"Gaps: {where if gaps else 'none'}", *decisions.notes]
+    facts += [f"Missing values: {where if gaps else 'none'}", *decisions.notes]
 
     shown = sorted(sorted(range(len(columns)), key=lambda at: _plain(columns[at]))[:MOST_COLUMNS])
     table = Table(

@@ -8,16 +8,28 @@ from dtree.data.schema import Task
 from dtree.evaluate.compare import compare
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.export.typeset import counted
-from dtree.report.blocks import Block, Bullets, Fold, Heading, Link, Note, Paragraph, Table, Text
+from dtree.report.blocks import (
+    Block,
+    Bullets,
+    Document,
+    Fold,
+    Heading,
+    Link,
+    Note,
+    Paragraph,
+    Table,
+    Text,
+)
 from dtree.report.comparison import conclusion_on_many, conclusion_on_one, tests_on_many
+from dtree.report.document import page_files
 from dtree.report.grids import grid_plots
 from dtree.report.inputs import Design, Files, Summary
 from dtree.report.latex import to_latex
-from dtree.report.page import page
-from dtree.report.spreadsheet import scores_csv
+from dtree.report.scores_csv import scores_csv
 from dtree.report.wording import (
     BASELINES,
     capitalised,
+    links,
     listed,
     method_text,
     metrics_of,
@@ -27,20 +39,24 @@ from dtree.report.wording import (
     settings_text,
 )
 
-SIGNPOSTS = (
-    "A dataset's name leads to its trees and their working. ",
-    Link("Times", "timings.md"),
-    " have a page of their own.",
-)
-
 
 def study_report(summaries: Sequence[Summary], design: Design) -> Files:
+    tables = []
+    for task, members in _by_task(summaries):
+        metric = design.evaluation.metric_for(task)
+        tables.append((_caption(metric, design), _scores(members, metric)))
+    return {
+        **page_files(study_document(summaries, design)),
+        "scores.csv": scores_csv(summaries, design.evaluation),
+        "scores.tex": to_latex(tables),
+    }
+
+
+def study_document(summaries: Sequence[Summary], design: Design) -> Document:
     evaluation = design.evaluation
-    conclusions, sections, tables = [], [], []
-    for task in get_args(Task):
-        members = [each for each in summaries if not each.failure and each.task == task]
-        if not members:
-            continue
+    conclusions: list[list[str]] = []
+    sections: list[Block] = []
+    for task, members in _by_task(summaries):
         metric = evaluation.metric_for(task)
         comparison = compare({each.name: each.values(metric) for each in members}, metric)
         conclusions.append(
@@ -48,12 +64,11 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
             if len(members) > 1
             else conclusion_on_one(members[0], design)
         )
-        caption = f"{capitalised(METRICS[metric].title)} by {method_text(evaluation)}"
-        tables.append((f"{caption}, with each tree's leaves in brackets", _scores(members, metric)))
         sections += [
             Heading(capitalised(task)),
-            Paragraph((f"{tables[-1][0]}. The best on each dataset is in bold. ", *SIGNPOSTS)),
-            tables[-1][1],
+            Paragraph(f"{_caption(metric, design)} The best on each dataset is in bold."),
+            _scores(members, metric),
+            Paragraph("A dataset's name leads to its recommended tree.", "links"),
             *_skips(members),
             *(
                 Fold(capitalised(METRICS[other].title), [_scores(members, other)])
@@ -63,11 +78,18 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
         ]
     blocks = [Paragraph(_opening(conclusions), "lead"), *_failures(summaries), *sections]
-    return {
-        **page("Decision-tree study", [*blocks, *_method(summaries, design)]),
-        "scores.csv": scores_csv(summaries),
-        "scores.tex": to_latex(tables),
-    }
+    return Document("Decision-tree study", [*blocks, *_method(summaries, design)])
+
+
+def _by_task(summaries: Sequence[Summary]) -> Iterator[tuple[Task, list[Summary]]]:
+    for task in get_args(Task):
+        if members := [each for each in summaries if not each.failure and each.task == task]:
+            yield task, members
+
+
+def _caption(metric: MetricName, design: Design) -> str:
+    title, method = capitalised(METRICS[metric].title), method_text(design.evaluation)
+    return f"{title} by {method}, with each tree's leaves in brackets."
 
 
 def _opening(conclusions: Sequence[Sequence[str]]) -> str:
@@ -110,7 +132,7 @@ def _skips(members: Sequence[Summary]) -> Iterator[Block]:
 
 
 def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
-    """A line for each cause, however many cells it cost."""
+    """A line for each cause, however many results it cost."""
     lines: list[Text] = []
     causes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for summary in summaries:
@@ -159,4 +181,5 @@ def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
     rows = [[entry.name, settings_text(entry.settings)] for entry in design.entries]
     yield Table(["algorithm", "settings"], rows, "l")
     sizes = f"{counted(len(summaries), 'dataset')} · {counted(len(rows), 'algorithm')}"
-    yield note((f"{sizes} · seed {design.seed}", *((" · ", Link(file, file)) for file in files)))
+    yield note(f"{sizes} · seed {design.seed}")
+    yield links([Link("Times", "timings.md"), *(Link(file, file) for file in files)])

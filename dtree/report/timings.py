@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dtree.export.safe_csv import csv_text
-from dtree.report.blocks import Block, Heading, Link, Table, Text
+from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Table, Text
+from dtree.report.document import page_files
 from dtree.report.inputs import Files
-from dtree.report.page import page
 from dtree.report.wording import UNDEFINED, note
 
 TABLES = {"train": "Seconds to fit all rows", "evaluate": "Seconds to evaluate"}
@@ -21,7 +21,7 @@ class Timing(NamedTuple):
 
 def timings_report(timings: Sequence[Timing]) -> Files:
     blocks = [
-        note((Link("The study", "report.md"), " · ", Link("timings.csv", "timings.csv"))),
+        Paragraph(Link("timings.csv", "timings.csv"), "links"),
         note(
             "Each is one measurement by the clock, and includes reading the job's files. Jobs that "
             "run side by side slow each other: for a fair race, run the study afresh on one core. "
@@ -30,7 +30,8 @@ def timings_report(timings: Sequence[Timing]) -> Files:
         *(block for stage in TABLES for block in _table(stage, timings)),
     ]
     rows = [Timing._fields, *((*each[:-1], round(each.seconds, 4)) for each in timings)]
-    return {**page("Times", blocks, "timings"), "timings.csv": csv_text(rows)}
+    document = Document("Times", blocks, [Link("The study", "report.md")])
+    return {**page_files(document, "timings"), "timings.csv": csv_text(rows)}
 
 
 def _table(stage: str, timings: Sequence[Timing]) -> Iterator[Block]:

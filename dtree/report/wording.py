@@ -1,13 +1,13 @@
 """Numbers and phrases as every page writes them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dtree.data.schema import Task
 from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.phrases import number_label
-from dtree.report.blocks import Block, Note, Paragraph, Strong, Text
+from dtree.report.blocks import Block, Link, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Score
 
 UNDEFINED = "–"
@@ -100,6 +100,18 @@ def note(text: Text) -> Block:
     return Paragraph(text, "note")
 
 
+def links(items: Sequence[Link]) -> Block:
+    return Paragraph(tuple(part for item in items for part in (" · ", item))[1:], "links")
+
+
 def cut_note(shown: int, total: int, what: str) -> list[Block]:
     """Says so where a list has been cut short."""
     return [note(f"Shown: {shown:,} of {total:,}, {what}.")] if shown < total else []
+
+
+def without_result(score: Score) -> Iterator[Block]:
+    """Why an algorithm has no result, if it has none."""
+    if score.status == "failed":
+        yield Paragraph(f"{score.algorithm} failed: {score.reason}", "alert")
+    elif score.status == "skipped":
+        yield note(f"{score.algorithm} was skipped: {score.reason}")

@@ -6,51 +6,114 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from dtree.data.schema import Dataset, Schema
-from dtree.export.cards import outcomes_at, readable_part, split_label
+from dtree.export.cards import legend, make_cards, outcomes_at, readable_part, split_label
 from dtree.export.phrases import branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
+from dtree.export.traversal import with_ancestors
 from dtree.export.typeset import counted, percent, shortened
-from dtree.learn.explanation import CandidateSplit, Stability, Working
+from dtree.learn.explanation import CandidateSplit, Stability
 from dtree.learn.options import Options
 from dtree.learn.search.criteria import CRITERIA
-from dtree.report.blocks import Block, Fold, Paragraph, Strong, Table, Text
+from dtree.report.blocks import (
+    Block,
+    Drawing,
+    ExploredNode,
+    Explorer,
+    Fold,
+    NodeLink,
+    Paragraph,
+    Strong,
+    Table,
+    Text,
+)
 from dtree.report.thresholds import Shortener
-from dtree.report.wording import amount, cut_note, note
+from dtree.report.wording import amount, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
-MOST_FEATURES, MOST_RULES, MOST_CONDITIONS, MOST_TERMS = 12, 32, 12, 8
+# The features in the working of a node that is drawn, and in that of any other.
+MOST_FEATURES, FEW_FEATURES = 12, 3
+# The splits that can be unfolded, and the mixed nodes that are searched again for their working.
+MOST_UNFOLDED, MOST_SEARCHED = 25_000, 3_000
+MOST_RULES, MOST_TERMS, CONDITION_LENGTH = 32, 8, 300
 
 
-class Explainer:
+class TreeBlocks:
     """The blocks that explain one tree."""
 
-    def __init__(self, tree: Tree, dataset: Dataset, options: Options) -> None:
+    def __init__(
+        self, tree: Tree, dataset: Dataset, options: Options, stability: Mapping[int, Stability]
+    ) -> None:
         from dtree.learn.explain import explain
 
+        self.dataset, self.options, self.stability = dataset, options, stability
         self.short, self.schema = Shortener(dataset), tree.schema
         self.criterion = CRITERIA[options.for_task(tree.schema.task).criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
-        self.charges = _charges(dataset, options)
-        self.workings = explain(dataset, options, tree, readable_part(tree), most=MOST_FEATURES)
-        leaves = np.flatnonzero(tree.nodes["n_children"] == 0)
-        by_size = leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
-        self.largest: list[int] = by_size[:MOST_RULES].tolist()
-        nodes = {*self.workings, *self.largest}
-        self.tree, self.outcomes = self.short.tree(tree, nodes), outcomes_at(tree, nodes)
         self.branches = tree.nodes[["weight", "impurity"]]
-        self.paths = {node: _path(rule) for node, rule in rules_of(self.tree, nodes).items()}
 
-    def working(self, stability: Mapping[int, Stability], anchor: str) -> Fold:
-        folds = [
-            Fold(
-                f"Node {index}: {self.paths[index]}",
-                list(self._node(index, working, stability.get(index))),
-                f"{anchor}{index}",
-            )
-            for index, working in self.workings.items()
+        by_size = np.argsort(-tree.nodes["weight"], kind="stable")
+        splits, mixed = tree.nodes["n_children"][by_size] > 0, tree.nodes["impurity"][by_size] > 0
+        self.largest: list[int] = by_size[~splits][:MOST_RULES].tolist()
+        self.drawn = readable_part(tree)
+        opened = with_ancestors(tree, [*by_size[splits][:MOST_UNFOLDED].tolist(), *self.drawn])
+        self.explored: list[int] = np.flatnonzero(np.isin(tree.parents, [-1, *opened])).tolist()
+
+        self.workings = explain(dataset, options, tree, self.drawn, MOST_FEATURES)
+        unsearched = by_size[mixed][MOST_SEARCHED:].tolist()
+        if others := sorted(set(self.explored).difference(self.drawn, unsearched)):
+            self.workings |= explain(dataset, options, tree, others, FEW_FEATURES)
+        nodes = {*self.explored, *self.largest}
+        self.tree, self.outcomes = self.short.tree(tree, nodes), outcomes_at(tree, nodes)
+        rules = rules_of(self.tree, {*self.drawn, *self.largest})
+        self.paths = {node: _path(rule) for node, rule in rules.items()}
+
+    def explorer(self, drawing: Drawing) -> Explorer:
+        stability = {node: self.short.stability(each) for node, each in self.stability.items()}
+        steps, nodes = {0: ""}, {}
+        for card in make_cards(self.tree, self.explored, stability, numbered=False):
+            index, node = card.node, self.tree.node(card.node)
+            if node.tests:
+                steps |= zip(node.children, conditions(self.schema, node.tests[0]), strict=True)
+            working = list(self._working(index, node, stability.get(index)))
+            nodes[index] = ExploredNode(card, steps[index], working)
+        folds: list[Block] = [
+            Fold(f"Node {index}: {self.paths[index]}", nodes[index].working) for index in self.drawn
         ]
-        cut = cut_note(len(folds), len(self.tree), "the nodes that are drawn")
-        return Fold("The working at each node", [*cut, *self.charges, *folds])
+        if len(folds) < len(self.tree):
+            cut = (
+                f"These are the {len(folds):,} nodes that are drawn, of {len(self.tree):,}. "
+                "In report.html the others unfold too."
+            )
+            folds.insert(0, note(cut))
+        unfolded = sorted({nodes[index].card.parent for index in self.drawn[1:]})
+        working_fold = Fold("The working at each node", folds)
+        return Explorer([*nodes.values()], unfolded, legend(self.tree), drawing, working_fold)
+
+    def notes(self) -> Iterator[Block]:
+        """How to read a node, and why a gain can be less than a reader would work out by hand."""
+        sentences = ["A node shows its rows (n, by weight)."]
+        if self.schema.task == "regression":
+            sentences.append("Its bar is its mean, between the least and the greatest.")
+        else:
+            sentences.append("Its bar is its class shares.")
+        if self.stability:
+            sentences.append(
+                "“Stable” is the share of leave-one-out trees that make the same splits from the "
+                "root through a node, and “else” what the others most often do there."
+            )
+        if np.isnan(self.dataset.cells).any():
+            sentences.append(
+                "A feature with missing values is scored on its known rows, and scaled by their "
+                "share."
+            )
+        numeric = not all(each.values for each in self.schema.features)
+        if numeric and self.options.thresholds == "mdl":
+            sentences.append(
+                "C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut."
+            )
+        if len(self.explored) < len(self.tree):
+            sentences.append(f"Only the {MOST_UNFOLDED:,} largest splits unfold.")
+        yield note(" ".join(sentences))
 
     def importances(self) -> Fold:
         shares = self.tree.importances()
@@ -60,59 +123,69 @@ class Explainer:
             "Each feature's share of the fall in impurity over all splits, on the training rows. "
             "It favours features with many values."
         )
-        cut = cut_note(len(rows), len(used), "the most important of the features used")
-        table = [Table(["feature", "importance"], rows), note(meaning), *cut]
+        table = [Table(["feature", "importance"], rows), note(meaning)]
+        if len(rows) < len(used):
+            table.append(note(f"These are the first {len(rows)} of {len(used):,} features used."))
         return Fold("Feature importances", table if rows else [note("No split lowers impurity.")])
 
     def rules(self) -> Fold:
         weights, n_leaves = self.tree.nodes["weight"], self.tree.n_leaves
         classifies = self.schema.task == "classification"
-        rows = []
+        rows: list[list[Text]] = []
         for leaf in self.largest:
             spread = math.sqrt(max(self.tree.nodes["impurity"][leaf], 0))
             fit = percent(self.tree.predictions[leaf].max()) if classifies else amount(spread)
             size = weight_label(float(weights[leaf]))
             fit = fit if weights[leaf] else ""
-            rows.append([str(leaf), self.paths[leaf], self.outcomes[leaf], size, fit])
-        table = Table(["node", "if", "then", "n", "correct" if classifies else "sd"], rows, "rllr")
-        cut = cut_note(len(rows), n_leaves, "the largest; dtree export --to rules gives all")
-        return Fold(f"The tree as {counted(n_leaves, 'rule')}", [table, *cut])
+            number = NodeLink(str(leaf), leaf)
+            rows.append([number, self.paths[leaf], self.outcomes[leaf], size, fit])
+        header = ["node", "if", "then", "n", "correct" if classifies else "sd"]
+        blocks: list[Block] = [Table(header, rows, "rllr")]
+        if len(rows) < n_leaves:
+            cut = f"These are the {len(rows)} largest. dtree export --to rules gives all."
+            blocks.append(note(cut))
+        return Fold(f"The tree as {counted(n_leaves, 'rule')}", blocks)
 
-    def _node(self, index: int, working: Working, stability: Stability | None) -> Iterator[Block]:
-        node, schema, criterion = self.tree.node(index), self.schema, self.criterion
-        size = f"n = {weight_label(working.weight)}{_classes(schema, node)}"
-        facts = f"{size}; {criterion.impurity} {self.figure(working.impurity)}; predicts "
-        yield Paragraph((facts, Strong(self.outcomes[index]), "."))
+    def _working(self, index: int, node: Node, stability: Stability | None) -> Iterator[Block]:
+        schema, criterion, outcome = self.schema, self.criterion, self.outcomes[index]
+        size = f"{weight_label(node.weight)}{_classes(schema, node)}"
+        impurity = self.figure(node.impurity)
+        yield Paragraph(f"n = {size}; {criterion.impurity} {impurity}; predicts {outcome}.")
+        if (working := self.workings.get(index)) is None:
+            yield note(f"The features are compared at only the {MOST_SEARCHED:,} largest nodes.")
+            return
         yield Paragraph(working.verdict)
-        if any(offer.best for offer in working.candidates):
-            rows = list(self._rows(node, working.candidates))
+        candidates = working.candidates
+        if any(candidate.best for candidate in candidates):
             header = ["feature", "split", *criterion.columns.values(), "remark"]
-            yield Table(header, rows, f"ll{'r' * len(criterion.columns)}l")
-            if len(working.candidates) >= MOST_FEATURES:
-                yield from cut_note(
-                    len(working.candidates), len(schema.features), "the best features"
-                )
-            yield from self._sum(node, working.candidates)
+            yield Table(header, [*self._rows(node, candidates)], f"ll{'r' * len(header[3:])}l")
+            if (n_shown := len(candidates)) < len(schema.features):
+                yield note(f"These are the best {n_shown} of {len(schema.features):,} features.")
+            yield from self._sum(node, candidates)
         if node.tests[1:]:
             split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
             yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
         if stability:
-            yield note(_stability(schema, self.short.stability(stability)))
+            yield note(_stability(schema, stability))
 
-    def _rows(self, node: Node, offers: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
+    def _rows(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
         figure, fields = self.figure, self.criterion.columns
-        tie = sum(offer.tied_for_best for offer in offers) > 1
-        for offer in offers:
-            name = self.schema.features[offer.feature].name
-            if offer.best is None:
-                yield [name, "", *[""] * len(fields), offer.remark]
+        tie = sum(candidate.tied_for_best for candidate in candidates) > 1
+        for candidate in candidates:
+            name = self.schema.features[candidate.feature].name
+            if candidate.best is None:
+                yield [name, "", *[""] * len(fields), candidate.remark]
                 continue
-            won = bool(node.tests) and node.tests[0].feature == offer.feature
-            words = ["chosen" * won, "tied for best" * (tie and offer.tied_for_best), offer.remark]
+            won = bool(node.tests) and node.tests[0].feature == candidate.feature
+            words = [
+                "chosen" * won,
+                "tied for best" * (tie and candidate.tied_for_best),
+                candidate.remark,
+            ]
             remark = ", ".join(filter(None, words))
-            for each in offer.each_value or [offer.best]:
-                is_best = each is offer.best or each.test == offer.best.test
+            for each in candidate.each_value or [candidate.best]:
+                is_best = each is candidate.best or each.test == candidate.best.test
                 figures = [figure(getattr(each, field)) for field in fields]
                 cells = [name, self._split(each.test), *figures, remark * is_best]
                 yield [*map(Strong, cells)] if won and is_best else cells
@@ -122,10 +195,14 @@ class Explainer:
             return counted(len(self.schema.features[test.feature].values), "branch", "branches")
         return shortened(branch_labels(self.schema, self.short.test(test))[0], 30)
 
-    def _sum(self, node: Node, offers: Sequence[CandidateSplit]) -> Iterator[Block]:
-        """The chosen split's gain as a textbook adds it up, where no gap or charge changes it."""
+    def _sum(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Block]:
+        """The chosen split's gain as a textbook adds it up, unless a charge changes it."""
         won = [test.feature for test in node.tests[:1]]
-        gains = [offer.best.gain for offer in offers if offer.best and offer.feature in won]
+        gains = [
+            candidate.best.gain
+            for candidate in candidates
+            if candidate.best and candidate.feature in won
+        ]
         children = self.branches[node.children.start : node.children.stop].tolist()
         parts = [(weight, impurity) for weight, impurity in children if weight]
         left = sum(weight * impurity for weight, impurity in parts) / node.weight
@@ -138,16 +215,6 @@ class Explainer:
             )
 
 
-def _charges(dataset: Dataset, options: Options) -> list[Block]:
-    """Why a gain can be less than a reader would work out by hand."""
-    notes = []
-    if np.isnan(dataset.cells).any():
-        notes.append("A feature with gaps is scored on its known rows, and scaled by their share.")
-    if options.thresholds == "mdl" and not all(each.values for each in dataset.schema.features):
-        notes.append("C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut.")
-    return [note(" ".join(notes))] if notes else []
-
-
 def _classes(schema: Schema, node: Node) -> str:
     if schema.task == "regression" or not node.weight:
         return ""
@@ -158,9 +225,11 @@ def _classes(schema: Schema, node: Node) -> str:
 
 
 def _path(conditions: Sequence[str]) -> str:
-    steps = [shortened(step, 60) for step in conditions]
-    if len(steps) > MOST_CONDITIONS:
-        steps[MOST_CONDITIONS - 2 : -1] = [f"({len(steps) - MOST_CONDITIONS + 1:,} more)"]
+    """Every condition. Only a list of very many values loses its end."""
+    steps = (
+        step if len(step) <= CONDITION_LENGTH else f"{step[:CONDITION_LENGTH]}…"
+        for step in conditions
+    )
     return " and ".join(steps) or "all rows"
 
 
@@ -171,7 +240,8 @@ def _stability(schema: Schema, stability: Stability) -> str:
     )
     if not stability.alternative_share:
         return text
-    other = stability.alternative
-    instead = f"split on {shortened(split_label(schema, other), 40)}" if other else "stop here"
     share = percent(stability.alternative_share)
-    return f"{text} The commonest alternative ({share}) is to {instead}."
+    if stability.alternative is None:
+        return f"{text} The commonest alternative ({share}) is to stop here."
+    split = shortened(split_label(schema, stability.alternative), 40)
+    return f"{text} The commonest alternative ({share}) is to split on {split}."

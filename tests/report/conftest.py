@@ -7,6 +7,7 @@ from dtree.data.spec import DatasetSpec
 from dtree.evaluate.run import evaluate
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
+from dtree.report.algorithm import algorithm_page
 from dtree.report.dataset import dataset_page
 from dtree.report.drawing import draw
 from dtree.report.inputs import Design, Entry, Run, Score
@@ -25,12 +26,12 @@ def awkward():
 
 
 @pytest.fixture(scope="session")
-def page_of():
-    """A dataset's files, made as a study makes them. `source` is a path or a textbook's name."""
+def study_of():
+    """What a dataset's page is made from. `source` is a path or a textbook's name."""
     from dtree.learn.fit import fit
     from dtree.learn.stability import leave_one_out_with_stability
 
-    def page_of(source, algorithms, evaluation=None, others=(), **keys):
+    def study_of(source, algorithms, evaluation=None, others=(), **keys):
         path = DATA / f"{source}.csv" if isinstance(source, str) else source
         prepared = prepare(DatasetSpec(path=path, **keys))
         dataset, evaluation, runs, drawings = prepared.dataset, evaluation or Evaluation(), [], {}
@@ -44,6 +45,24 @@ def page_of():
             drawings[name] = draw(tree, dataset, steadiness)["tree.svg"]
         runs += others
         entries = [Entry(run.score.algorithm) for run in runs]
-        return dataset_page(path.stem, prepared, runs, Design(entries, evaluation), drawings)
+        return path.stem, prepared, runs, Design(entries, evaluation), drawings
+
+    return study_of
+
+
+@pytest.fixture(scope="session")
+def page_of(study_of):
+    """The pages of a dataset and of its algorithms, by their paths from the dataset's folder."""
+
+    def page_of(source, algorithms, evaluation=None, others=(), **keys):
+        inputs = name, prepared, runs, design, drawings = study_of(
+            source, algorithms, evaluation, others, **keys
+        )
+        files = dataset_page(*inputs)
+        for run in runs:
+            algorithm = run.score.algorithm
+            own = algorithm_page(name, prepared, run, design, drawings.get(algorithm, ""))
+            files |= {f"{algorithm}/{file}": text for file, text in own.items()}
+        return files
 
     return page_of

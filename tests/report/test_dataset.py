@@ -15,10 +15,14 @@ def write(path, rows):
     return path
 
 
+def markdown(files):
+    return "".join(text for name, text in files.items() if name.endswith(".md"))
+
+
 def fold(files, summary):
     """The text of the first fold whose summary has these words, without bold type."""
     pattern = rf"<summary>[^<]*{summary}[^<]*</summary>(.*?)</details>"
-    return re.search(pattern, files["report.md"], re.DOTALL)[1].replace("**", "")
+    return re.search(pattern, markdown(files), re.DOTALL)[1].replace("**", "")
 
 
 def test_the_watermelon_page_has_the_textbooks_figures(page_of):
@@ -38,7 +42,7 @@ def test_the_watermelon_page_has_the_textbooks_figures(page_of):
     assert indices == ["0.4275", "0.4223", "0.4235", "0.2771", "0.3445", "0.4941"]
 
 
-def test_the_chosen_splits_gain_is_added_up_unless_gaps_would_make_the_sum_wrong(page_of, tmp_path):
+def test_the_chosen_splits_gain_is_added_up_unless_missing_values_would_make_the_sum_wrong(page_of, tmp_path):
     terms = "3/17 × 0.0000 + 9/17 × 0.7642 + 5/17 × 0.7219 = 0.6169, which is 0.3806 less"
     assert terms in fold(page_of("watermelon", ID3), "Node 0:")
     path = write(tmp_path / "d.csv", [["x", "class"], *["pa", "qb"] * 3, ["", "a"]])
@@ -77,12 +81,12 @@ def test_preparation_mistakes_rules_and_importances(page_of, tmp_path):
         "- Task: classification, because ",
         "- Left out as identifiers: id\n",
         "- Left out for having no target: 1 row (no. 1)\n",
-        "- Gaps: 1 cell in 1 feature\n",
-        "A feature with gaps is scored on its known rows",
+        "- Missing values: 1 cell in 1 feature\n",
+        "A feature with missing values is scored on its known rows",
         "| x | feature | numeric | 11 | 0 |",
-        "![The stump tree: 2 leaves, depth 1](stump/tree.svg)",
+        "![The stump tree, fitted to all rows: 2 leaves, depth 1.](stump/tree.svg)",
     ):
-        assert fact in files["report.md"]
+        assert fact in markdown(files)
     assert "| 6 | a | b | x > 5.5 | b |" in fold(files, "misclassified")
     assert "| x > 5.5 | b | 6 | 83% |" in fold(files, "2 rules")
     assert "| x | 100.0% |" in fold(files, "importances")
@@ -94,7 +98,7 @@ def test_the_confusion_matrix_has_actual_classes_down(page_of, tmp_path):
     assert "| a | **3** | 0 | 1.000 | 0.750 | 0.857 |\n| b | 1 | 0 | 0.000 | – | 0.000 |" in text
 
 
-def test_regression_and_cells_with_no_score(page_of, tmp_path):
+def test_regression_and_algorithms_with_no_score(page_of, tmp_path):
     rows = [[at % 3, 1e9 + at % 3 + (at == 4) / 2] for at in range(30)]
     others = [Run(Score("id3", "skipped", "needs classes")), Run(Score("svm", "failed", "broke"))]
     files = page_of(
@@ -119,28 +123,48 @@ def test_an_estimator_has_mistakes_but_no_tree(page_of, tmp_path):
     )
     files = page_of(path, {}, None, [Run(Score("forest", measured=scores), ["a", "a"])])
     assert "| 2 | b | a |\n" in fold(files, "1 misclassified row")
-    assert "tree.svg" not in files["report.md"]
+    assert "tree.svg" not in markdown(files)
 
 
 def test_only_k_fold_has_auc_and_p_values(page_of):
     k_fold = page_of("watermelon", ID3 | CART, Evaluation(method="k_fold", folds=3, repeats=2))
     leave_one_out = page_of("watermelon", ID3 | CART)
     for words in ("AUC", "Holm's p", "means over 2 repeats", "in the first repeat"):
-        assert words in k_fold["report.md"]
-        assert words not in leave_one_out["report.md"]
+        assert words in markdown(k_fold)
+        assert words not in markdown(leave_one_out)
 
 
 def test_hundreds_of_classes_values_and_features_make_a_small_page(page_of, tmp_path):
     header = ["city", *(f"x{at}" for at in range(400)), "y"]
     rows = [[f"v{at % 300}", *[at % 7] * 400, f"c{at % 200}"] for at in range(600)]
-    text = page_of(write(tmp_path / "d.csv", [header, *rows]), ID3)["report.md"]
+    text = page_of(write(tmp_path / "d.csv", [header, *rows]), ID3)["id3/report.md"]
     assert "200 classes are too many for a matrix" in text
-    assert "of 401, the best features" in text
+    assert "the best 12 of 401 features" in text
     assert len(text) < 100_000
 
 
 def test_no_threshold_has_needless_digits(page_of, tmp_path):
     rows = [[math.sin(at), math.cos(3 * at), "ab"[math.sin(at) > at % 3 / 2]] for at in range(40)]
-    html = page_of(write(tmp_path / "d.csv", [["x", "z", "y"], *rows]), CART)["report.html"]
+    html = page_of(write(tmp_path / "d.csv", [["x", "z", "y"], *rows]), CART)["cart/report.html"]
     assert "is to split on" in html
     assert re.findall(r"\.\d{8,}", html) == []
+
+
+def test_the_datasets_page_has_one_tree_and_leads_to_the_others_and_back(page_of):
+    files = page_of("loan", {"stump": {"max_depth": 1}} | ID3 | CART)
+    text = files["report.md"]
+    assert re.findall(r"!\[.*\]\((.*)\)", text) == ["id3/tree.svg"]
+    assert text.index("recommended tree is id3") < text.index("tree.svg") < text.index("## Scores")
+    assert "Node 0" not in text
+    assert len(text.splitlines()) < 80
+    for name in ("stump", "id3", "cart"):
+        assert f"[{name}]({name}/report.md)" in text
+        assert "(../../../report.md) / [loan](../report.md)" in files[f"{name}/report.md"]
+
+
+def test_a_long_path_is_whole(page_of, tmp_path):
+    rows = [[at, "ab"[at % 2]] for at in range(60)]
+    files = page_of(write(tmp_path / "d.csv", [["x", "y"], *rows]), CART, numeric=["x"])
+    paths = re.findall(r"\| (x [^|]*) \|", fold(files, "misclassified"))
+    assert max(path.count(";") for path in paths) >= 55
+    assert not any("…" in path for path in paths)

@@ -10,12 +10,13 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from dtree.report.blocks import Bullets, Fold, Heading, Link, Paragraph, Strong, Table
+from dtree.evaluate.settings import Evaluation
+from dtree.report.blocks import Bullets, Document, Fold, Heading, Link, Paragraph, Strong, Table
 from dtree.report.html import to_html
 from dtree.report.inputs import Score, Summary
 from dtree.report.latex import to_latex
 from dtree.report.markdown import to_markdown
-from dtree.report.spreadsheet import scores_csv
+from dtree.report.scores_csv import scores_csv
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -33,37 +34,37 @@ def tags_and_words(page):
 @pytest.mark.parametrize(
     "write",
     [
-        lambda blocks: GITHUB.render(to_markdown(blocks)),
-        lambda blocks: re.search("<main>.*</main>", to_html("", blocks), re.DOTALL)[0],
+        lambda blocks: GITHUB.render(to_markdown(Document("word", blocks))),
+        lambda blocks: re.search("<main>.*</main>", to_html(Document("word", blocks)), re.DOTALL)[0],
     ],
     ids=["markdown", "html"],
 )
 def test_pages_show_text_as_typed(write, awkward):
     plain_tags, _ = tags_and_words(write(everywhere("word")))
     for word in awkward:
-        assert tags_and_words(write(everywhere(word))) == (plain_tags, [word] * 8)
-    assert tags_and_words(write(everywhere("a\n\nb"))) == (plain_tags, ["a␊␊b"] * 8)
+        assert tags_and_words(write(everywhere(word))) == (plain_tags, ["word", *[word] * 8])
+    assert tags_and_words(write(everywhere("a\n\nb"))) == (plain_tags, ["word", *["a␊␊b"] * 8])
 
 
 def test_markdown_keeps_github_from_making_links_and_mathematics():
-    written = to_markdown([Paragraph("www.a.test http://a.test $x$ snake_case")])
-    assert written == "www\\.a.test http\\://a.test \\$x\\$ snake_case\n"
+    written = to_markdown(Document("a", [Paragraph("www.a.test http://a.test $x$ snake_case")]))
+    assert written == "# a\n\nwww\\.a.test http\\://a.test \\$x\\$ snake_case\n"
 
 
 def test_links_are_quoted_and_html_links_to_html():
     blocks = [Paragraph(Link("a", "datasets/西 #1/report.md"))]
-    assert "(datasets/%E8%A5%BF%20%231/report.md)" in to_markdown(blocks)
-    assert '"datasets/%E8%A5%BF%20%231/report.html"' in to_html("", blocks)
+    assert "(datasets/%E8%A5%BF%20%231/report.md)" in to_markdown(Document("word", blocks))
+    assert '"datasets/%E8%A5%BF%20%231/report.html"' in to_html(Document("word", blocks))
 
 
 def test_scores_csv_holds_no_formula():
-    text = scores_csv([Summary("=1+1", [Score("@SUM(A1)", "failed")], failure='-x, "y"')])
+    text = scores_csv([Summary("=1+1", [Score("@SUM(A1)", "failed")], failure='-x, "y"')], Evaluation())
     (row,) = csv.DictReader(io.StringIO(text))
     assert (row["dataset"], row["algorithm"], row["reason"]) == ("'=1+1", "'@SUM(A1)", '\'-x, "y"')
 
 
 def test_latex_escapes_its_special_characters():
-    latex = to_latex([("50%", Table(["R&D_1", "\\input{x}"], [["[a]", Strong("$#")]]))])
+    latex = to_latex([("50%.", Table(["R&D_1", "\\input{x}"], [["[a]", Strong("$#")]]))])
     assert "\\caption{50\\%.}" in latex
     assert "R\\&D\\_1 & \\textbackslash{}input\\{x\\} \\\\" in latex
     assert "{[}a{]} & \\textbf{\\$\\#} \\\\" in latex

@@ -8,6 +8,7 @@ from dtree.study.work import SUMMARY, Files, Work
 
 
 def page(work: Work) -> Files:
+    from dtree.report.algorithm import algorithm_page
     from dtree.report.dataset import dataset_page
 
     name, prepared = work.job.dataset, work.prepared()
@@ -21,6 +22,9 @@ def page(work: Work) -> Files:
     }
     summary = summarise(name, prepared.dataset, [run.score for run in runs.values()])
     files = dataset_page(name, prepared, list(runs.values()), work.plan.design, drawings)
+    for algorithm, run in runs.items():
+        own = algorithm_page(name, prepared, run, work.plan.design, drawings.get(algorithm, ""))
+        files |= {f"{algorithm}/{file}": text for file, text in own.items()}
     return {**files, "summary.json": SUMMARY.dump_json(summary) + b"\n"}
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from dtree.evaluate.settings import METRICS
+from dtree.evaluate.settings import METRICS, Evaluation
 from dtree.export.safe_csv import csv_text
 from dtree.report.inputs import Summary
 
 
-def scores_csv(summaries: Sequence[Summary]) -> str:
+def scores_csv(summaries: Sequence[Summary], evaluation: Evaluation) -> str:
     header = ["dataset", "algorithm", "status", "rows", *METRICS, "leaves", "depth", "reason"]
+    header.append("recommended")
     rows = (
         [
             summary.name,
@@ -19,8 +20,10 @@ def scores_csv(summaries: Sequence[Summary]) -> str:
             score.leaves,
             score.depth,
             score.reason or summary.failure,
+            str(score is recommended).lower(),
         ]
         for summary in summaries
+        for recommended in [summary.recommended(evaluation.metric_for(summary.task))]
         for score in summary.scores
     )
     return csv_text([header, *rows])

@@ -10,15 +10,15 @@ from dtree.evaluate.scores import Scores
 from dtree.export.cards import outcomes_at
 from dtree.export.paths import path_finder
 from dtree.export.phrases import number_label, weight_label
-from dtree.export.typeset import counted, shortened, width
-from dtree.report.blocks import Block, Count, Fold, Table, Text
+from dtree.export.typeset import counted, width
+from dtree.report.blocks import Block, Count, Fold, NodeLink, Table, Text
 from dtree.report.thresholds import Shortener
-from dtree.report.wording import UNDEFINED, amount, cut_note, note
+from dtree.report.wording import UNDEFINED, amount, note
 from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes
 
 MOST_CLASSES, MOST_ROWS, MOST_CLASS_ROWS = 30, 25, 300
-PATH_EMS, HEADER_EMS = 200, 45
+HEADER_EMS = 45
 
 
 def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
@@ -51,7 +51,7 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
     ]
     largest = sorted(present, key=lambda at: -scores.classes[at].weight)[:MOST_CLASS_ROWS]
     classes = [[names[at], weight_label(scores.classes[at].weight), *rates[at]] for at in largest]
-    cut = cut_note(len(largest), len(present), "the largest classes")
+    cut = [note(f"These are the {len(largest):,} largest classes.")] * (len(largest) < len(present))
     return [
         Table(["actual", "predicted", "n"], pairs, "llr"),
         note(f"The commonest confusions: {len(present):,} classes are too many for a matrix."),
@@ -73,7 +73,7 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
     """The misclassified rows, or in regression those with the largest errors."""
     dataset, target = prepared.dataset, prepared.dataset.schema.target
     first_repeat = predicted[: len(dataset)]
-    rows: list[list[str]]
+    rows: list[list[Text]]
     if target.kind == "nominal":
         actual = np.array(target.values, object)[dataset.targets.astype(np.intp)]
         wrong = np.flatnonzero(actual != np.array(first_repeat, object))
@@ -81,7 +81,8 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
         shown = wrong[np.linspace(0, len(wrong) - 1, min(len(wrong), MOST_ROWS)).astype(np.intp)]
         rows = [[str(actual[row]), str(first_repeat[row])] for row in shown]
         title, sides = counted(len(wrong), "misclassified row"), "rll"
-        notes = cut_note(len(shown), len(wrong), "evenly spaced; predictions.parquet has all")
+        cut = f"These {len(shown):,} are evenly spaced among them. predictions.parquet has all."
+        notes = [note(cut)] if len(shown) < len(wrong) else []
     else:
         errors = np.array(first_repeat, np.float64) - dataset.targets
         shown = np.argsort(-abs(errors), kind="stable")[: min(MOST_ROWS, np.count_nonzero(errors))]
@@ -99,12 +100,13 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
         header += ["path in the tree above", "its leaf"]
         for row, end, path in zip(rows, ends, paths, strict=True):
             outcome = UNDEFINED if tree.nodes["n_children"][end] else outcomes[end]
-            row += [shortened(path, PATH_EMS), outcome]
+            row += [NodeLink(path or "all rows", int(end)), outcome]
         notes.append(
             note(
                 "Each prediction came from a tree that had not seen the row. The tree above has "
                 "seen it, and so may do better."
             )
         )
-    title += " in the first repeat" if len(predicted) > len(dataset) else ""
+    if len(predicted) > len(dataset):
+        notes.append(note("These are the predictions in the first repeat."))
     return [Fold(title, [Table(header, rows, sides + "l"), *notes])]

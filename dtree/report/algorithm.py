@@ -1,0 +1,74 @@
+"""One algorithm's page on one dataset: its tree with the working, its rules and its mistakes."""
+
+from collections.abc import Iterator
+
+from dtree.data.prepared import Prepared
+from dtree.evaluate.settings import METRICS, Evaluation
+from dtree.report.blocks import Block, Document, Heading, Link, Strong, Table
+from dtree.report.document import page_files
+from dtree.report.drawing import drawing_block
+from dtree.report.held_out import confusion, wrong_rows
+from dtree.report.inputs import Design, Entry, Files, Run, Score
+from dtree.report.wording import (
+    links,
+    method_text,
+    metrics_of,
+    note,
+    score_text,
+    settings_text,
+    without_result,
+)
+from dtree.report.working import TreeBlocks
+
+
+def algorithm_page(
+    dataset_name: str, prepared: Prepared, run: Run, design: Design, drawing: str = ""
+) -> Files:
+    """`drawing` is the text of the algorithm's tree.svg, if it has a tree."""
+    name = run.score.algorithm
+    if run.score.status == "ok":
+        entry = next(entry for entry in design.entries if entry.name == name)
+        blocks = list(_blocks(prepared, run, entry, design.evaluation, drawing))
+    else:
+        blocks = list(without_result(run.score))
+    trail = [Link("The study", "../../../report.md"), Link(dataset_name, "../report.md")]
+    siblings = [
+        Strong(name) if entry.name == name else Link(entry.name, f"../{entry.name}/report.md")
+        for entry in design.entries
+    ]
+    return page_files(Document(f"{name} on {dataset_name}", blocks, trail, siblings))
+
+
+def _blocks(
+    prepared: Prepared, run: Run, entry: Entry, evaluation: Evaluation, drawing: str
+) -> Iterator[Block]:
+    dataset, tree = prepared.dataset, run.tree
+    yield note(_settings(entry, run, prepared))
+    if tree and run.options:
+        about = TreeBlocks(tree, dataset, run.options, run.stability)
+        yield about.explorer(drawing_block(entry.name, tree, dataset, drawing))
+        yield from about.notes()
+        yield about.rules()
+        yield about.importances()
+    yield Heading(f"On held-out rows, by {method_text(evaluation)}")
+    yield _scores(run.score, prepared, evaluation)
+    if dataset.schema.task == "classification":
+        yield from confusion(dataset.schema.target, run.score.measured, evaluation.repeats)
+    yield from wrong_rows(prepared, run.predicted, tree)
+    files = ["tree.svg", "tree.dot", "tree.json"] * bool(tree) + ["predictions.parquet"]
+    yield links([Link(file, file) for file in files])
+
+
+def _scores(score: Score, prepared: Prepared, evaluation: Evaluation) -> Table:
+    metrics = metrics_of(prepared.dataset.schema.task, evaluation)
+    values = [score_text(metric, score.value(metric)) for metric in metrics]
+    return Table([METRICS[metric].title for metric in metrics], [values], "r")
+
+
+def _settings(entry: Entry, run: Run, prepared: Prepared) -> str:
+    if run.options is None:
+        return settings_text(entry.settings)
+    shown = {"algorithm", "criterion", "splits", "prune", *run.options.chosen()}
+    resolved = run.options.for_task(prepared.dataset.schema.task).model_dump(include=shown)
+    settings = settings_text(resolved)
+    return f"Tuned on all rows to {settings}" if "tune" in entry.settings else settings

@@ -1,0 +1,45 @@
+"""Pictures at their size on a journal's page, as SVG, PNG or PDF."""
+
+from functools import cache
+from xml.etree import ElementTree
+
+from dtree.errors import DtreeError
+from dtree.report import svg
+from dtree.report.config import FigureFormat
+
+DOTS_PER_INCH = 300
+# No font has a glyph for this private character.
+_UNDRAWABLE = "\U0010fffd"
+
+
+def for_paper(picture: str, to: FigureFormat) -> bytes:
+    """One of our SVG pictures, scaled to a column or a page. In PDF its text stays text."""
+    if to == "svg":
+        return svg.resized(picture, "pt").encode()
+    import vl_convert
+
+    words = "".join(ElementTree.fromstring(picture).itertext())
+    if missing := [each for each in dict.fromkeys(words) if not _has_glyph(each)]:
+        raise DtreeError(
+            f"no installed font can draw {''.join(missing[:5])} in a {to.upper()} figure: install "
+            "fonts-noto-cjk for Chinese, or fonts-noto-core for other scripts (with apt)"
+        )
+    # The converter takes the first installed font, and for what that lacks, any other at all.
+    if any("\u3400" <= each <= "\u9fff" for each in words):
+        picture = picture.replace(svg.FONTS, f"{svg.CHINESE_FONTS}, {svg.FONTS}", 1)
+    # It counts 72 pixels to the inch.
+    picture = svg.resized(picture, "px")
+    if to == "pdf":
+        return vl_convert.svg_to_pdf(picture)
+    return vl_convert.svg_to_png(picture, ppi=DOTS_PER_INCH)
+
+
+def _has_glyph(character: str) -> bool:
+    return character.isascii() or _pixels(character) != _pixels(_UNDRAWABLE)
+
+
+@cache
+def _pixels(character: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(svg.picture(16, 16, [svg.text(8, 12, character)]))
