@@ -28,7 +28,7 @@ def algorithm_page(
     name = run.score.algorithm
     if run.score.status == "ok":
         entry = next(entry for entry in design.entries if entry.name == name)
-        blocks = list(_blocks(prepared, run, entry, design.evaluation, drawing))
+        blocks = list(_blocks(prepared, run, entry, design.evaluation_of(name), drawing))
     else:
         blocks = list(without_result(run.score))
     trail = [Link("The study", "../../../report.md"), Link(dataset_name, "../report.md")]

@@ -72,7 +72,10 @@ def plot(
     ]
     for tick, label in up.ticks.items():
         _, y = place(across.low, tick)
-        parts += [svg.line([(left, y), (RIGHT, y)], svg.RULE), svg.text(left - 6, y + 4, label, END)]
+        parts += [
+            svg.line([(left, y), (RIGHT, y)], svg.RULE),
+            svg.text(left - 6, y + 4, label, END),
+        ]
     room = (RIGHT - left) / len(across.ticks)
     every = math.ceil((12 * max(map(width, across.ticks.values())) + 4) / room)
     for tick, label in [*across.ticks.items()][::every]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from dtree.evaluate.compare import ALPHA, Comparison, Pair, compare_folds
-from dtree.evaluate.settings import METRICS, Evaluation, MetricName
+from dtree.evaluate.settings import METRICS, MetricName
 from dtree.export.typeset import counted
 from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import critical_difference
 from dtree.report.inputs import Design, Summary
 from dtree.report.wording import (
-    cut_note,
     is_best,
     listed,
     note,
@@ -43,7 +42,7 @@ def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
     if design.evaluation.method == "leave_one_out":
         second = "Leave-one-out on one dataset cannot show that any algorithm is really better."
     else:
-        second = _standing(leaders[0], _fold_pairs(summary, design.evaluation), "corrected t tests")
+        second = _standing(leaders[0], _fold_pairs(summary, design), "corrected t tests")
     return [f"{first}{_optimism(leaders, design)}.", second]
 
 
@@ -103,8 +102,9 @@ def _optimism(leaders: Sequence[str], design: Design) -> str:
     return ", though the best of a grid is optimistic" if gridded.issuperset(leaders) else ""
 
 
-def tests_on_one(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
-    if pairs := _fold_pairs(summary, evaluation):
+def tests_on_one(summary: Summary, design: Design) -> Iterator[Block]:
+    evaluation = design.evaluation
+    if pairs := _fold_pairs(summary, design):
         title = METRICS[evaluation.metric_for(summary.task)].title
         yield Heading("Corrected resampled t tests", 3)
         yield note(
@@ -119,8 +119,11 @@ def tests_on_one(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
         )
 
 
-def _fold_pairs(summary: Summary, evaluation: Evaluation) -> tuple[Pair, ...]:
-    folds = {s.algorithm: s.measured.folds for s in summary.scores if s.status == "ok"}
+def _fold_pairs(summary: Summary, design: Design) -> tuple[Pair, ...]:
+    """Only algorithms that share the study's folds can be paired."""
+    evaluation, apart = design.evaluation, design.own_evaluations
+    scores = [each for each in summary.scores if each.status == "ok"]
+    folds = {each.algorithm: each.measured.folds for each in scores if each.algorithm not in apart}
     return compare_folds(folds, evaluation.metric_for(summary.task), evaluation.repeats)
 
 
@@ -135,7 +138,9 @@ def tests_on_many(comparison: Comparison, members: Sequence[Summary]) -> Iterato
             f"{listed(comparison.datasets_left_out, 20)}. No score is imputed."
         )
     diagram = critical_difference(ranks, comparison.groups)
-    yield Chart(f"ranks-{metric.task}.svg", diagram, f"Critical-difference diagram by {metric.title}.")
+    yield Chart(
+        f"ranks-{metric.task}.svg", diagram, f"Critical-difference diagram by {metric.title}."
+    )
     few = " With so few datasets they could tell none apart." * comparison.too_few_datasets
     yield note(
         f"Mean ranks over {counted(len(comparison.datasets), 'dataset')}. A bar joins "
@@ -204,7 +209,9 @@ def _pairs(pairs: Sequence[Pair], statistic: str, undecided: str) -> list[Block]
         "Holm's p",
         "verdict",
     ]
-    blocks = [Table(header, rows, "llrrrrrrl"), *cut_note(len(rows), len(pairs), "by least p")]
+    blocks: list[Block] = [Table(header, rows, "llrrrrrrl")]
+    if len(rows) < len(pairs):
+        blocks.append(note(f"These are the {len(rows):,} pairs of least p."))
     n_differing = sum(pair.differs for pair in pairs)
     summary = f"The {len(pairs):,} pairs, of which {n_differing:,} were told apart"
     return blocks if len(pairs) <= OPEN_PAIRS else [Fold(summary, blocks)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dtree.data.prepared import Prepared
-from dtree.evaluate.settings import METRICS, Evaluation
+from dtree.evaluate.settings import METRICS
 from dtree.export.typeset import counted
 from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Table, Text
 from dtree.report.comparison import conclusion_on_one, tests_on_one
@@ -16,7 +16,9 @@ from dtree.report.preparation import preparation
 from dtree.report.recommendation import recommendation
 from dtree.report.wording import (
     BASELINES,
+    dagger_notes,
     links,
+    marked,
     method_text,
     metrics_of,
     note,
@@ -57,30 +59,33 @@ def dataset_document(
     blocks += [
         Heading(f"Scores by {method_text(evaluation)}"),
         Paragraph(conclusion, "body" if chosen else "lead"),
-        *_scores(summary, evaluation),
-        *tests_on_one(summary, evaluation),
+        *_scores(summary, design),
+        *tests_on_one(summary, design),
         *grid_plots(design.entries, [summary], metric, "grid", 3),
     ]
     if chosen and summary.classes:
         blocks.append(Heading(f"{chosen.score.algorithm} on held-out rows", 3))
-        blocks += confusion(dataset.schema.target, chosen.score.measured, evaluation.repeats)
+        repeats = design.evaluation_of(chosen.score.algorithm).repeats
+        blocks += confusion(dataset.schema.target, chosen.score.measured, repeats)
     blocks += preparation(prepared.decisions)
     return Document(name, blocks, [Link("The study", "../../report.md")])
 
 
-def _scores(summary: Summary, evaluation: Evaluation) -> Iterator[Block]:
-    metrics = metrics_of(summary.task, evaluation)
+def _scores(summary: Summary, design: Design) -> Iterator[Block]:
+    metrics = metrics_of(summary.task, design.evaluation)
     columns = [score_cells(metric, summary.scores) for metric in metrics]
     rows: list[list[Text]] = []
     for score, *cells in zip(summary.scores, *columns, strict=True):
         size = ["" if count is None else f"{count:,}" for count in (score.leaves, score.depth)]
+        name = marked(score.algorithm, design)
         if score.status == "ok":
-            rows.append([Link(score.algorithm, f"{score.algorithm}/report.md"), *cells, *size])
+            rows.append([Link(name, f"{score.algorithm}/report.md"), *cells, *size])
         else:
-            rows.append([score.algorithm, cells[0], *[""] * (len(metrics) + 1)])
+            rows.append([name, cells[0], *[""] * (len(metrics) + 1)])
     baseline = [score_text(metric, summary.baseline.get(metric)) for metric in metrics]
     rows.append([f"({BASELINES[summary.task]})", *baseline, "", ""])
     yield Table(["algorithm", *(METRICS[name].title for name in metrics), "leaves", "depth"], rows)
+    yield from map(note, dagger_notes(design))
     yield Paragraph("An algorithm's name leads to its tree and its mistakes.", "links")
     for score in summary.scores:
         yield from without_result(score)

@@ -18,7 +18,7 @@ from dtree.learn.explanation import Stability
 from dtree.report import svg
 from dtree.report.blocks import Drawing
 from dtree.report.inputs import Files
-from dtree.report.thresholds import Shortener
+from dtree.report.shortening import Shortener
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72

@@ -12,7 +12,7 @@ from dtree.export.paths import path_finder
 from dtree.export.phrases import number_label, weight_label
 from dtree.export.typeset import counted, width
 from dtree.report.blocks import Block, Count, Fold, NodeLink, Table, Text
-from dtree.report.thresholds import Shortener
+from dtree.report.shortening import Shortener
 from dtree.report.wording import UNDEFINED, amount, note
 from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes

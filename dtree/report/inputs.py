@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from dtree.data.schema import Dataset, Task, Value
@@ -21,13 +22,15 @@ Files = dict[str, str]
 class Entry:
     """An algorithm of the study, with its settings as the user wrote them.
 
-    One that a grid expanded to has the grid's name, and its own option values as `point`.
+    One that a grid expanded to has the grid's name, and its own option values as `point`. One
+    that is not scored as the study's others are has its own `evaluation`.
     """
 
     name: str
     settings: Mapping[str, object] = field(default_factory=dict)
     grid: str = ""
     point: Mapping[str, object] = field(default_factory=dict)
+    evaluation: Evaluation | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,14 @@ class Design:
     entries: Sequence[Entry]
     evaluation: Evaluation = field(default_factory=Evaluation)
     seed: int = 0
+
+    @cached_property
+    def own_evaluations(self) -> dict[str, Evaluation]:
+        """By algorithm, for those that are scored by another method than the study's."""
+        return {entry.name: entry.evaluation for entry in self.entries if entry.evaluation}
+
+    def evaluation_of(self, algorithm: str) -> Evaluation:
+        return self.own_evaluations.get(algorithm, self.evaluation)
 
 
 @dataclass(frozen=True)

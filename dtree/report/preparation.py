@@ -3,7 +3,7 @@
 from dtree.data.prepared import ColumnSummary, Decisions
 from dtree.export.typeset import counted
 from dtree.report.blocks import Block, Bullets, Fold, Heading, Table
-from dtree.report.wording import cut_note, listed
+from dtree.report.wording import listed, note
 
 MOST_COLUMNS = 200
 _ROLES = {
@@ -28,13 +28,17 @@ def preparation(decisions: Decisions) -> list[Block]:
     if dropped:
         rows = f"{counted(len(dropped), 'row')} (no. {listed(dropped, 20)})"
         facts.append(f"Left out for having no target: {rows}")
-    gaps = [column.n_missing for column in columns if column.role == "feature" and column.n_missing]
-    where = f"{counted(sum(gaps), 'cell')} in {counted(len(gaps), 'feature')}"
-    facts += [f"Missing values: {where if gaps else 'none'}", *decisions.notes]
+    if decisions.test_source:
+        facts.append(f"Test file: {decisions.test_source}")
+    if missing := [each.n_missing for each in columns if each.role == "feature" and each.n_missing]:
+        facts.append(f"Missing values: {sum(missing):,} in {counted(len(missing), 'feature')}")
+    else:
+        facts.append("Missing values: none")
+    facts += decisions.notes
 
     shown = sorted(sorted(range(len(columns)), key=lambda at: _plain(columns[at]))[:MOST_COLUMNS])
     table = Table(
-        ["column", "role", "type", "distinct values", "gaps", "note"],
+        ["column", "role", "type", "distinct values", "missing", "note"],
         [
             [
                 each.name,
@@ -48,7 +52,9 @@ def preparation(decisions: Decisions) -> list[Block]:
         ],
         "lllrrl",
     )
-    cut = cut_note(len(shown), len(columns), "with those that have a role, a note or gaps first")
+    cut = []
+    if len(shown) < len(columns):
+        cut = [note(f"These are {len(shown)}, chosen for a role, a note or missing values.")]
     return [
         Heading("What preparation decided"),
         Bullets(facts),

@@ -29,8 +29,10 @@ from dtree.report.scores_csv import scores_csv
 from dtree.report.wording import (
     BASELINES,
     capitalised,
+    dagger_notes,
     links,
     listed,
+    marked,
     method_text,
     metrics_of,
     note,
@@ -44,10 +46,10 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
     tables = []
     for task, members in _by_task(summaries):
         metric = design.evaluation.metric_for(task)
-        tables.append((_caption(metric, design), _scores(members, metric)))
+        tables.append((_caption(metric, design), _scores(members, metric, design)))
     return {
         **page_files(study_document(summaries, design)),
-        "scores.csv": scores_csv(summaries, design.evaluation),
+        "scores.csv": scores_csv(summaries, design),
         "scores.tex": to_latex(tables),
     }
 
@@ -67,11 +69,11 @@ def study_document(summaries: Sequence[Summary], design: Design) -> Document:
         sections += [
             Heading(capitalised(task)),
             Paragraph(f"{_caption(metric, design)} The best on each dataset is in bold."),
-            _scores(members, metric),
+            _scores(members, metric, design),
             Paragraph("A dataset's name leads to its recommended tree.", "links"),
             *_skips(members),
             *(
-                Fold(capitalised(METRICS[other].title), [_scores(members, other)])
+                Fold(capitalised(METRICS[other].title), [_scores(members, other, design)])
                 for other in metrics_of(task, evaluation)[1:]
             ),
             *tests_on_many(comparison, members),
@@ -89,7 +91,8 @@ def _by_task(summaries: Sequence[Summary]) -> Iterator[tuple[Task, list[Summary]
 
 def _caption(metric: MetricName, design: Design) -> str:
     title, method = capitalised(METRICS[metric].title), method_text(design.evaluation)
-    return f"{title} by {method}, with each tree's leaves in brackets."
+    caption = f"{title} by {method}, with each tree's leaves in brackets."
+    return " ".join([caption, *dagger_notes(design)])
 
 
 def _opening(conclusions: Sequence[Sequence[str]]) -> str:
@@ -101,7 +104,7 @@ def _opening(conclusions: Sequence[Sequence[str]]) -> str:
     return " ".join([*first, f"{lead[:-1]}{joined}."])
 
 
-def _scores(members: Sequence[Summary], metric: MetricName) -> Table:
+def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> Table:
     """Datasets by algorithms. One that was skipped on all of them has no column."""
     ran = {
         score.algorithm for each in members for score in each.scores if score.status != "skipped"
@@ -116,7 +119,7 @@ def _scores(members: Sequence[Summary], metric: MetricName) -> Table:
         link = Link(summary.name, f"datasets/{summary.name}/report.md")
         baseline = score_text(metric, summary.baseline.get(metric))
         rows.append([link, f"{summary.rows:,}", baseline, *cells])
-    names = [score.algorithm for score in members[0].scores if score.algorithm in ran]
+    names = [marked(each.algorithm, design) for each in members[0].scores if each.algorithm in ran]
     return Table(["dataset", "rows", BASELINES[members[0].task], *names], rows)
 
 

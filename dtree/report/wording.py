@@ -8,7 +8,7 @@ from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.phrases import number_label
 from dtree.report.blocks import Block, Link, Note, Paragraph, Strong, Text
-from dtree.report.inputs import Score
+from dtree.report.inputs import Design, Score
 
 UNDEFINED = "–"
 PERCENTAGES = ("accuracy", "balanced_accuracy")
@@ -65,6 +65,18 @@ def method_text(evaluation: Evaluation) -> str:
     return f"{repeats}{evaluation.folds}-fold cross-validation{group}"
 
 
+def marked(algorithm: str, design: Design) -> str:
+    """Its name in a table, with a dagger if it has an evaluation of its own."""
+    return f"{algorithm} †" if algorithm in design.own_evaluations else algorithm
+
+
+def dagger_notes(design: Design) -> list[str]:
+    return [
+        f"† {name} is scored by {method_text(own)}, so its scores are not strictly comparable."
+        for name, own in design.own_evaluations.items()
+    ]
+
+
 def settings_text(value: object) -> str:
     """Settings as YAML would have them on one line."""
     match value:
@@ -102,11 +114,6 @@ def note(text: Text) -> Block:
 
 def links(items: Sequence[Link]) -> Block:
     return Paragraph(tuple(part for item in items for part in (" · ", item))[1:], "links")
-
-
-def cut_note(shown: int, total: int, what: str) -> list[Block]:
-    """Says so where a list has been cut short."""
-    return [note(f"Shown: {shown:,} of {total:,}, {what}.")] if shown < total else []
 
 
 def without_result(score: Score) -> Iterator[Block]:

@@ -26,7 +26,7 @@ from dtree.report.blocks import (
     Table,
     Text,
 )
-from dtree.report.thresholds import Shortener
+from dtree.report.shortening import Shortener
 from dtree.report.wording import amount, note
 from dtree.tree.model import Kind, Node, Test, Tree
 

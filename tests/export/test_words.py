@@ -15,7 +15,7 @@ from dtree.export.paths import path_finder
 from dtree.export.phrases import branch_labels, outcome_labels
 from dtree.export.rules import rules_of
 from dtree.export.safe_csv import as_text
-from dtree.report.thresholds import Shortener
+from dtree.report.shortening import Shortener
 from dtree.tree.model import Kind, Node
 from dtree.tree.model import Test as Question
 from tests.trees import NOON, NUMBER, chain, dataset_of, from_nodes

@@ -42,7 +42,7 @@ def test_the_watermelon_page_has_the_textbooks_figures(page_of):
     assert indices == ["0.4275", "0.4223", "0.4235", "0.2771", "0.3445", "0.4941"]
 
 
-def test_the_chosen_splits_gain_is_added_up_unless_missing_values_would_make_the_sum_wrong(page_of, tmp_path):
+def test_the_chosen_splits_gain_is_added_up_unless_values_are_missing(page_of, tmp_path):
     terms = "3/17 × 0.0000 + 9/17 × 0.7642 + 5/17 × 0.7219 = 0.6169, which is 0.3806 less"
     assert terms in fold(page_of("watermelon", ID3), "Node 0:")
     path = write(tmp_path / "d.csv", [["x", "class"], *["pa", "qb"] * 3, ["", "a"]])
@@ -81,7 +81,7 @@ def test_preparation_mistakes_rules_and_importances(page_of, tmp_path):
         "- Task: classification, because ",
         "- Left out as identifiers: id\n",
         "- Left out for having no target: 1 row (no. 1)\n",
-        "- Missing values: 1 cell in 1 feature\n",
+        "- Missing values: 1 in 1 feature\n",
         "A feature with missing values is scored on its known rows",
         "| x | feature | numeric | 11 | 0 |",
         "![The stump tree, fitted to all rows: 2 leaves, depth 1.](stump/tree.svg)",

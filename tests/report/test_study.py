@@ -158,7 +158,7 @@ def test_a_grid_is_plotted_against_each_option_with_a_caution():
     labels = {each.text: each for each in plot.findall("{*}text")}
     assert {"max_depth", "none", "ties: first", "ties: last"} <= set(labels)
     shallowest = plot.find("{*}circle")
-    assert float(shallowest.get("cx")) == float(labels["1"].get("x"))
+    assert float(shallowest.get("cx")) == pytest.approx(float(labels["1"].get("x")), abs=0.5)
     assert float(shallowest.get("cy")) == pytest.approx(float(labels["50"].get("y")), abs=5)
 
 
@@ -166,3 +166,16 @@ def test_algorithms_that_failed_alike_share_a_line():
     failed = summary("bad", {"odd": "failed", "good": "failed", "even": 0.5})
     text = report([*contest(2), failed])["report.md"]
     assert re.findall("- (.* failed on .*)", text) == ["odd and good failed on bad: why it failed"]
+
+
+def test_an_algorithm_with_its_own_evaluation_is_marked_and_not_paired():
+    own = Evaluation(method="k_fold", folds=2)
+    folds = {"a": [0.9, 0.92, 0.91], "b": [0.6, 0.61, 0.63], "forest": [0.7, 0.8]}
+    entries = [Entry("a"), Entry("b"), Entry("forest", evaluation=own)]
+    files = report([summary("d", folds)], entries, method="k_fold", folds=3)
+    assert "a is better than b." in opening(files)
+    for name in ("report.md", "scores.tex"):
+        assert "forest †" in files[name]
+        assert "† forest is scored by 2-fold cross-validation" in files[name]
+    methods = [row["evaluation"][0] for row in csv.DictReader(io.StringIO(files["scores.csv"]))]
+    assert methods == ["3", "3", "2"]

@@ -10,10 +10,9 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from dtree.evaluate.settings import Evaluation
 from dtree.report.blocks import Bullets, Document, Fold, Heading, Link, Paragraph, Strong, Table
 from dtree.report.html import to_html
-from dtree.report.inputs import Score, Summary
+from dtree.report.inputs import Design, Score, Summary
 from dtree.report.latex import to_latex
 from dtree.report.markdown import to_markdown
 from dtree.report.scores_csv import scores_csv
@@ -35,7 +34,9 @@ def tags_and_words(page):
     "write",
     [
         lambda blocks: GITHUB.render(to_markdown(Document("word", blocks))),
-        lambda blocks: re.search("<main>.*</main>", to_html(Document("word", blocks)), re.DOTALL)[0],
+        lambda blocks: re.search("<main>.*</main>", to_html(Document("word", blocks)), re.DOTALL)[
+            0
+        ],
     ],
     ids=["markdown", "html"],
 )
@@ -58,7 +59,9 @@ def test_links_are_quoted_and_html_links_to_html():
 
 
 def test_scores_csv_holds_no_formula():
-    text = scores_csv([Summary("=1+1", [Score("@SUM(A1)", "failed")], failure='-x, "y"')], Evaluation())
+    text = scores_csv(
+        [Summary("=1+1", [Score("@SUM(A1)", "failed")], failure='-x, "y"')], Design([])
+    )
     (row,) = csv.DictReader(io.StringIO(text))
     assert (row["dataset"], row["algorithm"], row["reason"]) == ("'=1+1", "'@SUM(A1)", '\'-x, "y"')
 
