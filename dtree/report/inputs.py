@@ -65,7 +65,8 @@ class Score:
         return self.measured.metrics.get(metric) if self.status == "ok" else None
 
     def standard_error(self, metric: MetricName) -> float | None:
-        return None
+        interval = self.measured.intervals.get(metric)
+        return interval.standard_error if interval else None
 
 
 @dataclass(frozen=True)

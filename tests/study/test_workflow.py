@@ -112,7 +112,8 @@ def test_the_default_study_gives_the_textbooks_results(tmp_path):
     assert "".join(predictions.predicted) == "是是是是是否否否是是否否否否是否否"
     assert "纹理" in (results / "datasets/watermelon/id3/tree.svg").read_text("utf-8")
     for dataset, figures in {"watermelon": "0.3806 0.2631 0.2771", "loan": "0.2667 0.4741"}.items():
-        page = (results / "datasets" / dataset / "report.md").read_text("utf-8")
+        pages = (results / "datasets" / dataset).glob("*/report.md")
+        page = "".join(each.read_text("utf-8") for each in pages)
         assert all(figure in page for figure in figures.split())
 
 
