@@ -15,7 +15,7 @@ import pandas as pd
 
 from dtree.data.labels import are_numbers, binned, in_order, positions, recode
 from dtree.data.limits import check_limit
-from dtree.data.schema import Column, Dataset, Floats, Schema, Task, Value
+from dtree.data.schema import CLOCK, Column, Dataset, Floats, Schema, Task, Value
 from dtree.errors import DtreeError
 from dtree.threads import ThreadPool
 
@@ -167,7 +167,7 @@ def _as_numbers(table: Any) -> Floats | None:
 
 
 def _stacked(arrays: list[Any], columns: Sequence[Column]) -> Floats:
-    """Cells from a row per column: of floats, or of a Categorical's codes, where -1 is a gap."""
+    """Cells from a row per column: of floats, or of a Categorical's codes, where -1 is missing."""
     cells = np.array(arrays, np.float64)
     coded = [index for index, array in enumerate(arrays) if array.dtype.kind == "i"]
     if coded:
@@ -204,10 +204,12 @@ def _infer(name: str, array: Any) -> tuple[Column, Any]:
 
 
 def _encode(array: Any, column: Column) -> Any:
-    if gaps := column.notation.missing_values:
-        numbers = [float(gap) for gap in gaps if are_numbers([gap])]
+    if words := column.notation.missing_values:
+        numbers = [float(word) for word in words if are_numbers([word])]
         series = pd.Series(array)
-        array = series.mask(series.isin([*gaps, *numbers])).array
+        array = series.mask(series.isin([*words, *numbers])).array
+    if column.notation.unit == CLOCK and array.dtype.kind == "m":
+        array = _numbers(column.name, array) / 3600
     if column.edges:
         return binned(_numbers(column.name, array), column.edges)
     if column.kind == "nominal":

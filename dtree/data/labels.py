@@ -92,7 +92,7 @@ def position_of(value: Value, classes: Sequence[Value], key: str) -> int:
 
 
 def recode(codes: Any, positions: Sequence[float]) -> Floats:
-    """Cells from codes, where the code -1 is a gap."""
+    """Cells from codes, where the code -1 is a missing value."""
     cells: Floats = np.array([*positions, np.nan]).take(codes)
     return cells
 

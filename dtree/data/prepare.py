@@ -9,6 +9,7 @@ import numpy as np
 from dtree.data import labels
 from dtree.data.costs import cost_matrix
 from dtree.data.infer.columns import Columns, Typed, stacked
+from dtree.data.infer.numerals import MISSING_MARKS
 from dtree.data.infer.roles import assign_roles, leak_note, subject_note, why_identifier
 from dtree.data.infer.target import read_target
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared
@@ -18,7 +19,7 @@ from dtree.data.reading import read_test
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table, some
+from dtree.data.table import Table, is_declared, some
 from dtree.errors import DtreeError
 
 MOST_NOTES_OF_A_KIND = 5
@@ -106,6 +107,12 @@ def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
     notes = (
         *table.notes,
         *islice(filter(None, keys), MOST_NOTES_OF_A_KIND),
+        *_mark_notes(
+            column
+            for place, (column, *_) in enumerate(typed)
+            if place not in columns.missing_words or not isinstance(spec.missing_values, dict)
+            if not is_declared(table.columns[place])
+        ),
         *islice(_lookalike_notes([schema.target, *schema.features]), MOST_NOTES_OF_A_KIND),
     )
     decisions = Decisions(
@@ -137,6 +144,18 @@ def _costs(spec: DatasetSpec, target: Column) -> Floats | None:
     if spec.costs and not target.values:
         raise DtreeError(f"costs needs classes, and {target.name!r} holds numbers")
     return cost_matrix(spec.costs, target.values) if spec.costs else None
+
+
+def _mark_notes(columns: Iterable[Column]) -> list[str]:
+    """NA may be North America, or Namibia."""
+    holders: dict[str, list[str]] = {}
+    for column in columns:
+        for mark in filter(column.values.__contains__, MISSING_MARKS):
+            holders.setdefault(mark, []).append(column.name)
+    return [
+        f"{mark} is a value in {some(names)}. If it is missing, list it under missing_values."
+        for mark, names in holders.items()
+    ]
 
 
 def _lookalike_notes(columns: Iterable[Column]) -> Iterable[str]:

@@ -1,5 +1,6 @@
 """Files for Python's users, and for a tree that is already trained."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,7 @@ from dtree.data.infer.columns import Columns, Typed, stacked
 from dtree.data.readers.files import naming, read_file
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
-from dtree.data.spec import LAYOUT_KEYS, DatasetSpec, Reading
+from dtree.data.spec import LAYOUT_KEYS, DatasetSpec, Reading, Rereading
 from dtree.data.table import Array, Table, some
 from dtree.errors import DtreeError
 from dtree.mistakes import at
@@ -26,7 +27,7 @@ def read_table(path: str | PathLike[str], **keys: Any) -> pd.DataFrame:
     """A file in any supported format, as a DataFrame whose nominal columns are Categorical.
 
     The keywords are those of a study's dataset that concern reading: encoding, sheet, delimiter,
-    header, decimal, day_first, nominal, numeric and missing_values.
+    header, data_line, row_names, decimal, day_first, nominal, numeric and missing_values.
     """
     with at(model=Reading):
         file, reading = Path(path).expanduser(), Reading(**keys)
@@ -75,7 +76,7 @@ def read_cells(
                 targets = columns.read_as(place, schema.target).cells
             except DtreeError as error:
                 notes.append(f"there are no scores, because of {error}")
-    return NewRows(cells, targets, kept, notes)
+    return NewRows(cells, targets, kept, [*table.notes, *notes])
 
 
 def read_test(
@@ -121,8 +122,21 @@ def _read_new(
     trained = (*schema.features, schema.target)
     numeric = {column.name for column in trained if _holds_numbers(column)}
     nominal = {*keep, *(column.name for column in trained)} - numeric
-    types = {"nominal": tuple(nominal), "numeric": tuple(numeric)}
-    return read_file(path, reading.model_copy(update=types), shared_keys)
+    unnamed = all(re.fullmatch(r"column\d+", column.name) for column in trained)
+    known = frozenset(str(value) for column in trained for value in column.values)
+    keys = {
+        "nominal": tuple(nominal),
+        "numeric": tuple(numeric),
+        "labels": known,
+        "unnamed": unnamed,
+    }
+    table = read_file(path, Rereading.model_validate(dict(reading) | keys), shared_keys)
+    # Without a header, the lack of the target moves the columns that stood after it.
+    names = [f"column{number + 1}" for number in range(len(table.names) + 1)]
+    moved = table.names == names[:-1] and any(f.name == names[-1] for f in schema.features)
+    if moved and schema.target.name in names:
+        return replace(table, names=[name for name in names if name != schema.target.name])
+    return table
 
 
 def _as_trained(
@@ -136,8 +150,10 @@ def _as_trained(
     unread = [place for place in range(len(table.names)) if place not in numeric]
     marks = [column.notation.decimal for column in numeric.values()]
     columns = Columns.of(table, reading, unread, max(marks, key=marks.count, default="."))
-    words = {p: c.notation.missing_values + columns.gaps.get(p, ()) for p, c in wanted.items()}
-    return replace(columns, gaps=words)
+    words = {
+        p: c.notation.missing_values + columns.missing_words.get(p, ()) for p, c in wanted.items()
+    }
+    return replace(columns, missing_words=words)
 
 
 def _encode(columns: Columns, features: Sequence[Column]) -> tuple[Floats, list[str]]:

@@ -10,6 +10,8 @@ Task = Literal["classification", "regression"]
 Kind = Literal["nominal", "numeric", "date"]
 Value = str | bool | int | float
 Floats = NDArray[np.float64]
+# The unit of times and durations, which are read as hours.
+CLOCK = "h:mm"
 
 
 @dataclass(frozen=True)

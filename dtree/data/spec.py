@@ -14,7 +14,7 @@ from dtree.errors import DtreeError
 # The ending of a compressed file's name, and the standard module that opens it.
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zip": "zipfile"}
 # The keys that mean something for some formats only.
-LAYOUT_KEYS = ("encoding", "delimiter", "header", "sheet")
+LAYOUT_KEYS = ("encoding", "delimiter", "header", "data_line", "row_names", "sheet")
 SOURCES = ("path", "sklearn", "openml", "url")
 
 
@@ -46,6 +46,10 @@ class Reading(BaseModel):
     """The character between cells. A space stands for any run of blanks."""
     header: Annotated[int, Field(ge=1)] | bool | None = None
     """The line that names the columns, or whether there is one."""
+    data_line: Annotated[int, Field(ge=1)] | None = None
+    """The line of the first row of data. Lines between the names and it are passed over."""
+    row_names: bool | None = None
+    """Where the header is one name short: whether the first column lacks one, or else the last."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
     day_first: bool | None = None
@@ -75,6 +79,13 @@ class Reading(BaseModel):
     @classmethod
     def _spell_out_blanks(cls, value: Any) -> Any:
         return {"tab": "\t", r"\t": "\t", "space": " "}.get(str(value), value)
+
+
+class Rereading(Reading):
+    """How to read a new file, given the training file's labels and whether it had no header."""
+
+    labels: frozenset[str] = frozenset()
+    unnamed: bool = False
 
 
 class DatasetSpec(Reading):

@@ -2,8 +2,8 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -26,6 +26,8 @@ class Table:
     formats state which columns are numeric. `decimal` is set where the format fixes the mark.
     Where a reader has made numbers of a column, `written` gives its text on some lines.
     `row_labels` says that the first column has no name, and `target` which one the file marks.
+    `missing_marks` are words that the file has shown to mean a missing value. `unreadable` gives
+    the error for each column that may be left out but not used.
     """
 
     names: list[str]
@@ -39,6 +41,8 @@ class Table:
     written: Callable[[int, Any], Array] | None = None
     row_labels: bool = False
     target: int | None = None
+    missing_marks: tuple[str, ...] = ()
+    unreadable: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self._places) < len(self.names):

@@ -63,6 +63,24 @@ def test_strings_and_dates(read):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "cell", "moment"),
+    [
+        ("M/d/yyyy", "1/2/2024", "2024-01-02"),
+        ("MM/dd/yy", "01/02/55", "1955-01-02"),
+        ("yyMMdd", "240102", "2024-01-02"),
+        ("H:mm", "7:05", "1970-01-01 07:05"),
+        ("d MMMM yyyy h:mm a", "2 March 2024 12:30 AM", "2024-03-02 00:30"),
+        ("yyyy-MM-dd'T'HH:mmXXX", "2024-01-02T10:00+05:30", "2024-01-02 04:30"),
+        ("EEE MMM dd HH:mm:ss zzz yyyy", "Tue Jan 02 10:00:00 EST 2024", "2024-01-02 15:00"),
+        ("yyyy-MM-dd HH:mm:ss.S", "2024-01-02 10:00:01.5", "2024-01-02 10:00:01.005"),
+    ],
+)
+def test_dates_are_those_that_weka_reads(read, pattern, cell, moment):
+    table = read(f'@attribute d date "{pattern}"\n@data\n"{cell}"')
+    assert table.d[0] == pd.Timestamp(moment)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         (HEADER + "z,1,no\nq,1,no", r"'the kind', row 2 \(line 9\): 'q' is not among the declared"),
@@ -73,6 +91,8 @@ def test_strings_and_dates(read):
         (HEADER + "{3 1}", "line 8 is not a sparse row"),
         (HEADER + "z,1,no,{2}", "line 8 ends with a weight"),
         ("@attribute x {a,b\n@data", "line 1: the list of values does not close"),
+        ("@attribute d date yyyy-mm-dd-HH:mm\n@data\n?", "'mm' in the date pattern"),
+        ("@attribute d date yyyy-MM-dd\n@data\n2024-02-30", "row 1 .* not a date as declared"),
         ("@attribute x relational", "relational"),
         ("x,y\n1,2", "line 1 is not part of an ARFF header"),
     ],

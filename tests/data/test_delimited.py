@@ -66,8 +66,20 @@ SAVED = {
     "padded title": "客戶名單,,,\n日期:,2024-01-01,,\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "totals": CLEAN + "合計,99227.25,,\n",
+    "a footnote": CLEAN + "注：单位为元\n",
+    "notes after a blank row": CLEAN + ",,,\n本表由财务部提供,,,\n\nSource: us, 2020\n",
+    "single quotes": "\n".join(",".join(f"'{c}'" for c in r.split(",")) for r in CLEAN.split()),
+    "a row of units": CLEAN.replace("\n", "\n岁,元,,\n", 1),
+    "units": CLEAN.replace("1234.5", "1234.5 元").replace("25", "25元").replace("000", "000元"),
+    "currency codes": GERMAN.replace(";1234", ";R$ 1.234")
+    .replace("-", "-R$ ")
+    .replace(";98", ";R$98"),
+    "a formula's error": CLEAN.replace(",,", ",#DIV/0!,"),
     "joined files": CLEAN.replace("\n28", f"\n{HEADER}\n28"),
-    **{f"gap {gap}": CLEAN.replace(",,", f",{gap},") for gap in ("?", "NA", "n/a", "NaN", "-")},
+    **{
+        f"missing {word}": CLEAN.replace(",,", f",{word},")
+        for word in ("?", "NA", "n/a", "NaN", "-")
+    },
 }
 
 
@@ -222,6 +234,8 @@ def test_numbers_read_as_labels_stay_as_typed(read):
         ("2024/1/31 0:00", "2023/12/2 0:00"),
         ("2024年1月31日", "2023年12月2日"),
         ("31 Jan 2024", "2-Dec-23"),
+        ("31JAN2024", "02dec23"),
+        ("2024-01-30 19:00 GMT-5", "2023-12-02 05:30 UTC+5:30"),
         ("2024-01-31T08:00:00+08:00", "2023-12-02T00:00:00Z"),
     ],
 )
@@ -276,7 +290,8 @@ def test_missing_values_for_all_columns_or_for_one(read):
         (CLEAN.replace("否", '"否', 1), "line 3 has a quote"),
         ("x,y\n" + "1,a\n" * 900 + '1,"a\n1,b\n', "line 902 has a quote"),
         ("x,y\n2024-01-31,a\n2024-02-30,b\n2024-03-01,b\n", "row 2 .* is not a date"),
-        ("x,y\n" + "".join(f"n{n},1.{n},a\n" for n in range(9)), "line 2 may hold data"),
+        ("x,y\n" + "".join(f"n{n},1.{n},a\n" for n in range(9)), "one name fewer .* set row_names"),
+        ("Title\n" + "".join(f"n{n},1.{n},a\n" for n in range(9)), "line 2 may hold data"),
         ("", "there is no data"),
         (bytes(range(256)), "not a text file"),
     ],

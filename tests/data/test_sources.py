@@ -32,12 +32,21 @@ def server(monkeypatch):
             server.asked.append(self.path)
             if self.path == "/silent.csv":
                 done.wait()
+            elif self.path.endswith("/404"):
+                self.answer(412, b'{"error": {"code": "111", "message": "Unknown dataset"}}')
+            elif len(server.asked) <= server.failures:
+                self.send_error(503)
             elif self.path not in server.files:
                 self.send_error(404)
             else:
-                self.send_response(200)
-                self.end_headers()
-                self.wfile.write(server.files[self.path])
+                self.answer(200, server.files[self.path])
+
+        def answer(self, status, body):
+            self.send_response(status)
+            if "encoded" in self.path:
+                self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass
@@ -46,6 +55,8 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.asked, server.files = [], {"/a.csv.gz?token=secret": CSV, "/a.csv.gz": CSV}
+        server.failures = 0
+        monkeypatch.setattr(sources, "SECONDS_BEFORE_RETRY", 0)
         monkeypatch.setenv("DTREE_OPENML_URL", server.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         Thread(target=server.serve_forever, args=[0.01]).start()
@@ -84,7 +95,7 @@ def test_a_download_is_bounded_in_size_and_time(server, monkeypatch):
         prepare(spec)
 
 
-def test_openml_says_which_column_is_what(server):
+def test_openml_says_which_column_is_what(server, monkeypatch):
     about = {
         "url": f"{server.url}/download/1",
         "md5_checksum": hashlib.md5(ARFF).hexdigest(),
@@ -99,6 +110,34 @@ def test_openml_says_which_column_is_what(server):
         assert found.dataset.schema.target.values == ("b", "a")
         assert (found.dataset.cells.tolist(), found.decisions.credit) == ([[1, 2]], "A, B")
     assert len(server.asked) == 2
+
+    monkeypatch.setattr(sources, "SECONDS_FRESH", -1)
+    about["status"] = "deactivated"
+    server.files["/api/v1/json/data/31"] = json.dumps({"data_set_description": about}).encode()
+    assert "deactivated" in prepare(DatasetSpec(openml=31)).decisions.summary[-1]
+    server.files.clear()
+    assert len(prepare(DatasetSpec(openml=31)).dataset) == 2
+
+
+def test_openml_s_own_reason_is_passed_on(server):
+    with pytest.raises(DtreeError, match="412 'Unknown dataset'"):
+        prepare(DatasetSpec(openml=404))
+
+
+def test_a_busy_server_is_asked_again(server):
+    spec, server.failures = DatasetSpec(url=f"{server.url}/a.csv.gz", sha256=SHA256), 6
+    with pytest.raises(DtreeError, match="503"):
+        prepare(spec)
+    assert (len(prepare(spec).dataset), len(server.asked)) == (2, 7)
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.csv.gz", CSV), ("a.csv", gzip.decompress(CSV))])
+def test_a_file_that_is_served_as_gzip_encoded(server, name, content):
+    server.files[f"/encoded/{name}"] = CSV
+    spec = DatasetSpec(
+        url=f"{server.url}/encoded/{name}", sha256=hashlib.sha256(content).hexdigest()
+    )
+    assert len(prepare(spec).dataset) == 2
 
 
 def test_a_page_that_is_no_description_is_not_cached(server):

@@ -1,7 +1,7 @@
 """A table's columns, read as numbers, dates or labels. No cell changes a column's type silently."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -15,27 +15,33 @@ from dtree.data import labels
 from dtree.data.frames import seconds
 from dtree.data.infer.dates import DATE_LIKE, parse_dates
 from dtree.data.infer.numerals import (
+    ALWAYS_MISSING,
+    MISSING_MARKS,
     MISSING_WORDS,
+    SIGNS,
     decimal_mark,
     floats,
     mask,
     matches,
     other_mark,
-    parse_numbers,
-    without_gap_words,
+    without_missing_words,
 )
+from dtree.data.infer.units import is_comparable, is_ornament, parse_amounts, unit_of
 from dtree.data.scan import on_all_cores
-from dtree.data.schema import Column, Floats, Kind, Notation, Value
+from dtree.data.schema import CLOCK, Column, Floats, Kind, Notation, Value
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Mark, Table, is_declared, is_text
 from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
 EXACT = 2.0**53
-QUESTION_MARKS = ("?", "？")
+FEW_LABELS = 4
+MOST_LABELS = 20
 SAMPLE = 2_000
 # No number starts so.
-_PLAIN_WORD = re.compile(r"(?!(?i:inf(inity)?)$)[A-Za-z\u0400-\u04ff\u3040-\u9fff]")
+_PLAIN_WORD = re.compile(
+    r"(?!(?i:inf(inity)?)$|[A-Z]{1,3} ?[$¥]|[A-Z]{3} ?\d)[A-Za-z\u0400-\u04ff\u3040-\u9fff]"
+)
 
 
 class Typed(NamedTuple):
@@ -44,6 +50,15 @@ class Typed(NamedTuple):
     column: Column
     cells: Floats
     note: str = ""
+
+
+class Parsed(NamedTuple):
+    """Numbers, the mark and unit that read them, and which cells are words."""
+
+    numbers: Floats
+    mark: Mark
+    unit: str
+    words: Array
 
 
 def stacked(columns: list[Typed], n_rows: int) -> Floats:
@@ -60,8 +75,9 @@ class Columns:
     reading: Reading
     decimal: Mark
     kinds: dict[int, Kind]
-    gaps: dict[int, tuple[str, ...]]
-    _surveys: dict[tuple[str, ...], tuple[Array, Array, bool]] = field(default_factory=dict)
+    missing_words: dict[int, tuple[str, ...]]
+    _surveys: dict[tuple[str, ...], Parsed] = field(default_factory=dict)
+    _marks: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -73,13 +89,13 @@ class Columns:
                 raise DtreeError(f"column {name!r} is listed as both nominal and numeric")
         places = range(len(table.names))
         if isinstance(words := reading.missing_values, dict):
-            gaps = {table.find(name, "missing_values"): cells for name, cells in words.items()}
+            missing = {table.find(name, "missing_values"): cells for name, cells in words.items()}
         else:
-            gaps = dict.fromkeys(places, words)
+            missing = dict.fromkeys(places, words)
         skipped = {*unread, *(place for place, kind in kinds.items() if kind == "nominal")}
         witnesses = [place for place in places if place not in skipped]
         decimal = table.decimal or reading.decimal or decimal_mark(table, witnesses, habit)
-        return cls(table, reading, decimal, kinds, gaps)
+        return cls(table, reading, decimal, kinds, missing)
 
     def infer(self, place: int) -> Typed:
         """The column as what the study says it is, else as what it looks like."""
@@ -92,18 +108,26 @@ class Columns:
             return self.dates(place)
         if is_text(raw):
             found, counts = self._tally(place)
-            fitting, words, coded = self._survey(found)
+            numbers, _, unit, words = self._survey(found)
+            fitting = ~np.isnan(numbers)
+            coded = words.any() and any(map(labels.is_zero_led, found))
+            # A few amounts that repeat, such as 1 cup and 2 cups, do as well as labels.
+            most = MOST_LABELS if words.any() else FEW_LABELS
+            if not is_ornament(unit) and len(found) <= min(most, counts.sum() / 2):
+                return self.labels(place)
             if coded or (found and not _mostly(counts[fitting], counts[words])):
                 if _are_dates(tuple(compress(found, words | fitting)), counts[words | fitting]):
                     return self.dates(place)
-                note = "labels, because words are mixed with its numbers" if fitting.any() else ""
-                return self.labels(place)._replace(note=note)
+                typed = self.labels(place)
+                if fitting.any() and is_ornament(unit):
+                    return typed._replace(note="labels, because words are mixed with its numbers")
+                return typed
         typed = self.numbers(place, ", or the column under nominal")
         if self.table.delimiter == "," == typed.column.notation.decimal != self.decimal:
             row = matches(raw.cast(pa.string()), ",").argmax()
             problem = "may be a number or a list; put the column under numeric or nominal"
             raise self.table.fault(place, row, problem)
-        if note := _codes_remark(raw, typed.cells):
+        if typed.column.notation.unit != CLOCK and (note := _codes_remark(raw, typed.cells)):
             return self.labels(place)._replace(note=note)
         return typed
 
@@ -112,48 +136,65 @@ class Columns:
         if column.kind == "date":
             return self.dates(place, column.notation.day_first)
         if column.kind == "numeric" or column.edges:
-            cells = self.numbers(place).cells
+            found, cells, _ = self.numbers(place)
+            self._check_unit(place, found.notation.unit, column.notation.unit, cells)
             return Typed(column, labels.binned(cells, column.edges) if column.edges else cells)
-        codes, found = self._factorize(place)
-        gaps = self._gap_labels(place, found, labels.are_numbers(column.values))
-        gaps.difference_update(column.values)
-        places = zip(found, labels.positions(found, column.values), strict=True)
-        cells = labels.recode(codes, [np.nan if v in gaps else p for v, p in places])
-        return Typed(column, cells, _unseen_remark(column, found, cells))
+        codes, cell_labels = self._factorize(place)
+        missing = self._missing_labels(place, cell_labels, labels.are_numbers(column.values))
+        missing.difference_update(column.values)
+        places = zip(cell_labels, labels.positions(cell_labels, column.values), strict=True)
+        cells = labels.recode(codes, [np.nan if v in missing else p for v, p in places])
+        return Typed(column, cells, _unseen_remark(column, cell_labels, cells))
 
     def labels(self, place: int) -> Typed:
         codes, found = self._factorize(place)
+        notation, marks = self._notation(place), []
         if is_declared(self.table.columns[place]):
-            gaps = self.gaps.get(place, ())
-            values: tuple[Value, ...] = tuple(dict.fromkeys(v for v in found if v not in gaps))
+            listed = notation.missing_values
+            values: tuple[Value, ...] = tuple(dict.fromkeys(v for v in found if v not in listed))
         else:
             present = set(compress(found, np.bincount(codes + 1, minlength=1)[1:].tolist()))
-            proper = present - self._gap_labels(place, present, among_numbers=True)
+            proper = present - self._missing_labels(place, present, among_numbers=True)
             numbered = bool(proper) and labels.are_numbers(proper)
-            values = labels.in_order(list(present - self._gap_labels(place, present, numbered)))
+            missing = present & self._missing_labels(place, present, numbered)
+            values = labels.in_order(list(present - missing))
+            own = set() if numbered else missing.difference(notation.missing_values)
+            marks = sorted(own.intersection(MISSING_MARKS), key=str)
         known = {value: position for position, value in enumerate(values)}
-        column = Column(self.table.names[place], "nominal", values, (), self._notation(place))
-        return Typed(column, labels.recode(codes, [known.get(value, np.nan) for value in found]))
+        notation = Notation((*notation.missing_values, *map(str, marks)))
+        return Typed(
+            Column(self.table.names[place], "nominal", values, (), notation),
+            labels.recode(codes, [known.get(value, np.nan) for value in found]),
+            f"{marks[0]} is this file's mark for a missing value" if marks else "",
+        )
 
     def numbers(self, place: int, advice: str = "") -> Typed:
-        numbers, mark, words = self._parse(self._cells(place))
+        cells = self._cells(place)
+        numbers, mark, unit, words = self._parse(cells)
+        if listed := self.missing_words.get(place, ()):
+            numbers = np.where(np.isin(numbers, self._parse(pa.array(listed))[0]), np.nan, numbers)
+        if unit == "%":
+            words = words | ((np.abs(numbers) > 0) & ~matches(cells, "[%％]"))
         if words.any():
+            kind = (
+                f"written with {unit}, as others are" if unit and unit not in SIGNS else "a number"
+            )
             advice = f"correct it, or list it under missing_values{advice}"
-            raise self.table.fault(place, words.argmax(), f"is not a number; {advice}")
-        if gaps := self.gaps.get(place, ()):
-            numbers = np.where(np.isin(numbers, self._parse(pa.array(gaps))[0]), np.nan, numbers)
-        if (infinite := np.isinf(numbers)).any():
+            raise self.table.fault(place, words.argmax(), f"is not {kind}; {advice}")
+        largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+        if np.isinf(largest):
             advice = "correct it, or list it under missing_values"
-            raise self.table.fault(place, infinite.argmax(), f"is infinite; {advice}")
-        return Typed(
-            Column(self.table.names[place], "numeric", (), (), Notation(gaps, mark)), numbers
-        )
+            raise self.table.fault(place, np.isinf(numbers).argmax(), f"is infinite; {advice}")
+        notation = Notation(listed, mark, unit=unit or ("" if largest > 1 else None))
+        note = "times, read as hours" if unit == CLOCK else unit and f"in {unit}"
+        column = Column(self.table.names[place], "numeric", (), (), notation)
+        return Typed(column, numbers, "per cent, read as shares" if unit == "%" else note)
 
     def dates(self, place: int, habit: bool | None = None) -> Typed:
         cells, name = self._cells(place, self.table.as_written(place)), self.table.names[place]
         if pa.types.is_timestamp(cells.type):
             return Typed(Column(name, "date"), seconds(cells.to_pandas()))
-        text = without_gap_words(pc.cast(cells, pa.string()))
+        text = without_missing_words(pc.cast(cells, pa.string()))
         codes, found = _dictionary(text)
         day_first = self.reading.day_first
         by_day, by_month = parse_dates(found)
@@ -193,78 +234,114 @@ class Columns:
         return typed
 
     def _notation(self, place: int) -> Notation:
-        return Notation(self.gaps.get(place, ()))
+        return Notation(self.missing_words.get(place, ()))
 
-    def _gap_labels(self, place: int, found: Iterable[str], among_numbers: bool) -> set[Value]:
-        words = (
-            {value for value in found if value.lower() in MISSING_WORDS} if among_numbers else ()
-        )
-        return {*QUESTION_MARKS, *self.gaps.get(place, ()), *words}
+    def _check_unit(self, place: int, unit: str | None, trained: str | None, cells: Floats) -> None:
+        # A workbook holds 5% as 0.05.
+        stored_shares = (unit, trained, self.table.delimiter) == (None, "%", None)
+        if (telling := np.abs(cells) > 0).any() and not (
+            stored_shares or is_comparable(unit, trained)
+        ):
+            how = f"with {trained}" if trained else "without a unit"
+            problem = f"may be on another scale: in training this column was written {how}"
+            raise self.table.fault(place, telling.argmax(), f"{problem}, so write it so here")
+
+    def _missing_labels(
+        self, place: int, found: Collection[str], among_numbers: bool
+    ) -> set[Value]:
+        listed = self.reading.missing_values
+        # A list for this very column is the whole truth about it.
+        exact = isinstance(listed, dict) and place in (self.table.find(n, "") for n in listed)
+        if among_numbers:
+            words = {value for value in found if value.lower() in MISSING_WORDS}
+        else:
+            marks = () if exact else set(MISSING_MARKS).intersection(found)
+            words = set(filter(self._means_missing, marks))
+        return {*ALWAYS_MISSING, *self.missing_words.get(place, ()), *words}
+
+    def _means_missing(self, mark: str) -> bool:
+        """Whether the file shows it: by its quoting, or by using the word among numbers."""
+
+        def is_among_numbers(place: int) -> bool:
+            column = self.table.columns[place]
+            text = self.table.as_written(place) if column.null_count else column
+            if not (is_text(text) and pc.is_in(text, pa.array([mark])).true_count):
+                return False
+            found = self._tally(place)[0] if is_text(column) else ("0",)
+            numbers, _, _, words = self._survey(found)
+            return not (words.any() or np.isnan(numbers).all())
+
+        if mark not in self._marks:
+            places = range(len(self.table.names))
+            self._marks[mark] = mark in self.table.missing_marks or any(
+                map(is_among_numbers, places)
+            )
+        return self._marks[mark]
 
     def _factorize(self, place: int) -> tuple[Array, list[str]]:
-        cells = self._flat(place, self.table.as_written(place))
+        self._check_readable(place)
+        cells = self.table.as_written(place)
         if pa.types.is_floating(cells.type):
             cells = pc.if_else(pc.is_nan(cells), None, cells)
         codes, found = _dictionary(cells)
         return codes, [labels.composed(labels.spelled(value)) for value in found.to_pylist()]
 
-    def _flat(self, place: int, cells: Array) -> Array:
-        if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
-            name = self.table.names[place]
-            raise DtreeError(f"column {name!r} holds {cells.type}; list it under ignore")
-        return cells
+    def _check_readable(self, place: int) -> None:
+        name, type_ = self.table.names[place], self.table.columns[place].type
+        if name in self.table.unreadable:
+            raise DtreeError(self.table.unreadable[name])
+        if pa.types.is_nested(type_) or "binary" in str(type_):
+            raise DtreeError(f"column {name!r} holds {type_}; list it under ignore")
 
     def _cells(self, place: int, cells: Array = None) -> Array:
-        """The column or part of it, with `?` and the study's words for a gap made null."""
+        """The column or part of it, with `?`, errors and the study's missing values made null."""
+        self._check_readable(place)
         cells = self.table.columns[place] if cells is None else cells
-        if pa.types.is_primitive(cells.type):
-            return cells
         if not (is_text(cells) or is_declared(cells)):
-            return self._flat(place, cells)
+            return cells
         text = cells.cast(pa.string())
-        is_gap = pc.is_in(text, pa.array([*QUESTION_MARKS, *self.gaps.get(place, ())]))
-        return pc.if_else(is_gap, None, text) if is_gap.true_count else text
+        is_missing = pc.is_in(text, pa.array([*ALWAYS_MISSING, *self.missing_words.get(place, ())]))
+        return pc.if_else(is_missing, None, text) if is_missing.true_count else text
 
-    def _parse(self, cells: Array) -> tuple[Floats, Mark, Array]:
-        """The numbers, the mark that read them, and which cells are neither numbers nor gaps."""
+    def _parse(self, cells: Array) -> Parsed:
         if (
             pa.types.is_floating(cells.type)
             or pa.types.is_integer(cells.type)
             or self.decimal == "."
         ):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                return floats(cells), self.decimal, np.zeros(len(cells), bool)
-        text = without_gap_words(pc.cast(cells, pa.string()))
-        filled = mask(text.is_valid())
-        numbers = parse_numbers(text, self.decimal)
-        words = np.isnan(numbers) & filled
-        if words.any() and self.reading.decimal is None:
-            others = parse_numbers(text, other_mark(self.decimal))
-            if (np.isnan(others) & filled).sum() < words.sum():
-                return others, other_mark(self.decimal), np.isnan(others) & filled
-        return numbers, self.decimal, words
+                return Parsed(floats(cells), self.decimal, "", np.zeros(len(cells), bool))
+        text = without_missing_words(pc.cast(cells, pa.string()))
+        filled, unit = mask(text.is_valid()), unit_of(text)
+
+        def under(mark: Mark) -> Parsed:
+            numbers = parse_amounts(text, mark, unit)
+            return Parsed(numbers, mark, unit, np.isnan(numbers) & filled)
+
+        parsed = under(self.decimal)
+        if parsed.words.any() and self.reading.decimal is None:
+            return min(parsed, under(other_mark(self.decimal)), key=lambda each: each.words.sum())
+        return parsed
 
     def _tally(self, place: int) -> tuple[tuple[str, ...], Array]:
-        """The distinct cells of a sample that are not gaps, in order, and how often each occurs."""
+        """The distinct cells of a sample that hold a value, in order, and how often each occurs."""
         cells = self.table.columns[place]
         if len(cells) > SAMPLE:
             sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // SAMPLE))
-            if without_gap_words(self._cells(place, sample)).null_count <= len(sample) - 100:
+            if without_missing_words(self._cells(place, sample)).null_count <= len(sample) - 100:
                 cells = sample
         counts = dict(zip(*(f.to_pylist() for f in pc.value_counts(cells).flatten()), strict=True))
-        found = sorted(counts.keys() - {None, *QUESTION_MARKS, *self.gaps.get(place, ())})
+        found = sorted(counts.keys() - {None, *ALWAYS_MISSING, *self.missing_words.get(place, ())})
         return tuple(found), np.array([counts[cell] for cell in found], np.intp)
 
-    def _survey(self, found: tuple[str, ...]) -> tuple[Array, Array, bool]:
-        """Which cells are numbers, which are words, and whether they are codes such as 01 and A."""
+    def _survey(self, found: tuple[str, ...]) -> Parsed:
+        """`_parse` for a column's distinct cells."""
         if all(map(_PLAIN_WORD.match, found)):
             words = np.array([cell.lower() not in MISSING_WORDS for cell in found], bool)
-            return np.zeros_like(words), words, False
+            return Parsed(np.full(len(found), np.nan), self.decimal, "", words)
         # The many columns of a questionnaire hold the same few answers.
         if found not in self._surveys:
-            numbers, _, words = self._parse(cells := pa.array(found))
-            coded = bool(words.any() and matches(cells, labels.ZERO_LED).any())
-            self._surveys[found] = ~np.isnan(numbers), words, coded
+            self._surveys[found] = self._parse(pa.array(found))
         return self._surveys[found]
 
 

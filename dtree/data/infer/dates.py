@@ -15,16 +15,26 @@ _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _TIME = r"([ T]+\d\d?:\d\d.*)?$"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 _ISO = r"^\d{4}-\d\d?-\d\d?"
-_NAMED = rf"^(\d\d?[- ]{_MONTH}[- ,]+(\d\d)?\d\d|{_MONTH}\.? \d\d?,? \d{{4}})"
+_NAMED = rf"^(\d\d?[- ]?{_MONTH}[- ,]*(\d\d)?\d\d|{_MONTH}\.?[- ](\d\d?,? )?\d{{4}})"
+_NUMBERED_MONTH = "(0[1-9]|1[0-2])"
+_SHORT_YEAR = rf"^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[- ]?{_MONTH}[- ,]*)"
 _REWRITES = (
     (r"^(\d{4})年(\d\d?)月$", r"\1-\2-1"),
+    (rf"^(\d{{4}})[-/]{_NUMBERED_MONTH}$", r"\1-\2-1"),
+    (rf"^{_NUMBERED_MONTH}/(\d{{4}})$", r"\2-\1-1"),
     (r"^(\d{4})[/.年](\d\d?)[/.月](\d\d?)日?", r"\1-\2-\3"),
     # Years of two digits run from 1969 to 2068, as in POSIX.
-    (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)(69|[7-9]\d)( |$)", r"\119\2\3"),
-    (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)(\d\d)( |$)", r"\120\2\3"),
+    (rf"{_SHORT_YEAR}(69|[7-9]\d)( |$)", r"\119\2\3"),
+    (rf"{_SHORT_YEAR}(\d\d)( |$)", r"\120\2\3"),
+    # pandas would take GMT+8 for eight hours behind.
+    (r"(GMT|UTC) ?([-+])(\d)(:\d\d)?$", r"\20\3\4"),
+    (r"(GMT|UTC) ?([-+])", r"\2"),
 )
 # A quick test that every date passes.
-DATE_LIKE = re.compile(rf"\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}", re.ASCII)
+DATE_LIKE = re.compile(
+    rf"\d+[-/.年]\d\d?([-/.]\d|月)|\d{{4}}[-/]{_NUMBERED_MONTH}$|{_NUMBERED_MONTH}/\d{{4}}$|{_NAMED}",
+    re.ASCII,
+)
 
 
 def parse_dates(text: Array) -> tuple[Floats, Floats]:

@@ -1,7 +1,5 @@
 """Where a table starts among the first rows of a file, and whether it starts with names."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from statistics import mode
@@ -9,57 +7,125 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree.data.infer.numerals import MISSING_WORDS
-from dtree.data.labels import are_numbers
+from dtree.data.infer.cells import (
+    PADDING,
+    Row,
+    bare,
+    column_of,
+    filled,
+    is_blank,
+    is_data,
+    is_number,
+)
+from dtree.data.infer.extra_rows import count_descriptions, has_repeats, joined_names
 from dtree.data.limits import check_limit
-from dtree.data.spec import Reading
+from dtree.data.spec import Reading, Rereading
 from dtree.errors import DtreeError
 
-Row = Sequence[str]
-PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
-_ORNAMENT = re.compile("[,$€£¥%()' −]|-$")
 HEAD_ROWS = 500
 HEAD_CELLS = 20_000
 
 
 class Layout(NamedTuple):
-    """`start` is the table's first row, from 0, and `sample` holds its first data rows."""
+    """Rows count from 0. `descriptions` lie between the names and `sample`, the first data rows."""
 
     start: int
+    first_data: int
     width: int
     names: Row | None
+    descriptions: list[Row]
     sample: list[Row]
-
-    @property
-    def first_data(self) -> int:
-        return self.start + (self.names is not None)
 
     def name(self, place: int) -> str:
         return self.names[place] if self.names and self.names[place] else f"column{place + 1}"
 
 
-def filled(row: Row) -> list[int]:
-    return [place for place, cell in enumerate(row) if cell.strip(PADDING)]
-
-
-def is_blank(cell: str | None) -> bool:
-    return not cell or cell == "?" or cell.lower() in MISSING_WORDS
-
-
-def find_layout(rows: Iterable[Row], reading: Reading, headed: bool = True) -> Layout:
-    """`headed` says whether files of this format usually have a header."""
-    head = _head(rows, reading.header or 0)
+def find_layout(
+    rows: Iterable[Row], reading: Reading, headed: bool = True, quoted: bool = False
+) -> Layout:
+    """`headed` says that this format usually has a header, `quoted` that R may have written it."""
+    head = _head(rows, max(reading.header or 0, reading.data_line or 0))
     start = _first_row(head, reading)
-    top, header = head[start], reading.header
-    if header is None:
-        # Files joined end to end repeat their header.
-        header = _is_header(top, [row for row in head[start:] if row != top], headed)
-        if header is None or (headed and start and not header):
-            raise DtreeError(
-                f"line {start + 1} may hold data or the columns' names; "
-                "set header to the line of the names, or to false"
-            )
-    return Layout(start, len(top), top if header else None, head[start + bool(header) :])
+    known = reading.labels if isinstance(reading, Rereading) else frozenset()
+    unnamed = isinstance(reading, Rereading) and reading.unnamed and reading.header is None
+    if reading.header is False or (
+        unnamed and any(c in known or is_number(c) for c in head[start])
+    ):
+        names, end = None, start
+    else:
+        start, names, end = (
+            _short_header(head, start, reading, quoted)
+            or _grouped_header(head, start, reading)
+            or _plain_header(head, start, reading, headed)
+        )
+    first = end
+    if reading.data_line:
+        first = reading.data_line - 1
+        if not end <= first < len(head):
+            raise DtreeError(f"data_line: line {first + 1} is not between the names and the end")
+    elif names and not known.intersection(*head[end : end + 1]):
+        first += count_descriptions(head[end:])
+    if names is None:
+        return Layout(first, first, len(head[first]), None, [], head[first:])
+    return Layout(start, first, len(names), names, head[end:first], head[first:])
+
+
+# The header's first row, the names, and the row after the header's last.
+Header = tuple[int, Row | None, int]
+
+
+def _plain_header(head: list[Row], start: int, reading: Reading, headed: bool) -> Header:
+    top = head[start]
+    # Files joined end to end repeat their header.
+    header = reading.header or _is_header(top, [row for row in head[start:] if row != top], headed)
+    if header is None or (headed and start and not header):
+        raise DtreeError(
+            f"line {start + 1} may hold data or the columns' names; "
+            "set header to the line of the names, or to false"
+        )
+    return (start, top, start + 1) if header else (start, None, start)
+
+
+def _short_header(head: list[Row], start: int, reading: Reading, quoted: bool) -> Header | None:
+    """Names that are one too few: R leaves out the first, and textbooks the last."""
+    for at in (start, start - 1) if start and not _names_a_line(reading) else (start,):
+        names, rows = head[at], [row for row in head[at + 1 :] if filled(row)]
+        if len(names) < 2 or not rows or any(len(row) != len(names) + 1 for row in rows):
+            continue
+        if not all(names) or any(map(is_number, names)) or not any(row[-1] for row in rows):
+            continue
+        if reading.row_names is None and not is_data(rows[0], rows[1:]):
+            continue
+        first, row_names = [row[0] for row in rows], reading.row_names
+        if row_names is None:
+            if len(set(first)) < len(first) or all(is_number(c) and "." in c for c in first):
+                row_names = False
+            elif quoted or first == [str(number + 1) for number in range(len(first))]:
+                row_names = True
+            else:
+                raise DtreeError(
+                    f"line {at + 1} has one name fewer than the rows have cells; set row_names: "
+                    "true if the first column has no name, or false if the last has none"
+                )
+        return at, ["", *names] if row_names else [*names, f"column{len(names) + 1}"], at + 1
+    return None
+
+
+def _grouped_header(head: list[Row], start: int, reading: Reading) -> Header | None:
+    """Two rows of names, where one alone leaves names repeated or columns without one."""
+    top = head[start]
+    holes = (place for place in range(filled(top)[0], len(top)) if not top[place])
+    if not (has_repeats(top) or any(column_of(head[start:], place) for place in holes)):
+        return None
+    for at in (start, start - 1) if start and not _names_a_line(reading) else (start,):
+        groups = len(head) > at + 2 and len(filled(head[at])) > 1
+        if groups and (names := joined_names(head[at], head[at + 1], head[at + 2 :])):
+            return at, names, at + 2
+    return None
+
+
+def _names_a_line(reading: Reading) -> bool:
+    return type(reading.header) is int
 
 
 def _head(rows: Iterable[Row], at_least: int) -> list[Row]:
@@ -77,7 +143,7 @@ def _first_row(head: Sequence[Row], reading: Reading) -> int:
     used = [filled(row) for row in head]
     if not any(used):
         raise DtreeError("there is no data")
-    if reading.header and reading.header is not True:
+    if reading.header and _names_a_line(reading):
         if reading.header > len(head) or not used[reading.header - 1]:
             raise DtreeError(f"header: line {reading.header} is empty")
         return reading.header - 1
@@ -90,14 +156,6 @@ def _first_row(head: Sequence[Row], reading: Reading) -> int:
     return next(index for index, places in enumerate(used) if places)
 
 
-def _bare(cell: str) -> str:
-    return _ORNAMENT.sub("", unicodedata.normalize("NFKC", cell))
-
-
-def is_number(cell: str) -> bool:
-    return are_numbers([_bare(cell)])
-
-
 def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
     """Whether the first row differs in kind from the others; None if there is no telling."""
     numbers, repeats, strangers = [], 0, 0
@@ -106,7 +164,7 @@ def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
         if is_blank(cell):
             continue
         if is_number(cell):
-            numbers.append(float(_bare(cell)))
+            numbers.append(float(bare(cell)))
         elif below and all(map(is_number, below)):
             return True
         elif cell in below:

@@ -9,27 +9,20 @@ import pyarrow.compute as pc
 from dtree.data.schema import Floats
 from dtree.data.table import Array, Mark, Table, is_text
 
-# Cells that are gaps among numbers, and values among words.
-MISSING_WORDS = [
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "-nan",
-    "<na>",
-    "nat",
-    "null",
-    "none",
-    r"\n",
-    "-",
-    "--",
-    ".",
-]
-MISSING_WORDS += ["–", "—"]
+# A question mark, and the errors of spreadsheets' formulas.
+ALWAYS_MISSING = ["?", "？", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+ALWAYS_MISSING += ["#SPILL!", "#CALC!", "#NV", "#WERT!", "#ZAHL!", "#BEZUG!"]
+# What programs write for a missing value. Among words, each may be a value too.
+MISSING_MARKS = ("NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NaT", "NULL", "null", r"\N")
+# In any letter case, these are missing values among numbers and dates.
+MISSING_WORDS = [*dict.fromkeys(map(str.lower, MISSING_MARKS)), "#n/a", "-nan", "none"]
+MISSING_WORDS += ["-", "--", "–", "—", "."]
 SAMPLE = 20_000
 
 _FLOAT = pa.float64()
-_SIGNS = "$€£¥"
+SIGNS = "$€£¥"
+# A unit after a number. Python and Arrow must both understand the pattern.
+SUFFIX = r"[%‰°]|[°/]?[A-Za-zμΩ一-鿿][A-Za-zμΩ一-鿿/ .]{0,9}[23]?"
 _EXPONENT = "([eE][-+]?[0-9]+)?"
 # Western, Swiss, French and Indian grouping.
 _GROUPED = "[1-9][0-9]{0,2}([%s' ’][0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
@@ -41,7 +34,7 @@ _NUMBER = {
 # Rewritten in this order, each only in columns that hold one of its triggers.
 _ORNAMENTS = (
     ("−", "−", "-"),
-    (_SIGNS, f"^([-+(]?)[{_SIGNS}] ?| ?[{_SIGNS}]$", r"\1"),
+    (SIGNS, f"^([-+(]?)[{SIGNS}] ?| ?[{SIGNS}]$", r"\1"),
     ("(", r"^\((.*)\)$", r"-\1"),
     (["-\n"], r"^([0-9.,]+)-$", r"-\1"),
     ("%", " ?%$", "e-2"),
@@ -70,7 +63,7 @@ def floats(array: Array) -> Floats:
     return np.asarray(parts[0], float) if len(parts) == 1 else np.concatenate(parts, dtype=float)
 
 
-def without_gap_words(text: Array) -> Array:
+def without_missing_words(text: Array) -> Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING_WORDS)), None, text)
 
 
@@ -108,7 +101,8 @@ def _joined(text: Array) -> bytes:
 def _readings(sample: Array) -> tuple[Array, Array, Array]:
     """Which cells may hold a decimal mark, and whether a point or a comma makes them numbers."""
     marked = np.flatnonzero(matches(sample, "^[^a-df-zA-DF-Z]*[0-9][.,][0-9]"))
-    by_point, by_comma = (~np.isnan(parse_numbers(sample.take(marked), m)) for m in (".", ","))
+    amounts = pc.replace_substring_regex(sample.take(marked), f" ?({SUFFIX})$", "")
+    by_point, by_comma = (~np.isnan(parse_numbers(amounts, mark)) for mark in (".", ","))
     return marked, by_point, by_comma
 
 

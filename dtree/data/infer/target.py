@@ -7,6 +7,7 @@ import pandas as pd
 
 from dtree.data import labels
 from dtree.data.infer.columns import Columns, Typed
+from dtree.data.infer.units import is_ornament
 from dtree.data.limits import check_limit
 from dtree.data.schema import Floats
 from dtree.data.spec import DatasetSpec
@@ -49,6 +50,10 @@ def _infer_target(columns: Columns, place: int) -> tuple[Typed, str]:
         return typed, "the target is declared numeric"
     known = typed.cells[~np.isnan(typed.cells)]
     found = np.sort(pd.unique(known))
+    if not is_ornament(typed.column.notation.unit) and len(found) <= min(
+        MOST_NUMBERED_CLASSES, len(known) / 2
+    ):
+        return columns.labels(place), "the target holds labels"
     if len(found) and (np.floor(found) == found).all():
         few = len(found) <= MOST_NUMBERED_CLASSES
         repeated = len(found) <= max(2, len(known) / 2)

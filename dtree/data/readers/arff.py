@@ -13,6 +13,7 @@ from dtree.data.infer.numerals import mask, parse_numbers
 from dtree.data.limits import check_shape
 from dtree.data.readers.bulk import BULK_BYTES, parse
 from dtree.data.readers.grid import text_lines, transposed
+from dtree.data.readers.java_dates import parse_java_dates
 from dtree.data.readers.text import as_utf8
 from dtree.data.scan import Bytes, count_lines
 from dtree.data.spec import Reading
@@ -25,8 +26,6 @@ _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}'"]|[^\0- ,{}
 _NEEDS_TOKENS = re.compile(r"""[\0- {}%'"]|,$""")
 _ONE_TOKEN = r"""^([^\x00- ,{}%'"]+|'[^'\\]*'|"[^"\\]*")$"""
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
-_JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
 
 
 def read_arff(data: Bytes, reading: Reading) -> Table:
@@ -135,8 +134,10 @@ def _convert(table: Table, place: int, type_: list[str]) -> Array:
         coded = text.dictionary_encode()
         found = [_unquote(token) for token in coded.dictionary.to_pylist()]
         if kind == "date":
-            pattern = _strptime(_unquote(details[0])) if details else "ISO8601"
-            dates = pd.to_datetime(found, format=pattern, errors="coerce", utc=True)
+            if details:
+                dates = parse_java_dates(found, _unquote(details[0]), table.names[place])
+            else:
+                dates = pd.to_datetime(found, format="ISO8601", errors="coerce", utc=True)
             column, problem = pa.array(dates).take(coded.indices), "is not a date as declared"
         else:
             listed = map(_unquote, details[: details.index("}")]) if kind == "{" else sorted(found)
@@ -147,8 +148,3 @@ def _convert(table: Table, place: int, type_: list[str]) -> Array:
     if column.null_count > text.null_count:
         raise table.fault(place, (mask(column.is_null()) & mask(text.is_valid())).argmax(), problem)
     return column
-
-
-def _strptime(java: str) -> str:
-    parts = r"'([^']*)'|([a-zA-Z])\2*"
-    return re.sub(parts, lambda part: part[1] or _JAVA_DATE.get(part[0], part[0]), java)

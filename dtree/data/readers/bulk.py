@@ -13,7 +13,8 @@ from itertools import zip_longest
 import pyarrow as pa
 import pyarrow.csv
 
-from dtree.data.infer.header import Layout, is_blank
+from dtree.data.infer.cells import is_blank
+from dtree.data.infer.header import Layout
 from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.limits import check_shape
 from dtree.data.readers.grid import blank_rows, tabulate, trimmed
@@ -24,7 +25,7 @@ BULK_BYTES = 100_000
 _MISSING_CELLS = [
     "",
     "?",
-    *(case(gap) for gap in MISSING_WORDS for case in (str.lower, str.upper, str.title)),
+    *(case(word) for word in MISSING_WORDS for case in (str.lower, str.upper, str.title)),
 ]
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 # A decimal mark that no file has, for files that have not yet shown theirs.
@@ -46,7 +47,7 @@ def read_in_bulk(
     columns = read(types)
     if not columns and pa.int64() in types:
         columns = read([pa.float64() if type_ == pa.int64() else type_ for type_ in types])
-    # Only its text tells a blank row from a row of gaps.
+    # Only its text tells a blank row from a row of missing values.
     blank_ends = data[-1000:].replace(b"\r", b"").removesuffix(b"\n")
     n_filled = n_rows - len(blank_ends) + len(blank_ends.rstrip(b"\n"))
     if not columns or blank_rows(columns)[:n_filled].any():

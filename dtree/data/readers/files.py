@@ -6,15 +6,20 @@ import lzma
 import mmap
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from dtree.data.limits import LIMITS, check_limit
+import numpy as np
+
+from dtree.data.infer.header import HEAD_ROWS
+from dtree.data.limits import check_limit
 from dtree.data.readers.arff import read_arff
-from dtree.data.readers.delimited import read_delimited
+from dtree.data.readers.delimited import DELIMITERS, read_delimited
+from dtree.data.readers.labelled import read_spss, read_stata
 from dtree.data.readers.parquet import read_parquet
 from dtree.data.readers.workbooks import read_workbook
 from dtree.data.scan import Bytes
@@ -30,23 +35,29 @@ class Format(NamedTuple):
     endings: tuple[str, ...]
     read: Callable[[Bytes, Reading], Table]
     keys: tuple[str, ...]
+    is_text: bool = True
 
 
 MAPPED_BYTES = 10_000_000
-_TEXT_KEYS = ("encoding", "delimiter", "header")
+# A compressed file that holds more is measured before it is read.
+HELD_BYTES = 100_000_000
+_TEXT_KEYS = ("encoding", "delimiter", "header", "data_line", "row_names")
 # The first also reads any ending that is not listed.
 FORMATS = (
     Format("delimited text", (".txt",), read_delimited, _TEXT_KEYS),
-    Format("CSV", (".csv", ".tsv"), partial(read_delimited, spaces=False), _TEXT_KEYS),
+    Format("CSV", (".csv", ".tsv", ".tab"), partial(read_delimited, spaces=False), _TEXT_KEYS),
     Format("UCI data", (".data", ".test"), partial(read_delimited, headed=False), _TEXT_KEYS),
     Format("ARFF", (".arff",), read_arff, ("encoding",)),
     Format(
         "a workbook",
         (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
         read_workbook,
-        ("header", "sheet"),
+        ("header", "data_line", "sheet"),
+        is_text=False,
     ),
-    Format("Parquet", (".parquet", ".pq"), read_parquet, ()),
+    Format("Parquet", (".parquet", ".pq"), read_parquet, (), is_text=False),
+    Format("SPSS", (".sav", ".zsav"), read_spss, ("encoding",), is_text=False),
+    Format("Stata", (".dta",), read_stata, ("encoding",), is_text=False),
 )
 
 
@@ -54,7 +65,9 @@ def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> Table:
     """`shared_keys` says that the keys were written for another file, perhaps of another format."""
     try:
         with _opened(path) as (name, stream):
-            data = _content(stream)
+            ending = Path(name).suffix.lower()
+            format_ = next((known for known in FORMATS if ending in known.endings), FORMATS[0])
+            data = _content(stream, format_.is_text)
     except (
         OSError,
         EOFError,
@@ -64,8 +77,6 @@ def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> Table:
         zipfile.BadZipFile,
     ) as error:
         raise DtreeError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
-    ending = Path(name).suffix.lower()
-    format_ = next((known for known in FORMATS if ending in known.endings), FORMATS[0])
     for key in () if shared_keys else LAYOUT_KEYS:
         if getattr(reading, key) is not None and key not in format_.keys:
             raise DtreeError(f"{key} has no effect on {format_.name}")
@@ -95,16 +106,40 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
             yield path.stem if module else path.name, stream
 
 
-def _content(stream: IO[bytes]) -> Bytes:
+def _content(stream: IO[bytes], is_text: bool) -> Bytes:
     if not stream.seekable():
         return stream.read()
-    # Seeking measures a compressed file without holding it.
-    stream.seek(LIMITS["bytes"])
-    check_limit("bytes", LIMITS["bytes"] + len(stream.read(1)))
-    if isinstance(stream, io.BufferedReader) and stream.seek(0, io.SEEK_END) > MAPPED_BYTES:
-        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    if isinstance(stream, io.BufferedReader):
+        check_limit("bytes", size := stream.seek(0, io.SEEK_END))
+        if size > MAPPED_BYTES:
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    elif len(start := stream.read(HELD_BYTES)) < HELD_BYTES:
+        check_limit("bytes", len(start))
+        return start
+    else:
+        _measure(chain([start], iter(partial(stream.read, 1 << 20), b"")), is_text)
     stream.seek(0)
     return stream.read()
+
+
+def _measure(blocks: Iterable[bytes], is_text: bool) -> None:
+    """Refuse a compressed file as soon as it passes a limit, without holding it."""
+    size = n_lines = n_delimiters = line_start = 0
+    delimiter = None
+    for block in blocks:
+        if is_text:
+            delimiter = delimiter or max(DELIMITERS.encode(), key=block[:100_000].count)
+            line_end = ord("\n" if b"\n" in block else "\r")
+            codes = np.frombuffer(block, np.uint8)
+            n_lines += int(np.count_nonzero(codes == line_end))
+            n_delimiters += int(np.count_nonzero(codes == delimiter))
+            if (last := block.rfind(line_end)) >= 0:
+                line_start = size + last
+            # A character takes four bytes at most.
+            check_limit("characters in a line", (size + len(block) - line_start) // 4)
+            check_limit("rows", n_lines - HEAD_ROWS)
+            check_limit("cells", n_delimiters)
+        check_limit("bytes", size := size + len(block))
 
 
 def _only_table(members: list[str]) -> str:

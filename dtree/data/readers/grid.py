@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dtree.data.infer.header import PADDING, Layout, Row, filled, is_blank
+from dtree.data.infer.cells import PADDING, Row, filled, is_blank
+from dtree.data.infer.header import Layout
 from dtree.data.infer.numerals import mask
 from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.scan import Bytes
@@ -64,8 +65,6 @@ def simplified(chunks: Array) -> Array:
         return pc.cast(exact, pa.float64())
     if types.is_date(column.type):
         return pc.cast(column, pa.timestamp("us"))
-    if types.is_dictionary(column.type):
-        return pc.cast(column, pa.dictionary(pa.int32(), pa.string(), ordered=True))
     if types.is_duration(column.type):
         return pa.array(column.to_pandas().dt.total_seconds())
     if not (types.is_integer(column.type) or types.is_timestamp(column.type)):
@@ -89,6 +88,14 @@ def tabulate(
     places = [p for p, column in enumerate(grid) if header[p] or column.null_count < len(column)]
     if layout.names:
         _refuse_unnamed(grid, layout, places)
+        if count := len(layout.descriptions):
+            notes.append(
+                f"The data starts on line {layout.first_data + 1}, below rows that describe the "
+                f"columns. data_line: {layout.first_data + 1 - count} would keep them."
+            )
+        # Orange marks the target so.
+        marked = [row.index("class") for row in layout.descriptions if "class" in row]
+        details["target"] = next((places.index(p) for p in marked if p in places), None)
         if layout.sample and _RULE.fullmatch("".join(layout.sample[0])):
             kept[0] = False
             notes.append(f"Line {lines[0]} holds only dashes, and is no row.")
@@ -111,6 +118,10 @@ def tabulate(
     return Table.of(
         map(layout.name, places), columns, lines=lines[kept], notes=tuple(notes), **details
     )
+
+
+def footnote_note(first: str) -> str:
+    return f"The text below the table, from {first.strip()[:40]!r}, is no row."
 
 
 def blank_rows(columns: list[Array]) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -26,6 +26,9 @@ from dtree.errors import DtreeError
 OPENML = "https://www.openml.org"
 SECONDS_OF_SILENCE = 30
 SECONDS_IN_ALL = 1800
+SECONDS_FRESH = 86_400
+SECONDS_BEFORE_RETRY = 0.5
+RETRIES = 3
 
 
 def describe(spec: DatasetSpec) -> str:
@@ -43,7 +46,7 @@ def load(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
     """The table, and the entry with whatever the source itself says about its columns."""
     if spec.path:
         return read_file(spec.path, spec), spec
-    if spec.url:
+    if spec.url and spec.sha256:
         name = Path(urlsplit(spec.url).path).name[-100:]
         return read_file(_download(spec.url, name, "sha256", spec.sha256), spec), spec
     if spec.sklearn:
@@ -85,52 +88,94 @@ def _bundled(name: str) -> bytes:
     return data
 
 
-def _download(url: str, name: str, algorithm: str, checksum: str | None) -> Path:
+def _download(url: str, name: str, algorithm: str, checksum: str) -> Path:
     """The cached copy of a file. A copy that fails its checksum is fetched again."""
-    path = _cache() / (checksum or hashlib.sha256(url.encode()).hexdigest()).lower() / f"_{name}"
+    path = _cache() / checksum.lower() / f"_{name}"
     with suppress(OSError), path.open("rb") as copy:
-        if not checksum or hashlib.file_digest(copy, algorithm).hexdigest() == checksum.lower():
+        if hashlib.file_digest(copy, algorithm).hexdigest() == checksum.lower():
             return path
     digest = hashlib.new(algorithm)
     with _storing(path) as file:
-        for chunk in _fetch(url):
+        # Some servers call a .gz file's own compression its Content-Encoding.
+        for chunk in _fetch(url, decode=not name.lower().endswith(".gz")):
             file.write(chunk)
             digest.update(chunk)
-            check_limit("bytes", file.tell())
-        if checksum and digest.hexdigest() != checksum.lower():
+        if digest.hexdigest() != checksum.lower():
             raise DtreeError(f"the download's {algorithm} is {digest.hexdigest()}, not {checksum}")
     return path
 
 
-def _fetch(url: str) -> Iterator[bytes]:
+def _fetch(url: str, decode: bool = True) -> Iterator[bytes]:
     import requests
     import urllib3
 
-    deadline = time.monotonic() + SECONDS_IN_ALL
+    deadline, size = time.monotonic() + SECONDS_IN_ALL, 0
+    retry = urllib3.Retry(
+        total=RETRIES,
+        read=False,
+        status_forcelist=(429, 500, 502, 503, 504),
+        backoff_factor=SECONDS_BEFORE_RETRY,
+        raise_on_status=False,
+        retry_after_max=SECONDS_OF_SILENCE,
+    )
+    headers = {} if decode else {"Accept-Encoding": "identity"}
     try:
-        with requests.get(url, stream=True, timeout=SECONDS_OF_SILENCE) as response:
-            if not response.ok:
-                raise DtreeError(f"the server answered {response.status_code} {response.reason}")
-            while chunk := response.raw.read1(1 << 20, decode_content=True):
-                if time.monotonic() > deadline:
-                    raise DtreeError(f"the download timed out after {SECONDS_IN_ALL} seconds")
-                yield chunk
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+            response = session.get(url, headers=headers, stream=True, timeout=SECONDS_OF_SILENCE)
+            with response:
+                if not response.ok:
+                    reason = _reason(response.raw.read(10_000, True)) or response.reason
+                    raise DtreeError(f"the server answered {response.status_code} {reason}")
+                while chunk := response.raw.read1(1 << 20, decode_content=decode):
+                    if time.monotonic() > deadline:
+                        raise DtreeError(f"the download timed out after {SECONDS_IN_ALL} seconds")
+                    check_limit("bytes", size := size + len(chunk))
+                    yield chunk
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise DtreeError(f"timed out: no answer for {SECONDS_OF_SILENCE} seconds") from None
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise DtreeError(f"the download failed ({type(error).__name__})") from None
 
 
+def _reason(body: bytes) -> str:
+    """OpenML's own words for a refusal."""
+    with suppress(ValueError, KeyError, TypeError):
+        return repr(str(json.loads(body)["error"]["message"])[:200])
+    return ""
+
+
+def _description(number: int | None) -> dict[str, object]:
+    """What OpenML says of a dataset. A cached copy serves for a day, and when a fetch fails."""
+    url = f"{os.environ.get('DTREE_OPENML_URL', OPENML)}/api/v1/json/data/{number}"
+    path = _cache() / hashlib.sha256(url.encode()).hexdigest() / "_description.json"
+    if not path.exists() or time.time() - path.stat().st_mtime > SECONDS_FRESH:
+        try:
+            _parse_description(text := b"".join(_fetch(url)))
+            with _storing(path) as file:
+                file.write(text)
+        except DtreeError:
+            if not path.exists():
+                raise
+    return _parse_description(path.read_bytes())
+
+
+def _parse_description(text: bytes) -> dict[str, object]:
+    with suppress(ValueError, KeyError, TypeError):
+        about = dict(json.loads(text)["data_set_description"])
+        if about["url"] and bytes.fromhex(about["md5_checksum"]):
+            return about
+    raise DtreeError("the server's answer does not describe a dataset")
+
+
 def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
-    address = f"{os.environ.get('DTREE_OPENML_URL', OPENML)}/api/v1/json/data/{spec.openml}"
-    path = _download(address, "description.json", "sha256", None)
-    try:
-        about = json.loads(path.read_bytes())["data_set_description"]
-        url, checksum = about["url"], bytes.fromhex(about["md5_checksum"]).hex()
-    except (ValueError, KeyError, TypeError):
-        path.unlink(missing_ok=True)
-        raise DtreeError("the server's answer does not describe a dataset") from None
-    table = read_file(_download(url, "data.arff", "md5", checksum), spec)
+    about = _description(spec.openml)
+    path = _download(str(about["url"]), "data.arff", "md5", str(about["md5_checksum"]))
+    table = read_file(path, spec)
+    if about.get("status") == "deactivated":
+        note = "OpenML has deactivated this dataset, which often means that it has a fault."
+        table = replace(table, notes=(*table.notes, note))
     targets = _names(about.get("default_target_attribute"))
     if len(targets) > 1 and spec.target is None:
         raise DtreeError(f"it has the targets {', '.join(targets)}; set target")
@@ -142,7 +187,7 @@ def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
     return table, spec.model_copy(update={"target": target, "ignore": ignore, "credit": credit})
 
 
-def _names(field: Any) -> list[str]:
+def _names(field: object) -> list[str]:
     """OpenML gives a list either as one or as text with commas."""
-    items = field.split(",") if isinstance(field, str) else field or []
+    items = field.split(",") if isinstance(field, str) else field if isinstance(field, list) else []
     return [str(item).strip(' "') for item in items if item]

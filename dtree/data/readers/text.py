@@ -2,14 +2,13 @@
 
 import codecs
 import re
-from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
 import chardet
 import numpy as np
 
-from dtree.data.scan import BLOCK, Bytes, by_block, on_all_cores
+from dtree.data.scan import BLOCK, Bytes, by_block
 from dtree.errors import DtreeError
 
 AnyBytes = TypeVar("AnyBytes", bound=Bytes)
@@ -28,7 +27,8 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
     if name is None:
         raise DtreeError("this is not a text file; if it is, set encoding")
     codec = codecs.lookup(name).name
-    if codec in ("ascii", "utf-8", "utf-8-sig") and (first is None or _is_long_utf8(data)):
+    is_utf8 = codec in ("ascii", "utf-8", "utf-8-sig")
+    if is_utf8 and first is None:
         return data, ()
     try:
         text = str(data, codec)
@@ -37,7 +37,7 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
         raise DtreeError(f"line {line} is not {name} text; set encoding") from None
     sure = encoding or codec.startswith("utf")
     notes = () if sure else (f"The text was read as {name}. If it looks wrong, set encoding.",)
-    return text.encode(), notes
+    return data if is_utf8 else text.encode(), notes
 
 
 def _detect(sample: bytes) -> str | None:
@@ -59,19 +59,3 @@ def _telling_part(data: Bytes, block: int | None) -> bytes:
     line_end = data.find(b"\n", (block + 1) * BLOCK)
     words = _WORD.finditer(data, block * BLOCK, line_end if line_end > 0 else len(data))
     return b" ".join(dict.fromkeys(word[0] for word in islice(words, 2000)))
-
-
-def _is_long_utf8(data: Bytes) -> bool:
-    """Arrow checks text without copying it, which for long text is worth importing it."""
-    if len(data) < BLOCK:
-        return False
-    import pyarrow as pa
-
-    # Each stretch ends with a line, and so with a whole character.
-    ends = [data.find(b"\n", at) + 1 or len(data) for at in range(0, len(data), 8 * BLOCK)]
-    buffers = [None, pa.py_buffer(np.array([0, *ends, len(data)])), pa.py_buffer(data)]
-    text = pa.Array.from_buffers(pa.large_string(), len(ends) + 1, buffers)
-    with suppress(pa.ArrowInvalid):
-        on_all_cores(lambda at: text[at : at + 1].validate(full=True), range(len(text)), len(data))
-        return True
-    return False

@@ -1,13 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
-import zipfile
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
 
 import pyarrow as pa
 from python_calamine import (
@@ -18,22 +14,22 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from dtree.data.infer.header import HEAD_ROWS, find_layout, is_number
+from dtree.data.infer.cells import filled, is_number
+from dtree.data.infer.extra_rows import count_footnotes
+from dtree.data.infer.header import HEAD_ROWS, find_layout
 from dtree.data.infer.numerals import evident_mark
-from dtree.data.labels import spelled
-from dtree.data.limits import LIMITS, check_limit, check_shape
-from dtree.data.readers.grid import tabulate, transposed, trimmed
+from dtree.data.labels import composed, spelled
+from dtree.data.limits import check_shape
+from dtree.data.readers.grid import footnote_note, tabulate, transposed, trimmed
+from dtree.data.readers.sheet_xml import Range, check_extents, inspect_sheet
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Array, Table, some
 from dtree.errors import DtreeError
 
-_DECLARED_END = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[vfi]')
-
 
 def read_workbook(data: Bytes, reading: Reading) -> Table:
-    _check_extents(data)
+    check_extents(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, reading.sheet)
@@ -46,46 +42,46 @@ def read_workbook(data: Bytes, reading: Reading) -> Table:
         [spelled(cell).replace(".", mark) if type(cell) is float else spelled(cell) for cell in row]
         for row in cells
     ]
-    # A cell merged down over several rows belongs to each of them.
+    merged, uncomputed = inspect_sheet(data, sheet.name)
     with suppress(MergedCellsNotSupported):
-        for (top, place), (bottom, right) in sheet.merged_cell_ranges:
-            for row in rows[top + 1 : bottom + 1] if right == place else ():
-                row[place : place + 1] = rows[top][place : place + 1]
-    layout = find_layout(rows, reading)
-    columns = [trimmed(column) for column in transposed(rows[layout.first_data :], layout.width)]
+        merged = sheet.merged_cell_ranges
+    _fill_merged(rows, merged)
     notes = [f"The table is on the sheet {sheet.name}."] if len(book.sheet_names) > 1 else []
-    return tabulate(columns, layout, notes, decimal=mark)
+    if count := count_footnotes(reversed(rows)):
+        notes.append(footnote_note("".join(rows[-count])))
+        del rows[-count:]
+    layout = find_layout(rows, reading)
+    unreadable = {
+        composed(layout.name(place)): (
+            f"column {layout.name(place)!r}, line {line + 1}: the formula was saved without its "
+            "value; open the workbook in a spreadsheet program, and save it again"
+        )
+        for line, place in reversed(uncomputed)
+        if layout.first_data <= line < len(rows) and place < layout.width
+    }
+    columns = [trimmed(column) for column in transposed(rows[layout.first_data :], layout.width)]
+    return tabulate(columns, layout, notes, decimal=mark, unreadable=unreadable)
 
 
-def _numbers_as_text(cells: list[list[Any]]) -> Array:
+def _fill_merged(rows: list[list[str]], ranges: Iterable[Range]) -> None:
+    """A merged cell belongs to each of its rows and columns, unless it is a title or a note."""
+    spans = [
+        (top, left, bottom, right)
+        for (top, left), (bottom, right) in ranges
+        if top < len(rows) and left < len(rows[top])
+        if left == right or len(filled(rows[top])) > 1
+    ]
+    for top, left, bottom, right in spans:
+        for row in rows[top : bottom + 1]:
+            row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+
+
+def _numbers_as_text(cells: Sequence[Sequence[object]]) -> Array:
     """The first cells of the columns whose text is mostly numbers."""
     columns = zip(*cells[:HEAD_ROWS], strict=True)
     texts = ([cell for cell in column if isinstance(cell, str) and cell] for column in columns)
     numeric = (text for text in texts if 2 * sum(map(is_number, text)) > len(text))
     return pa.array(chain.from_iterable(numeric), pa.string())
-
-
-def _check_extents(data: Bytes) -> None:
-    """Calamine lays out every cell of a sheet's rectangle, and aborts if memory runs out."""
-    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.infolist():
-            check_limit("bytes", member.file_size)
-            with archive.open(member) as part:
-                start = part.read(4096)
-                if _extent(_DECLARED_END.finditer(start))[0] > LIMITS["cells"]:
-                    # Formatting alone stretches the declared extent, and costs nothing.
-                    cells, corner = _extent(_FILLED_CELL.finditer(start + part.read()))
-                    check_limit("cells", cells, f": a sheet reaches to cell {corner}")
-
-
-def _extent(addresses: Iterable[re.Match[bytes]]) -> tuple[int, str]:
-    """The number of cells in the rectangle from A1 that holds these, and its far corner."""
-    letters, height = b"", 0
-    for found in addresses:
-        letters = max(letters, found[1], key=lambda column: (len(column), column))
-        height = max(height, int(found[2]))
-    width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
-    return width * height, f"{letters.decode()}{height}"
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
