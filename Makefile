@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # Quicker than pip's own byte-compiling, which uses one core and includes the libraries' tests.
 PRECOMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib dtree || true
 
-.PHONY: run test kernels test-slurm lint bench pins
+.PHONY: run test kernels test-slurm test-databases lint bench pins
 
 run: .venv/run
 	$(BIN)/dtree run config/config.yaml
@@ -20,6 +20,10 @@ kernels: .venv/run
 # Starts and stops a one-node cluster. Needs root, and Debian's slurm-wlm, munge and iproute2.
 test-slurm: .venv/dev .venv/slurm
 	tests/cluster/with-slurm $(BIN)/pytest tests/cluster/on_slurm.py
+
+# Starts and stops both servers, on private sockets. Needs Debian's postgresql and mariadb-server.
+test-databases: .venv/dev .venv/databases
+	$(BIN)/pytest tests/export/test_dialects.py tests/export/on_servers.py
 
 lint: .venv/dev
 	$(BIN)/ruff check
@@ -37,6 +41,7 @@ PIN := uv pip compile --quiet --no-header --no-annotate --python-version 3.11
 pins:
 	$(PIN) pyproject.toml -o requirements/run.txt
 	$(PIN) -c requirements/run.txt --group dev -o requirements/dev.txt
+	$(PIN) -c requirements/run.txt --group databases -o requirements/databases.txt
 	$(PIN) -c requirements/run.txt --group bench -o requirements/bench.txt
 	$(PIN) -c requirements/run.txt pyproject.toml --extra slurm | grep -vxFf requirements/run.txt > requirements/slurm.txt
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dtree.errors import DtreeError
-from dtree.export.exporters import FORMATS
+from dtree.export.exporters import DIALECTS, FORMATS
 from dtree.study import collect_garbage_rarely
 
 STUDY_ENDINGS = (".yaml", ".yml", ".json")
@@ -86,6 +86,9 @@ def _parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="print a saved tree as text, rules or code")
     export.add_argument("tree", type=Path, metavar="TREE.json")
     export.add_argument("--to", choices=list(FORMATS), default="text", help="default: text")
+    export.add_argument(
+        "--dialect", choices=list(DIALECTS), help="of SQL; default: what SQLite and DuckDB share"
+    )
     export.set_defaults(command=_export)
     return parser
 
@@ -151,4 +154,5 @@ def _export(arguments: argparse.Namespace) -> None:
     from dtree.export.exporters import export
     from dtree.tree.storage import load_tree
 
-    sys.stdout.buffer.write(export(load_tree(arguments.tree), arguments.to).encode())
+    text = export(load_tree(arguments.tree), arguments.to, arguments.dialect)
+    sys.stdout.buffer.write(text.encode())

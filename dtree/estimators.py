@@ -17,7 +17,7 @@ from sklearn.utils import column_or_1d
 from dtree.data.frames import as_table, as_weights, encode, infer_dataset, joined, plain
 from dtree.data.schema import Column, Dataset, Floats, Task
 from dtree.errors import DtreeError
-from dtree.export.exporters import FORMATS, export
+from dtree.export.exporters import export
 from dtree.export.nested import to_dict
 from dtree.learn import leave_one_out as shared
 from dtree.learn.fit import fit
@@ -102,11 +102,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """`{feature: {branch: subtree or prediction}}`."""
         return to_dict(self._tree)
 
-    def export(self, to: str = "text") -> str:
+    def export(self, to: str = "text", dialect: str | None = None) -> str:
         """The tree in a format of `dtree export`, such as text, rules or sql."""
-        if to not in FORMATS:
-            raise DtreeError(f"cannot export to {to!r}; the formats are {', '.join(FORMATS)}")
-        return export(self._tree, to)
+        return export(self._tree, to, dialect)
 
     def save(self, path: str | Path) -> None:
         """Write a tree.json, for `dtree.load`, `dtree predict` and `dtree export`."""

@@ -3,6 +3,8 @@
 import pkgutil
 from typing import TYPE_CHECKING
 
+from dtree.errors import DtreeError
+
 if TYPE_CHECKING:
     from dtree.tree.model import Tree
 
@@ -14,7 +16,22 @@ FORMATS = {
     "dot": "dtree.export.dot:to_dot",
     "mermaid": "dtree.export.mermaid:to_mermaid",
 }
+DIALECTS = {
+    "sqlite": "dtree.export.sql_dialects:SQLite",
+    "duckdb": "dtree.export.sql_dialects:DuckDB",
+    "postgres": "dtree.export.sql_dialects:PostgreSQL",
+    "mysql": "dtree.export.sql_dialects:MySQL",
+}
 
 
-def export(tree: "Tree", name: str) -> str:
-    return str(pkgutil.resolve_name(FORMATS[name])(tree))
+def export(tree: "Tree", to: str, dialect: str | None = None) -> str:
+    if to not in FORMATS:
+        raise DtreeError(f"cannot export to {to!r}; the formats are {', '.join(FORMATS)}")
+    write = pkgutil.resolve_name(FORMATS[to])
+    if dialect is None:
+        return str(write(tree))
+    if to != "sql":
+        raise DtreeError(f"a dialect goes with the format sql, not {to}")
+    if dialect not in DIALECTS:
+        raise DtreeError(f"there is no dialect {dialect!r}; the dialects are {', '.join(DIALECTS)}")
+    return str(write(tree, pkgutil.resolve_name(DIALECTS[dialect])()))

@@ -12,8 +12,8 @@ from dtree.export.phrases import set_label
 from dtree.export.traversal import Step, split_at, steps_from, with_ancestors
 from dtree.tree.model import Kind, Tree
 
-# The nodes whose split could not place a row, each with whether a gap was the cause.
-Doubts = tuple[tuple[int, bool], ...]
+# The nodes whose split could not place a row, each with whether a missing value was the cause.
+Unplaced = tuple[tuple[int, bool], ...]
 Ends = NDArray[np.integer]
 MOST_VALUES_LISTED = 12
 MOST_PATHS_KEPT = 100_000
@@ -31,25 +31,29 @@ def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
         return {step.node: _brief(tree.schema, step) for step in steps_from(tree, node)}
 
     @cache
-    def doubt(node: int, is_gap: bool) -> str:
+    def reason(node: int, is_missing: bool) -> str:
         name = tree.schema.features[split_at(tree, node).feature].name
-        return f"{name} is missing" if is_gap else f"{name} has an unseen value"
+        return f"{name} is missing" if is_missing else f"{name} has an unseen value"
 
     @lru_cache(MOST_PATHS_KEPT)
-    def path(end: int, doubts: Doubts) -> str:
-        steps, gaps, node = [], dict(doubts), 0
+    def path(end: int, unplaced_at: Unplaced) -> str:
+        steps, missing, node = [], dict(unplaced_at), 0
         for child in with_ancestors(tree, [end])[1:]:
             step = conditions_below(node)[child]
-            steps.append(f"{doubt(node, gaps[node])}, taken as {step}" if node in gaps else step)
+            steps.append(
+                f"{reason(node, missing[node])}, taken as {step}" if node in missing else step
+            )
             node = child
-        if end in gaps:
-            stops = not gaps[end] and split_at(tree, end).kind == Kind.MULTIWAY
-            steps.append(f"{doubt(end, gaps[end])}, so {'it stops' if stops else 'branches mix'}")
+        if end in missing:
+            stops = not missing[end] and split_at(tree, end).kind == Kind.MULTIWAY
+            steps.append(
+                f"{reason(end, missing[end])}, so {'it stops' if stops else 'branches mix'}"
+            )
         return "; ".join(steps)
 
     def paths(cells: Floats, ends: Ends) -> list[str]:
-        doubts = _doubts(tree, cells, ends)
-        return [path(end, doubts.get(row, ())) for row, end in enumerate(ends.tolist())]
+        unplaced_at = _unplaced_at(tree, cells, ends)
+        return [path(end, unplaced_at.get(row, ())) for row, end in enumerate(ends.tolist())]
 
     return paths
 
@@ -63,9 +67,9 @@ def _brief(schema: Schema, step: Step) -> str:
     return f"{column.name} in {set_label(column, group[:3])[:-1]} and {len(group) - 3:,} more}}"
 
 
-def _doubts(tree: Tree, cells: Floats, ends: Ends) -> dict[int, Doubts]:
-    """The doubts of each row that has any. All rows climb from their ends to the root together."""
-    doubts: dict[int, Doubts] = defaultdict(tuple)
+def _unplaced_at(tree: Tree, cells: Floats, ends: Ends) -> dict[int, Unplaced]:
+    """Where each row was not placed by a split. All rows climb to the root together."""
+    unplaced_at: dict[int, Unplaced] = defaultdict(tuple)
     # Each route as one number, from the place of its test's first route and its value.
     firsts = np.unique(tree.tests["first_route"][tree.tests["n_routes"] > 0])
     owners = firsts[firsts.searchsorted(np.arange(len(tree.routes)), "right") - 1]
@@ -81,7 +85,7 @@ def _doubts(tree: Tree, cells: Floats, ends: Ends) -> dict[int, Doubts]:
         keys = tree.tests["first_route"][splits[subset]] * 2.0**26 + values[subset]
         unplaced[subset] |= routed.take(routed.searchsorted(keys), mode="clip") != keys
         found = (each[unplaced].tolist() for each in (rows, nodes, np.isnan(values)))
-        for row, node, is_gap in zip(*found, strict=True):
-            doubts[row] += ((node, is_gap),)
+        for row, node, is_missing in zip(*found, strict=True):
+            unplaced_at[row] += ((node, is_missing),)
         nodes = tree.parents[nodes]
-    return doubts
+    return unplaced_at

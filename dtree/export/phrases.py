@@ -102,7 +102,7 @@ def outcome_labels(tree: Tree) -> list[str]:
 
 
 def weight_label(weight: float) -> str:
-    """A count of rows, which gaps and weights can make fractional."""
+    """A count of rows, which missing values and weights can make fractional."""
     return number_label(round(weight, 2)) if weight >= 0.1 else f"{weight:.2g}"
 
 

@@ -17,7 +17,7 @@ class _Limits(NamedTuple):
     low: float = -inf
     high: float = inf
     allowed: frozenset[int] | None = None
-    barred: frozenset[int] = frozenset()
+    excluded: frozenset[int] = frozenset()
 
     def narrowed(self, test: Test, branch: int) -> "_Limits":
         if test.kind in (Kind.AT_MOST, Kind.ABOVE):
@@ -25,17 +25,17 @@ class _Limits(NamedTuple):
                 return _Limits(self.low, min(self.high, test.threshold))
             return _Limits(max(self.low, test.threshold), self.high)
         if test.kind == Kind.ONE_VS_REST and branch == 1:
-            return self._replace(barred=self.barred.union(test.groups[0]))
+            return self._replace(excluded=self.excluded.union(test.groups[0]))
         values = frozenset([branch] if test.kind == Kind.MULTIWAY else test.groups[branch])
         return self._replace(allowed=values if self.allowed is None else values & self.allowed)
 
     def condition(self, column: Column) -> str:
         if column.kind == "nominal":
             if self.allowed is not None:
-                return has_values(column, sorted(self.allowed - self.barred))
-            if len(self.barred) == 1:
-                return f"{column.name} != {column.values[min(self.barred)]}"
-            return f"{column.name} not in {set_label(column, sorted(self.barred))}"
+                return has_values(column, sorted(self.allowed - self.excluded))
+            if len(self.excluded) == 1:
+                return f"{column.name} != {column.values[min(self.excluded)]}"
+            return f"{column.name} not in {set_label(column, sorted(self.excluded))}"
         low, above = threshold_label(column, self.low), operators(column, self.low)[1]
         if self.high == inf:
             return f"{column.name} {above} {low}"
@@ -48,7 +48,7 @@ class _Limits(NamedTuple):
 _Known = dict[int, tuple[_Limits, str]]
 
 
-def _learn(tree: Tree, known: _Known, test: Test, branch: int) -> _Known:
+def _narrowed(tree: Tree, known: _Known, test: Test, branch: int) -> _Known:
     limits = known.get(test.feature, (_Limits(),))[0].narrowed(test, branch)
     return known | {test.feature: (limits, limits.condition(tree.schema.features[test.feature]))}
 
@@ -59,7 +59,7 @@ def rules_of(tree: Tree, nodes: Collection[int]) -> dict[int, list[str]]:
     split, firsts = cache(partial(split_at, tree)), tree.nodes["first_child"]
     for node in with_ancestors(tree, nodes)[1:]:
         parent = tree.parents.item(node)
-        known[node] = _learn(tree, known[parent], split(parent), node - firsts.item(parent))
+        known[node] = _narrowed(tree, known[parent], split(parent), node - firsts.item(parent))
     return {node: [words for _, words in known[node].values()] for node in nodes}
 
 

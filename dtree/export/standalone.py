@@ -1,7 +1,7 @@
 """A decision tree exported by dtree. It needs nothing but Python 3.11 or later.
 
 `predict(row)` takes a mapping from column names to cells. Numbers may be given as text, and dates
-as ISO text. A gap is None, NaN or empty text.
+as ISO text. A missing value is None, NaN or empty text.
 """
 
 import re
@@ -14,9 +14,9 @@ from unicodedata import normalize
 # The classes, in the order that breaks ties; none in regression.
 CLASSES: list[Any] = []
 CLASS_TIE = 0.0
-# The words for a gap in any column but one of text.
+# The words for a missing value in any column but one of text.
 MISSING_WORDS: list[str] = []
-# By name: (kind, its own words for a gap, values, the edges of bins).
+# By name: (kind, its own words for a missing value, values, the edges of bins).
 COLUMNS: dict[str, Any] = {}
 # By number: (weight, shares by class or the mean, tests, children, the branch if no test can tell).
 NODES: dict[int, Any] = {}
@@ -41,8 +41,8 @@ def _outputs(row: Mapping[str, Any]) -> list[float]:
     while pending:
         node, share = pending.pop()
         weight, outputs, tests, children, fallback = NODES[node]
-        opinions = (_branch(row, *test) for test in tests)
-        branch = next((each for each in opinions if each is not None), fallback)
+        answers = (_branch(row, *test) for test in tests)
+        branch = next((each for each in answers if each is not None), fallback)
         if not children or branch == len(children):
             for position, output in outputs.items():
                 totals[position] += share * output
@@ -71,13 +71,13 @@ def _branch(row: Mapping[str, Any], name: str, operator: str, operand: Any) -> i
 
 
 def _read(name: str, cell: Any) -> Any:
-    kind, gaps, values, edges = COLUMNS[name]
+    kind, own_words, values, edges = COLUMNS[name]
     if not isinstance(cell, str) and str(cell) in ("None", "nan", "NaT", "<NA>"):
         return None
     if cell in values:
         return cell
     text = _spelled(cell)
-    if text in gaps or (kind != "text" and text.lower() in MISSING_WORDS):
+    if text in own_words or (kind != "text" and text.lower() in MISSING_WORDS):
         return None
     try:
         if kind == "date":

@@ -1,14 +1,23 @@
 """Run the exports that are programs, on rows given as cells."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import partial
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pytest
 
+from dtree.data.labels import binned
+from dtree.data.schema import Column, Schema
 from dtree.export.exporters import export
+from dtree.tree.model import Node, most_probable
+from dtree.tree.predict import predict
+from tests.trees import from_nodes
 
 
 def as_columns(tree, cells):
@@ -34,29 +43,73 @@ def load_python(tree):
 
 
 def in_python(tree, columns):
-    predict = load_python(tree)["predict"]
-    return [predict(row) for row in pa.table(columns).to_pylist()]
+    exported = load_python(tree)["predict"]
+    return [exported(row) for row in pa.table(columns).to_pylist()]
 
 
-def in_sqlite(tree, columns):
-    names = ", ".join('"' + name.replace('"', '""') + '"' for name in columns)
-    rows = [
-        [cell.isoformat() if isinstance(cell, datetime) else cell for cell in row]
-        for row in zip(*columns.values(), strict=True)
-    ]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({names})")
-        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(columns))})", rows)
-        query = f"SELECT {export(tree, 'sql')} FROM t ORDER BY rowid"
-        return [answer for (answer,) in database.execute(query)]
+@dataclass
+class Database:
+    """Runs a tree's SQL on a new table. `types` may give a column's type in place of the usual."""
+
+    connect: Callable
+    dialect: str | None
+    usual_types: dict
+    quote: str = '"'
+    placeholder: str = "?"
+
+    def __call__(self, tree, columns, **types):
+        def declared(name, values):
+            kind = next((type(value) for value in values if value is not None), float)
+            quoted = self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+            return f"{quoted} {types.get(name, self.usual_types.get(kind, ''))}"
+
+        def stored(value):
+            return value.isoformat() if isinstance(value, date) else value
+
+        rows = list(zip(*columns.values(), strict=True))
+        row = f"({', '.join([self.placeholder] * (len(columns) + 1))})"
+        values = [stored(value) for at, each in enumerate(rows) for value in (at, *each)]
+        declarations = ", ".join(declared(*column) for column in columns.items())
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(f"CREATE TEMPORARY TABLE t (place INTEGER, {declarations})")
+            cursor.execute(f"INSERT INTO t VALUES {', '.join([row] * len(rows))}", values)
+            cursor.execute(f"SELECT {export(tree, 'sql', self.dialect)} FROM t ORDER BY place")
+            return [answer for (answer,) in cursor.fetchall()]
 
 
-def in_duckdb(tree, columns):
-    table = pa.table(columns)
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.register("t", table.append_column("place", [range(len(table))]))
-        query = f"SELECT {export(tree, 'sql')} FROM t ORDER BY place"
-        return [answer for (answer,) in database.execute(query).fetchall()]
+def open_duckdb():
+    connection = duckdb.connect(config={"threads": 1})
+    connection.execute("SET GLOBAL TimeZone = 'America/St_Johns'")
+    return connection
 
 
-RUNNERS = [in_python, in_sqlite, in_duckdb]
+TYPES = {
+    float: "DOUBLE PRECISION",
+    int: "BIGINT",
+    str: "TEXT",
+    bool: "BOOLEAN",
+    date: "DATE",
+    datetime: "TIMESTAMP",
+}
+in_sqlite = Database(partial(sqlite3.connect, ":memory:"), None, {})
+in_duckdb = Database(open_duckdb, None, TYPES)
+
+
+def outputs(tree, cells):
+    pairs = zip(tree.schema.features, cells, strict=True)
+    return predict(tree, np.array([binned(x, c.edges) if c.edges else x for c, x in pairs]))
+
+
+def assert_agrees(run, tree, cells):
+    answers, expected = run(tree, as_columns(tree, cells)), outputs(tree, cells)
+    if classes := tree.schema.target.values:
+        assert answers == [classes[position] for position in most_probable(expected)]
+    else:
+        assert list(map(float, answers)) == pytest.approx(expected[:, 0], rel=1e-12)
+
+
+def stump(column, test):
+    """Says `a` for the first branch and `b` for the second, which also gets missing values."""
+    nodes = [Node(3, 0, (0, 1), (test,), range(1, 3), 1), Node(1, 0, (1, 0)), Node(2, 0, (0, 1))]
+    return from_nodes(Schema((column,), Column("y", "nominal", ("a", "b"))), nodes)

@@ -10,51 +10,40 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from dtree.data.labels import binned
 from dtree.data.prepare import prepare
 from dtree.data.reading import read_table
-from dtree.data.schema import Column, Notation, Schema
+from dtree.data.schema import Column, Notation
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
 from dtree.export.exporters import export
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
-from dtree.tree.model import Kind, Node, most_probable
+from dtree.tree.model import Kind
 from dtree.tree.model import Test as Question
 from dtree.tree.predict import predict
 from dtree.tree.storage import from_json, to_json
-from tests.export.running import RUNNERS, as_columns, in_duckdb, in_python, in_sqlite, load_python
+from tests.export.running import (
+    as_columns,
+    assert_agrees,
+    in_duckdb,
+    in_python,
+    in_sqlite,
+    load_python,
+    outputs,
+    stump,
+)
 from tests.learn.tables import any_options, problems, quick, tables
-from tests.trees import CLASSES, NOON, NUMBER, chain, from_nodes, probing_cells, random_tree
+from tests.trees import CLASSES, NOON, NUMBER, chain, probing_cells, random_tree
 
-each_runner = pytest.mark.parametrize("run", RUNNERS)
-
-
-def outputs(tree, cells):
-    pairs = zip(tree.schema.features, cells, strict=True)
-    return predict(tree, np.array([binned(x, c.edges) if c.edges else x for c, x in pairs]))
+RUNNERS = [in_python, in_sqlite, in_duckdb]
+each_runner = pytest.mark.parametrize("run", RUNNERS, ids=["python", "sqlite", "duckdb"])
 
 
-def assert_agrees(run, tree, cells):
-    answers, expected = run(tree, as_columns(tree, cells)), outputs(tree, cells)
-    if classes := tree.schema.target.values:
-        assert answers == [classes[position] for position in most_probable(expected)]
-    else:
-        assert answers == pytest.approx(expected[:, 0], rel=1e-12)
-
-
-def stump(column, test):
-    """Says `a` for the first branch and `b` for the second, which also gets the gaps."""
-    nodes = [Node(3, 0, (0, 1), (test,), range(1, 3), 1), Node(1, 0, (1, 0)), Node(2, 0, (0, 1))]
-    return from_nodes(Schema((column,), Column("y", "nominal", ("a", "b"))), nodes)
-
-
-@each_runner
 @pytest.mark.parametrize("target", [CLASSES, NUMBER], ids=["classes", "number"])
-def test_generated_trees(run, target):
+def test_generated_trees_in_python(target):
     for seed in range(12):
         tree = random_tree(seed, target, size=5 * seed)
-        assert_agrees(run, tree, probing_cells(tree, seed))
+        assert_agrees(in_python, tree, probing_cells(tree, seed))
 
 
 @each_runner
@@ -97,14 +86,14 @@ def test_sqlite_reads_every_threshold_exactly():
     random = np.random.default_rng(0)
     tree = chain(20_000)
     tree.tests["threshold"] = np.sort(random.integers(10**9, size=20_000) / 10**6)
-    lines = [line for line in export(tree, "sql").splitlines() if "COALESCE" in line]
+    lines = [line for line in export(tree, "sql", "sqlite").splitlines() if "COALESCE" in line]
     literals = ", ".join(f"({line.split('<= ')[1].split(',')[0]})" for line in lines)
     read = sqlite3.connect(":memory:").execute(f"VALUES {literals}").fetchall()
     assert (np.ravel(read) == tree.tests["threshold"]).all()
 
 
 @each_runner
-def test_the_studys_words_for_a_gap_are_gaps(run):
+def test_the_studys_words_for_a_missing_value_are_missing(run):
     column = Column("x", "numeric", notation=Notation(("-999", "unknown")))
     assert run(stump(column, Question(0, Kind.AT_MOST)), {"x": [-999.0, -5.0]}) == ["b", "a"]
     column = Column("x", "nominal", ("p", "q"), notation=Notation(("unknown",)))
@@ -117,8 +106,8 @@ def test_the_studys_words_for_a_gap_are_gaps(run):
 @pytest.mark.parametrize("labels", ["True False ", "TRUE FALSE ", "yes no ", "1 2 -999 ", "a b ?"])
 def test_sql_reads_labels_whatever_type_a_loader_gave_them(tmp_path, labels, splits):
     file = tmp_path / "t.csv"
-    first, second, *gaps = labels.split(" ")
-    rows = [f"{first},p"] * 3 + [f"{second},q"] * 5 + [f"{gap},q" for gap in gaps]
+    first, second, *missing = labels.split(" ")
+    rows = [f"{first},p"] * 3 + [f"{second},q"] * 5 + [f"{word},q" for word in missing]
     file.write_text("\n".join(["x,y", *rows]))
     dataset = prepare(DatasetSpec(path=file, nominal="x", missing_values="-999")).dataset
     sql = f"SELECT {export(fit(dataset, Options(splits=splits)), 'sql')} FROM t"
