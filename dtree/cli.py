@@ -18,6 +18,8 @@ READING_OPTIONS = {
     "sheet": "the workbook's sheet, by name or number",
     "delimiter": "the character between cells",
     "header": "the line that names the columns, or false",
+    "data_line": "the line of the first row of data",
+    "row_names": "where a name is lacking: true if it is the first column's, else false",
     "decimal": "the decimal mark",
     "day_first": "true if 01/02/2024 is the first of February, else false",
 }
@@ -75,11 +77,14 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--keep", action="append", default=[], metavar="NAME", help="copy a column, such as an id"
     )
+    predict.add_argument(
+        "--positive", metavar="CLASS", help="for the scores, if the file has the target"
+    )
     reading = predict.add_argument_group("where the file leaves doubt")
     for name, meaning in READING_OPTIONS.items():
         reading.add_argument(f"--{name.replace('_', '-')}", help=meaning)
     reading.add_argument(
-        "--missing-values", action="append", default=[], metavar="WORD", help="a word for a gap"
+        "--missing-values", action="append", default=[], metavar="WORD", help="a missing value"
     )
     predict.set_defaults(command=_predict)
 
@@ -145,6 +150,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         explain=arguments.explain,
         keep=arguments.keep,
         reading=reading,
+        positive=arguments.positive,
     )
     for note in notes:
         print(f"dtree: {note}", file=sys.stderr)

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from dtree.data.labels import spelled
+from dtree.data.labels import positive_position, spelled
 from dtree.data.reading import read_cells
-from dtree.data.schema import Floats
+from dtree.data.schema import Dataset, Floats
 from dtree.data.spec import Reading
 from dtree.data.table import Array
 from dtree.export.paths import path_finder
@@ -33,14 +33,19 @@ def predict_file(
     explain: bool = False,
     keep: Sequence[str] = (),
     reading: Reading | None = None,
+    positive: str | None = None,
 ) -> list[str]:
     """Write a line of CSV for each row of the file, and return notes for the user.
 
-    Each line starts with the row's own cells in the columns of `keep`.
+    Each line starts with the row's own cells in the columns of `keep`. If the file has the target,
+    the last notes are the scores.
     """
     whole = load_tree(tree_path)
     tree = _without_unused_features(whole)
-    cells, _, kept, notes = read_cells(data_path, whole.schema, reading, keep, tree.schema.features)
+    named = positive_position(positive, tree.schema.target)
+    cells, targets, kept, notes = read_cells(
+        data_path, whole.schema, reading, keep, tree.schema.features
+    )
     names = ["predicted", *(f"probability_{value}" for value in tree.schema.target.values)]
     out.write(csv_text([[*keep, *names, *["path"] * explain]]).encode())
     find_paths = path_finder(tree)
@@ -49,7 +54,34 @@ def predict_file(
         paths = find_paths(batch, final_nodes(tree, batch)) if explain else []
         own = [_as_written(column[start : start + BATCH]) for column in kept]
         _write_rows(tree, own, predict(tree, batch), paths, out)
+    if targets is not None and not np.isnan(targets).all():
+        dataset = Dataset(tree.schema, cells, targets, np.ones(len(targets)))
+        notes += _scores(tree, dataset.take(~np.isnan(targets)), named)
     return notes
+
+
+def _scores(tree: Tree, dataset: Dataset, positive: int | None) -> list[str]:
+    from dtree.evaluate.run import score_test
+    from dtree.evaluate.settings import METRICS
+
+    outputs, target = predict(tree, dataset.cells), tree.schema.target
+    title = f"scores for {target.name}, on {len(dataset):,} rows"
+    if target.values and (unseen := np.count_nonzero(dataset.targets == len(target.values))):
+        title += f"; {unseen:,} of a class that the tree never saw count as mistakes"
+        target = replace(target, values=(*target.values, "unseen"))
+        dataset = replace(dataset, schema=replace(dataset.schema, target=target))
+        outputs, positive = np.pad(outputs, ((0, 0), (0, 1))), None
+    elif len(target.values) == 2:
+        # The rarer class in training, so that it does not change from file to file.
+        positive = 1 - int(tree.predictions[0].argmax()) if positive is None else positive
+        title += f"; the positive class is {target.values[positive]}"
+    scores = score_test(dataset, outputs, positive=positive)
+    lines = [title]
+    for name, value in scores.metrics.items():
+        interval = scores.intervals.get(name)
+        within = f" (95% interval {interval.low:.4g} to {interval.high:.4g})" if interval else ""
+        lines.append(f"  {METRICS[name].title}: {value:.4g}{within}")
+    return lines
 
 
 def _without_unused_features(tree: Tree) -> Tree:

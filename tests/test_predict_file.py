@@ -78,3 +78,29 @@ def test_kept_columns_are_copied_as_written(monkeypatch):
     assert table.id.tolist() == ["007", "a,b", "'=A1"]
     with pytest.raises(DtreeError, match="--keep: there is no column 'name'"):
         score(CODES, "ID,code\n1,1\n", keep=["name"])
+
+
+def test_a_file_with_the_target_is_scored():
+    training = "x,y\n" + "1,lived\n" * 4 + "9,died\n" * 2
+    new = "x,y\n1,lived\n1,died\n9,died\n9,died\n9,\n"
+
+    def scores(new, **keywords):
+        text, notes = score(training, new, **keywords)
+        assert len(text.splitlines()) == len(new.splitlines())
+        return notes[0], {n.split(":")[0].strip(): n.split(": ")[1].split()[0] for n in notes[1:]}
+
+    title, found = scores(new)
+    assert title == "scores for y, on 4 rows; the positive class is died"
+    assert (found["accuracy"], found["sensitivity"]) == ("0.75", "0.6667")
+    assert scores(new, positive="lived")[1]["sensitivity"] == "1"
+    title, found = scores(new + "1,moved\n")
+    assert ("1 of a class that the tree never saw" in title, found["accuracy"]) == (True, "0.6")
+
+
+def test_a_target_that_cannot_be_read_does_not_stop_the_predictions():
+    training = "x,y\n" + "1,1.5\n9,3.5\n" * 3
+    assert "  RMSE: 1" in [
+        note.split(" (")[0] for note in score(training, "x,y\n1,2.5\n", "cart")[1]
+    ]
+    text, notes = score(training, "x,y\n1,pending\n", "cart")
+    assert (text, "no scores" in notes[0]) == ("predicted\n1.5\n", True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dtree.data.schema import Floats, Value
+from dtree.data.schema import Column, Floats, Value
 from dtree.errors import DtreeError
 
 ZERO_LED = "^0[0-9]+$"
@@ -89,6 +89,15 @@ def position_of(value: Value, classes: Sequence[Value], key: str) -> int:
         known = ", ".join(map(repr, classes[:20]))
         raise DtreeError(f"{key}: there is no class {value!r}; the classes are {known}")
     return position
+
+
+def positive_position(name: str | None, target: Column) -> int | None:
+    if name is None:
+        return None
+    if len(target.values) != 2:
+        found = f"{len(target.values)}" if target.values else "numbers"
+        raise DtreeError(f"positive needs two classes, and {target.name!r} holds {found}")
+    return position_of(name, target.values, "positive")
 
 
 def recode(codes: Any, positions: Sequence[float]) -> Floats:

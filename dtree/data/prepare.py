@@ -10,7 +10,13 @@ from dtree.data import labels
 from dtree.data.costs import cost_matrix
 from dtree.data.infer.columns import Columns, Typed, stacked
 from dtree.data.infer.numerals import MISSING_MARKS
-from dtree.data.infer.roles import assign_roles, leak_note, subject_note, why_identifier
+from dtree.data.infer.roles import (
+    assign_roles,
+    is_named_as_key,
+    leak_note,
+    subject_note,
+    why_identifier,
+)
 from dtree.data.infer.target import read_target
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared
 from dtree.data.readers import sources
@@ -61,7 +67,15 @@ def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
             return outcome._replace(cells=outcome.cells[labelled])
         if role:
             return columns.weights(place) if role == "weight" else columns.groups(place)
-        return columns.cut(place, bins[place]) if place in bins else columns.infer(place)
+        if place in bins:
+            return columns.cut(place, bins[place])
+        try:
+            return columns.infer(place)
+        except DtreeError:
+            # Among keys, 207a is no stray word.
+            if place not in columns.kinds and is_named_as_key(table, place):
+                return columns.labels(place)
+            raise
 
     typed = on_all_cores(read, range(len(table.names)), len(table))
     distinct, n_missing = zip(*on_all_cores(_count, typed, len(table)), strict=True)
@@ -72,10 +86,13 @@ def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
         if not spec.features and place not in columns.kinds and place not in bins
         if (reason := why_identifier(table, place, *typed[place][:2], distinct[place]))
     }
-    if not free:
-        raise DtreeError("no column is left to be a feature")
     # With nothing else to learn from, the user can only have meant these as features.
-    for place, reason in reasons.items() if len(reasons) < len(free) else ():
+    if len(reasons) == len(free):
+        reasons = {place: why for place, why in reasons.items() if is_named_as_key(table, place)}
+    if len(reasons) == len(free):
+        whys = "".join(f"; {table.names[p]!r} is left out, as {why}" for p, why in reasons.items())
+        raise DtreeError(f"no column is left to be a feature{whys}")
+    for place, reason in reasons.items():
         roles[place], typed[place] = "identifier", typed[place]._replace(note=reason)
 
     features = [one for place, one in enumerate(typed) if place not in roles]
@@ -127,17 +144,9 @@ def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
         notes=notes,
     )
     groups = special["group"].astype(np.int64) if "group" in special else None
-    positive, costs = _positive(spec.positive, schema.target), _costs(spec, schema.target)
+    positive = labels.positive_position(spec.positive, schema.target)
+    costs = _costs(spec, schema.target)
     return Prepared(dataset, columns.table.rows, groups, decisions, positive, costs)
-
-
-def _positive(name: str | None, target: Column) -> int | None:
-    if name is None:
-        return None
-    if len(target.values) != 2:
-        found = f"the classes {some(target.values)}" if target.values else "numbers"
-        raise DtreeError(f"positive needs two classes, and {target.name!r} holds {found}")
-    return labels.position_of(name, target.values, "positive")
 
 
 def _costs(spec: DatasetSpec, target: Column) -> Floats | None:

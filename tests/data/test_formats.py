@@ -209,7 +209,7 @@ def test_parquet_text_counts_at_its_full_size(tmp_path, monkeypatch, options):
 @pytest.mark.parametrize("unit", ["bytes", "rows", "cells", "characters in a line"])
 def test_a_compressed_file_is_refused_before_its_end(tmp_path, monkeypatch, unit):
     text = (b"a" if "line" in unit else b"1,2\n") * 3_000_000
-    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(text, 1)[:-20])
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(text, 1)[:-20] + bytes(4))
     monkeypatch.setattr("dtree.data.readers.files.HELD_BYTES", 10)
     monkeypatch.setitem(LIMITS, unit, 1000)
     with pytest.raises(DtreeError, match=f"limit of 1,000 {unit}"):

@@ -236,6 +236,35 @@ def test_a_tree_from_a_file_without_a_header_predicts_another(predicted):
     assert predicted(training, "young,red\nold,red\n", target="column1") == ["no", "yes"]
 
 
+@pytest.mark.parametrize(
+    "month", ["2024-04", "04/2024", "Apr 2024", "2024 Apr", "Apr-24", "2024 Q2"]
+)
+def test_months_and_quarters_are_dates(file, month):
+    assert read_table(file(f"x,y\n{month},a\n")).x[0] == pd.Timestamp(2024, 4, 1)
+
+
+def test_a_key_is_never_the_last_feature_and_may_hold_a_letter(prepared):
+    with pytest.raises(DtreeError, match="no column is left to be a feature; 'id' is left out"):
+        prepared("id,y\n1,a\n2,a\n3,b\n")
+    assert features(prepared(with_noise("subject", [*range(30), "30a"]))) == ["noise"]
+
+
+def test_groups_above_names_that_need_none_are_passed_over(file):
+    assert list(read_table(file("Details,Details,\nage,size,y\n1,2,a\n3,4,b\n"))) == [
+        "age",
+        "size",
+        "y",
+    ]
+
+
+def test_quotes_as_r_s_write_table_escapes_them(file):
+    assert read_table(file('"x" "y"\n"1" "a \\"b\\"" 2\n', "a.txt")).x[0] == 'a "b"'
+
+
+def test_years_with_a_hole_are_names(file):
+    assert list(read_table(file(",1991,1992,1994\na,0,3,1\nb,2,0,0\n")))[1] == "1991"
+
+
 def test_zones():
     assert read_table(INPUTS / "zones.csv").seen.tolist() == [pd.Timestamp(2024, 1, 31, 2)] * 3
 

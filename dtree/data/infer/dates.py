@@ -11,17 +11,21 @@ from dtree.data.frames import seconds
 from dtree.data.schema import Floats
 from dtree.data.table import Array
 
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _TIME = r"([ T]+\d\d?:\d\d.*)?$"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 _ISO = r"^\d{4}-\d\d?-\d\d?"
-_NAMED = rf"^(\d\d?[- ]?{_MONTH}[- ,]*(\d\d)?\d\d|{_MONTH}\.?[- ](\d\d?,? )?\d{{4}})"
+_NAMED = rf"^(\d\d?[- ]?{MONTH}[- ,]*(\d\d)?\d\d|{MONTH}\.?[- ](\d\d?,? )?\d{{4}})"
 _NUMBERED_MONTH = "(0[1-9]|1[0-2])"
-_SHORT_YEAR = rf"^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[- ]?{_MONTH}[- ,]*)"
+_SHORT_YEAR = rf"^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[- ]?{MONTH}[- ,]*)"
 _REWRITES = (
     (r"^(\d{4})年(\d\d?)月$", r"\1-\2-1"),
     (rf"^(\d{{4}})[-/]{_NUMBERED_MONTH}$", r"\1-\2-1"),
     (rf"^{_NUMBERED_MONTH}/(\d{{4}})$", r"\2-\1-1"),
+    *((rf"^(\d{{4}})[- ]?Q{n + 1}$", rf"\1-{3 * n + 1}-1") for n in range(4)),
+    (rf"^(\d{{4}})[- ]({MONTH})$", r"1 \2 \1"),
+    # Excel saves a month as Jan-24.
+    (rf"^({MONTH}-\d\d)$", r"1-\1"),
     (r"^(\d{4})[/.年](\d\d?)[/.月](\d\d?)日?", r"\1-\2-\3"),
     # Years of two digits run from 1969 to 2068, as in POSIX.
     (rf"{_SHORT_YEAR}(69|[7-9]\d)( |$)", r"\119\2\3"),
@@ -32,7 +36,8 @@ _REWRITES = (
 )
 # A quick test that every date passes.
 DATE_LIKE = re.compile(
-    rf"\d+[-/.年]\d\d?([-/.]\d|月)|\d{{4}}[-/]{_NUMBERED_MONTH}$|{_NUMBERED_MONTH}/\d{{4}}$|{_NAMED}",
+    rf"\d+[-/.年]\d\d?([-/.]\d|月)|{_NAMED}|{MONTH}-\d\d$|{_NUMBERED_MONTH}/\d{{4}}$"
+    rf"|\d{{4}}([-/]{_NUMBERED_MONTH}|[- ]{MONTH}|[- ]?Q[1-4])$",
     re.ASCII,
 )
 

@@ -17,11 +17,14 @@ _FOOTNOTE = re.compile(
 
 
 def joined_names(upper: Row, lower: Row, below: Sequence[Row]) -> list[str] | None:
-    """Names such as `leaf length`, if the upper row groups the names in the lower."""
+    """The names, if the upper row groups those in the lower: joined, unless the lower will do."""
     if any(map(is_number, upper)) or is_data(lower, below):
         return None
     if all(lower) and not _count_witnesses(lower, below):
         return None
+    pairs = zip_longest(upper, lower, fillvalue="")
+    if not has_repeats(lower) and all(name not in ("", group) for group, name in pairs if group):
+        return list(lower)
     # A merged cell fills its group. Saved as text, it leaves all but the first cell empty.
     merged = any(left and left == right for left, right in pairwise(upper))
     groups = list(upper)

@@ -178,7 +178,8 @@ def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
         return not (numbers or repeats)
     # Years, and pandas' own 0, 1, 2, are names.
     steps = set(np.diff(numbers))
-    counting = len(steps) == 1 and min(steps) >= 1 and (strangers or steps == {1})
+    years = min(steps, default=0) == 1 and 1800 < numbers[0] < numbers[-1] < 2200
+    counting = years or (len(steps) == 1 and min(steps) >= 1 and (strangers or steps == {1}))
     if repeats + (0 if counting else len(numbers)) <= strangers / 2:
         return True
     return None if strangers else False

@@ -30,7 +30,7 @@ _KEY = re.compile(
     r"|(?<![信型符])[号號]$|编码$|編碼$"
 )
 _REMARKS = re.compile("remarks?|comments?|notes|备注|備註|说明|說明")
-_STEPS = re.compile(r"\b(age|year|month|week|day|hour|time)s?\b|年|月|天|龄")
+_STEPS = re.compile(r"\b(age|year|month|week|day|hour|time|score|dose)s?\b|年|月|天|龄")
 
 
 def _words(name: str) -> str:
@@ -91,29 +91,36 @@ def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
     )
 
 
+def is_named_as_key(table: Table, place: int) -> bool:
+    name = _words(table.names[place])
+    return (place == 0 and table.row_labels) or bool(
+        _KEY.search(name) or re.fullmatch(_SUBJECT, name)
+    )
+
+
 def why_identifier(table: Table, place: int, column: Column, cells: Floats, distinct: int) -> str:
     """Why a column names rows or subjects, or nothing if it may be a feature."""
-    name = _words(column.name)
-    is_row_label = (place == 0 and table.row_labels) or bool(_ROW_NUMBER.fullmatch(name))
+    name, nominal = _words(column.name), column.kind == "nominal"
     many = distinct > min(MOST_CATEGORIES, len(cells) / 2)
-    if column.kind == "date" or not (many or distinct >= FEWEST_ROWS_TO_IDENTIFY):
+    if column.kind == "date" or column.notation.unit or not (many or nominal):
         return ""
-    if column.kind == "nominal":
-        key = "numeric" if labels.are_numbers(column.values) else "nominal"
+    advice = f"{'numeric' if labels.are_numbers(column.values) else 'nominal'} would keep it"
+    if many and place == 0 and table.row_labels:
+        return f"it has no name, like the row labels of R and pandas; {advice}"
+    if nominal:
         n_filled = np.count_nonzero(~np.isnan(cells))
         if distinct >= max(FEWEST_ROWS_TO_IDENTIFY, SHARE_DISTINCT_IN_IDENTIFIER * n_filled):
-            return f"nearly every row has its own value; {key} would keep it"
-    elif not many or column.notation.unit or not _are_whole(cells):
+            return f"nearly every row has its own value; {advice}"
+    elif not _are_whole(cells):
         return ""
-    else:
-        key = "numeric"
-        if _counts_rows(place, name, cells, distinct, len(table)):
-            return "it counts the rows; numeric would keep it"
-    if is_row_label and distinct > len(cells) / (2 if table.names[place] != "column1" else 20):
-        return f"it labels the rows; {key} would keep it"
-    if many and (_KEY.search(name) or re.fullmatch(_SUBJECT, name)):
-        return f"it is named like a key; {key} would keep it"
-    return ""
+    elif _counts_rows(place, name, cells, distinct, len(table)):
+        return f"it counts the rows; {advice}"
+    is_row_number = _ROW_NUMBER.fullmatch(name) and distinct >= 0.8 * len(cells)
+    return (
+        f"it is named like a key; {advice}"
+        if is_row_number or (many and is_named_as_key(table, place))
+        else ""
+    )
 
 
 def _are_whole(cells: Floats) -> bool:
@@ -129,9 +136,13 @@ def _counts_rows(place: int, name: str, cells: Floats, distinct: int, rows_read:
         return bool(high - low < rows_read)
     # Measurements as crowded as these would often be equal. Only a count or a calendar never is.
     expected_ties = len(cells) ** 2 / (2 * (high - low + 1))
-    crowded = expected_ties >= max(20, 10 * (len(cells) - distinct))
+    crowded = expected_ties >= max(20 if low <= 1 else 50, 10 * (len(cells) - distinct))
     in_order = place == 0 or not (np.diff(cells) < 0).any()
-    return bool(crowded and in_order and low >= 0 and not _STEPS.search(name))
+    return bool(crowded and in_order and low >= 0 and not _is_calendar(name, cells))
+
+
+def _is_calendar(name: str, cells: Floats) -> bool:
+    return bool(_STEPS.search(name) or 1500 <= np.nanmin(cells) <= np.nanmax(cells) <= 2100)
 
 
 def subject_note(column: Column, distinct: int, n_rows: int) -> str:
@@ -157,7 +168,12 @@ def leak_note(column: Column, cells: Floats, distinct: int, target: Column, outp
         return ""
     if column.kind == "date" or column.notation.unit or not _are_whole(cells):
         return ""
-    known = np.flatnonzero(~np.isnan(cells[:SAMPLE]))
+    # A measurement may well decide a number, but then the file is seldom sorted by it.
+    unsorted = target.kind != "nominal" and (np.diff(cells) < 0).any()
+    if not nominal and (unsorted or _is_calendar(_words(column.name), cells)):
+        return ""
+    # Shuffled, since the file may be sorted by the target.
+    known = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(cells[:SAMPLE])))
     order = known[np.argsort(cells[known], kind="stable")]
     ordered = outputs[order]
     steps = np.diff(ordered)[np.diff(cells[order]) == 0] if nominal else np.diff(ordered)

@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtree.data.infer.dates import MONTH
 from dtree.data.infer.numerals import SIGNS, SUFFIX, floats, mask, parse_numbers
 from dtree.data.schema import CLOCK, Floats
 from dtree.data.table import Array, Mark
 
 SAMPLE = 200
 _CURRENCY = rf"[A-Z]{{0,2}}[{SIGNS}₹₩₽]|USD|EUR|GBP|CHF|CNY|RMB|JPY"
-# Codes such as 007A, 4th and 12号 are no amounts.
+# Codes such as 007A, 4th and 12号 are no amounts, and nor are 2024 Jan and 2024 Q2.
 _AMOUNT = re.compile(
     rf"[-+(−]?({_CURRENCY})? ?[-+−]?(?!0\d)[\d.,][\d.,' ’]*?(?:[eE][-+]?\d+)?"
-    rf" ?(?!th$|[号號]$)({_CURRENCY}|{SUFFIX})?[-)]?"
+    rf" ?(?!(?:th|[号號]|Q\d|{MONTH})$)({_CURRENCY}|{SUFFIX})?[-)]?"
 )
 _CLOCK = (
     r"^(?:(?P<days>-?\d+) days?,? )?(?P<minus>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d(?:\.\d+)?)"

@@ -35,6 +35,9 @@ def read_delimited(
     delimiter = reading.delimiter or _sniff(sample, DELIMITERS + " " * spaces)
     if delimiter == "," and _has_full_width_commas(data):
         data = bytes(data).replace("，".encode(), b",")
+    # R's write.table puts a backslash before a quote, where others double it.
+    if sample.startswith('"') and re.search(rb'\\"\w', data):
+        data, sample = bytes(data).replace(rb"\"", b'""'), sample.replace(r"\"", '""')
     quote, quoted = _quote(sample, delimiter), _quotes_all_text(sample)
     if footnotes := _footnotes(data, delimiter):
         data = data[: -len(footnotes)]

@@ -16,7 +16,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from dtree.data.infer.header import HEAD_ROWS
-from dtree.data.limits import check_limit
+from dtree.data.limits import LIMITS, check_limit
 from dtree.data.readers.arff import read_arff
 from dtree.data.readers.delimited import DELIMITERS, read_delimited
 from dtree.data.readers.labelled import read_spss, read_stata
@@ -41,6 +41,7 @@ class Format(NamedTuple):
 MAPPED_BYTES = 10_000_000
 # A compressed file that holds more is measured before it is read.
 HELD_BYTES = 100_000_000
+MOST_GZIP_RATIO = 1032
 _TEXT_KEYS = ("encoding", "delimiter", "header", "data_line", "row_names")
 # The first also reads any ending that is not listed.
 FORMATS = (
@@ -99,9 +100,14 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
     if module == "zipfile":
         with zipfile.ZipFile(path) as archive:
             name = _only_table(archive.namelist())
+            check_limit("bytes", archive.getinfo(name).file_size)
             with archive.open(name) as stream:
                 yield name, stream
     else:
+        if module == "gzip" and (size := path.stat().st_size) > LIMITS["bytes"] / MOST_GZIP_RATIO:
+            # It ends with the size of its content, less any multiple of 4 GiB.
+            stated = np.fromfile(path, "<u4", offset=max(0, size - 4))
+            check_limit("bytes", int(stated.sum()), ", unless the file is cut short")
         with importlib.import_module(module or "io").open(path, "rb") as stream:
             yield path.stem if module else path.name, stream
 

@@ -28,7 +28,8 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
         raise DtreeError("this is not a text file; if it is, set encoding")
     codec = codecs.lookup(name).name
     is_utf8 = codec in ("ascii", "utf-8", "utf-8-sig")
-    if is_utf8 and first is None:
+    # ASCII with control characters may be called Windows-1252.
+    if first is None and (is_utf8 or codec == "cp1252"):
         return data, ()
     try:
         text = str(data, codec)
