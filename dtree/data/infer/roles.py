@@ -135,8 +135,9 @@ def _counts_rows(place: int, name: str, cells: Floats, distinct: int, rows_read:
     if place == 0 and distinct == len(cells) and low >= 0 and high <= rows_read:
         return bool(high - low < rows_read)
     # Measurements as crowded as these would often be equal. Only a count or a calendar never is.
-    expected_ties = len(cells) ** 2 / (2 * (high - low + 1))
-    crowded = expected_ties >= max(20 if low <= 1 else 50, 10 * (len(cells) - distinct))
+    step = (high - low + 1) / len(cells)
+    expected_ties, starts_at_one = len(cells) / (2 * step), low <= 5 * step
+    crowded = expected_ties >= max(20 if starts_at_one else 50, 10 * (len(cells) - distinct))
     in_order = place == 0 or not (np.diff(cells) < 0).any()
     return bool(crowded and in_order and low >= 0 and not _is_calendar(name, cells))
 
