@@ -33,6 +33,7 @@ SIZES = {
 TREES = {"cart": Options(), "depth 3": Options(max_depth=3)}
 SAMPLES = 60
 MOST_OTHER_ROWS = 20_000
+OVER_CLASSES = ("balanced_accuracy", "macro_f1", "auc")
 
 
 def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metrics]]:
@@ -42,13 +43,16 @@ def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metric
         positive_class(table),
     )
     sample, others = order[:size], table.take(order[size:][:MOST_OTHER_ROWS])
-    results = {}
+    judge, results = Resampler(others, positive=positive), {}
     for name, options in TREES.items():
         outcome = evaluate(table.take(sample), options, Evaluation(), seed=seed, positive=positive)
         predictions = Resampler(table).fit_predict(options, sample, others.cells)
-        truth = Resampler(others, positive=positive).measure_rows(
-            predictions, np.arange(len(others))
-        )
+        truth = judge.measure_rows(predictions, np.arange(len(others)))
+        if table.schema.target.values and positive is None:
+            # A mean over classes is about the classes that the sample has.
+            known = np.flatnonzero(np.isin(others.targets, table.targets[sample]))
+            by_class = judge.measure_rows(predictions, known)
+            truth |= {metric: by_class[metric] for metric in OVER_CLASSES}
         results[name] = outcome.scores, truth
     return results
 

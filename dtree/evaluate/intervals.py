@@ -20,10 +20,13 @@ from dtree.evaluate.settings import METRICS, MetricName
 
 LEVEL = 0.95
 DEGREES_OF_FREEDOM = 12
-# More blocks need fewer divisions, and so less time. Small ones overstate the variance.
-LEAST_BLOCK_SIZE = 100
+# Small blocks overstate the variance, and large ones need more divisions. So blocks are as large
+# as they can be with this many rows over all divisions.
+MOST_ROWS = 9000
 LEAST_BLOCK_POSITIVES = 10
 LEAST_UNITS = 8
+# Each fitted tree has luck of its own, which blocks do not show. See benchmarks/coverage.py.
+CORRELATION_KEPT = 0.75
 
 Blocks = Sequence[Sequence[Metrics]]
 
@@ -51,12 +54,14 @@ def draw_blocks(
     units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
     if (n_units := units.max(initial=0) + 1) < LEAST_UNITS:
         return []
-    most = min(n_units // LEAST_BLOCK_SIZE, degrees + 1)
+    most = n_units // LEAST_UNITS
     if positive is not None:
         is_positive = dataset.targets[rows] == positive
         rarer = min(len(np.unique(units[side])) for side in (is_positive, ~is_positive))
         most = min(most, rarer // LEAST_BLOCK_POSITIVES)
-    n_blocks = 1 + max(n for n in range(1, max(most, 2)) if degrees % n == 0)
+    for n_blocks in (n for n in range(2, max(most, 2) + 1) if degrees % (n - 1) == 0):
+        if degrees // (n_blocks - 1) * len(rows) <= MOST_ROWS:
+            break
     random = np.random.default_rng([seed, n_units])
     divisions = [random.permutation(n_units) % n_blocks for _ in range(degrees // (n_blocks - 1))]
     return [[rows[each[units] == block] for block in range(n_blocks)] for each in divisions]
@@ -97,6 +102,7 @@ def difference(first: Scores, second: Scores, metric: MetricName) -> Interval | 
     spread = _spread([first.blocks, second.blocks], metric)
     scale = math.sqrt(spread.covariance.diagonal().prod())
     correlation = float(spread.covariance[0, 1] / scale) if scale and spread.degrees > 1 else 0.0
+    correlation = min(correlation, CORRELATION_KEPT * correlation)
 
     def joined(one: float, other: float) -> float:
         return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
@@ -128,22 +134,26 @@ def _spread(algorithms: Sequence[Blocks], metric: MetricName) -> Spread:
 
 
 def _cap(scores: Scores, metric: MetricName, size: float) -> float:
-    """An effective sample size, held to the number of rows that the metric rests on."""
-    confusion = np.array(scores.confusion)
+    """An effective sample size, held to what independent predictions would give."""
+    confusion, estimate = np.array(scores.confusion), scores.metrics[metric]
     confusion *= scores.rows / confusion.sum()
-    # With no mistake to be seen, nothing says how alike the rows of a group are.
-    uninformed = not 0 < size < math.inf or scores.metrics[metric] in (0, 1)
-    units_per_row = scores.groups / scores.rows if scores.groups and uninformed else 1.0
+    present = confusion.any(axis=1)
+    sizes, right = confusion.sum(axis=1)[present], confusion.diagonal()[present]
     if part := proportions(confusion, scores.positive).get(metric):
         count = float(sum(part))
-    elif not uninformed:
-        return size
     elif metric in ("brier", "cost"):
         count = scores.rows
     else:
-        sizes = confusion.sum(axis=1)[confusion.any(axis=1)]
         count = float(len(sizes) / (1 / sizes).mean())
-    return min(size or math.inf, count * units_per_row)
+    if not 0 < size < math.inf or estimate in (0, 1):
+        # With no spread to go by, the rows of a group may be all alike.
+        return min(size or math.inf, count * (scores.groups or scores.rows) / scores.rows)
+    if metric in ("balanced_accuracy", "macro_f1"):
+        # A class of a few rows weighs as much as any, though most blocks lack it.
+        recalls = (right + 0.5) / (sizes + 1)
+        variance = float((recalls * (1 - recalls) / sizes).mean() / len(sizes))
+        return min(size, estimate * (1 - estimate) / variance)
+    return min(size, count) if part else size
 
 
 def _wilson(share: float, size: float, t: float) -> tuple[float, float]:
