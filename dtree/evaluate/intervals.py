@@ -25,8 +25,11 @@ DEGREES_OF_FREEDOM = 12
 MOST_ROWS = 9000
 LEAST_BLOCK_POSITIVES = 10
 LEAST_UNITS = 8
+# Blocks make more mistakes than all rows do, and so vary more. Up to this factor the excess is
+# kept, since a tree that still improves with more rows depends more on the luck of its sample.
+MOST_UNSETTLED = 1.4
 # Each fitted tree has luck of its own, which blocks do not show. See benchmarks/coverage.py.
-CORRELATION_KEPT = 0.75
+CORRELATION_KEPT = 0.8
 
 Blocks = Sequence[Sequence[Metrics]]
 
@@ -78,7 +81,9 @@ def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, I
             least = -1.0 if name == "kappa" else 0.0
             span = float(costs.max()) if name == "cost" and costs is not None else 1 - least
             share, block_share = (estimate - least) / span, (mean - least) / span
-            size = block_share * (1 - block_share) * span**2 / variance if variance else math.inf
+            of_blocks, of_all = (each * (1 - each) for each in (block_share, share))
+            per_row = min(of_blocks, max(of_all, of_blocks / MOST_UNSETTLED))
+            size = per_row * span**2 / variance if variance else math.inf
             ends = [least + span * end for end in _wilson(share, _cap(scores, name, size), t)]
         elif spread.degrees:
             # An error's spread is in proportion to its size, and 1 - R² is an error.
