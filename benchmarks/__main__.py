@@ -13,7 +13,7 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from benchmarks import interfaces, ours, peers, reading
+from benchmarks import coverage, interfaces, ours, peers, reading
 from benchmarks.tables import Table, files_in, from_folder, mixed, synthetic
 from dtree.learn.compiled import compile_kernels
 
@@ -180,6 +180,7 @@ PARTS = {
     "unstable": on_unstable,
     "reading": lambda _: reading.main(),
     "interfaces": lambda _: interfaces.main(),
+    "coverage": coverage.main,
 }
 
 

@@ -15,7 +15,7 @@ from dtree.data.prepare import prepare
 from dtree.data.schema import Dataset
 from dtree.data.spec import DatasetSpec
 from dtree.evaluate.intervals import difference
-from dtree.evaluate.metrics import positive_class
+from dtree.evaluate.metrics import class_weights, positive_class
 from dtree.evaluate.resample import Resampler
 from dtree.evaluate.run import evaluate
 from dtree.evaluate.scores import Metrics, Scores
@@ -33,7 +33,16 @@ SIZES = {
 TREES = {"cart": Options(), "depth 3": Options(max_depth=3)}
 SAMPLES = 60
 MOST_OTHER_ROWS = 20_000
+LEAST_CLASS_ROWS = 10
 OVER_CLASSES = ("balanced_accuracy", "macro_f1", "auc")
+
+
+def load(path: Path) -> Dataset:
+    """The table, without classes so rare that its other rows could not give the truth."""
+    table = prepare(DatasetSpec(path=path)).dataset
+    if table.schema.task == "regression":
+        return table
+    return table.take(class_weights(table)[table.targets.astype(int)] >= LEAST_CLASS_ROWS)
 
 
 def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metrics]]:
@@ -103,9 +112,12 @@ def show(found: pd.DataFrame) -> None:
 
 
 def main(folder: Path, samples: int = SAMPLES) -> None:
+    if absent := [name for name in SIZES if not (folder / name).exists()]:
+        print(f"\nCoverage is not simulated: {folder} lacks {', '.join(absent)}.")
+        return
     lines = []
     for name, sizes in SIZES.items():
-        table = prepare(DatasetSpec(path=folder / name)).dataset
+        table = load(folder / name)
         lines += [
             (name.partition(".")[0], size, *record)
             for size in sizes

@@ -4,10 +4,12 @@ A curve ranks only rows that one model predicted. Pooling would rank one model's
 against another's, which under leave-one-out gives a constant feature an AUC of 0.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree.data.schema import Dataset, Floats
 from dtree.evaluate.scores import CalibrationBin, Metrics, Point
@@ -31,23 +33,39 @@ class Fold(NamedTuple):
 
     def roc(self, positive: int) -> tuple[Floats, Floats] | None:
         """False and true positive rates, or None without probabilities or without both sides."""
-        probabilities, is_positive = self.predictions[:, 1 + positive], self.targets == positive
-        sides = self.weights * ~is_positive, self.weights * is_positive
-        if not (sides[0].any() and sides[1].any()) or np.isnan(probabilities).any():
+        negatives, positives = self._ranked(np.array([positive]))
+        if not (negatives.any() and positives.any()):
             return None
-        ranks = np.unique(-probabilities.round(DIGITS), return_inverse=True)[1] + 1
-        false, true = (np.bincount(ranks, side).cumsum() for side in sides)
+        false, true = (np.append(0, side.cumsum()) for side in (negatives, positives))
         return false / false[-1], true / true[-1]
+
+    def auc(self, positive: int | None) -> float | None:
+        """The positive class's AUC, or the mean AUC of each class against the rest."""
+        classes = np.unique(self.targets).astype(np.intp) if positive is None else [positive]
+        negatives, positives = self._ranked(np.asarray(classes))
+        if not (pairs := negatives.sum(axis=1) * positives.sum(axis=1)).any():
+            return None
+        wins = (negatives * (positives.cumsum(axis=1) - positives / 2)).sum(axis=1)
+        return min(float((wins[pairs > 0] / pairs[pairs > 0]).mean()), 1.0)
+
+    def _ranked(self, classes: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """For each class, by falling probability, the weight of other rows and of its own."""
+        probabilities = self.predictions.T[1 + classes].round(DIGITS)
+        order = (-probabilities).argsort(axis=1)
+        ordered = np.take_along_axis(probabilities, order, axis=1)
+        ranks = np.zeros(order.shape, np.intp)
+        ranks[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]).cumsum(axis=1)
+        shape = len(classes), ranks.max() + 1, 2
+        is_own = self.targets[order] == classes[:, None]
+        places = (np.arange(len(classes))[:, None] * shape[1] + ranks) * 2 + is_own
+        weights = self.weights[order] * ~np.isnan(ordered)
+        sums = np.bincount(places.ravel(), weights.ravel(), math.prod(shape)).reshape(shape)
+        return sums[..., 0].astype(np.float64), sums[..., 1].astype(np.float64)
 
 
 def mean_auc(folds: Sequence[Fold], positive: int | None) -> Metrics:
-    """The mean over folds of the positive class's AUC, or of the mean AUC of all classes."""
-    areas = []
-    for fold in folds:
-        classes = range(fold.predictions.shape[1] - 1) if positive is None else [positive]
-        if own := [_areas(*curve)[-1] for curve in map(fold.roc, classes) if curve]:
-            areas.append(sum(own) / len(own))
-    return {"auc": min(float(sum(areas) / len(areas)), 1.0)} if areas else {}
+    areas = [area for fold in folds if (area := fold.auc(positive)) is not None]
+    return {"auc": sum(areas) / len(areas)} if areas else {}
 
 
 def mean_roc(folds: Sequence[Fold], positive: int) -> list[Point]:
@@ -57,9 +75,10 @@ def mean_roc(folds: Sequence[Fold], positive: int) -> list[Point]:
     """
     edges, heights = np.linspace(0, 1, ROC_STEPS + 1), []
     for false, true in filter(None, (fold.roc(positive) for fold in folds)):
+        areas = np.append(0, (np.diff(false) * (true[1:] + true[:-1])).cumsum() / 2)
         last = false.searchsorted(edges, "right") - 1
         beyond = (edges - false[last]) * (true[last] + np.interp(edges, false, true)) / 2
-        heights.append(np.diff(_areas(false, true)[last] + beyond) * ROC_STEPS)
+        heights.append(np.diff(areas[last] + beyond) * ROC_STEPS)
     if not heights:
         return []
     mean = np.mean(heights, axis=0).round(DIGITS).clip(0, 1).tolist()
@@ -82,8 +101,3 @@ def calibration(folds: Sequence[Fold], positive: int, repeats: int = 1) -> list[
         for predicted, observed, weight in zip(*sums, strict=True)
         if weight
     ]
-
-
-def _areas(false: Floats, true: Floats) -> Floats:
-    """The area under a curve up to each of its points."""
-    return np.append(0, ((false[1:] - false[:-1]) * (true[1:] + true[:-1])).cumsum() / 2)

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 # Under leave-one-out, AUC comes from stratified folds, repeated to make about AUC_ROWS predictions.
 AUC_FOLDS, MOST_AUC_REPEATS, AUC_ROWS = 10, 3, 1000
-BLOCK_FOLDS = 3
+# A large table loses little by training on less, and saves much time.
+MANY_ROWS, AUC_FOLDS_OF_MANY_ROWS = 5000, 5
+# Folds inside a block: for all metrics, or for AUC alone where leave-one-out gives the others.
+BLOCK_FOLDS, BLOCK_AUC_FOLDS = 3, 2
 # Intervals may take this many refits, or as many as the scores themselves took.
 MOST_INTERVAL_REFITS = 1000
 # A test set's blocks need no refits, so there can be many.
@@ -176,7 +179,8 @@ def _auc_folds(whole: Resampler, learner: Learner, left_out: Floats) -> tuple[li
     if len(counts) < 2 or counts[-2] < 2:
         return nothing
     # A fold of one group may well hold one class.
-    n_folds = min(AUC_FOLDS, counts[-2], max(whole.n_units // 2, 2))
+    most = AUC_FOLDS if len(dataset) < MANY_ROWS else AUC_FOLDS_OF_MANY_ROWS
+    n_folds = min(most, counts[-2], max(whole.n_units // 2, 2))
     n_repeats = min(max(AUC_ROWS // len(dataset), 1), MOST_AUC_REPEATS)
     try:
         return _k_fold(whole, learner, n_folds, n_repeats)
@@ -227,20 +231,19 @@ def _add_refitted_intervals(
     scores: Scores, whole: Resampler, learner: Learner, evaluation: Evaluation
 ) -> None:
     shared = evaluation.method == "leave_one_out" and whole.shares_work(learner)
-    needs_folds = not shared or "auc" in scores.metrics
+    n_folds = BLOCK_AUC_FOLDS * ("auc" in scores.metrics) if shared else BLOCK_FOLDS
 
     def score_block(inner: Resampler, rows: Rows) -> Metrics:
         block = replace(inner.take(rows), warnings=set())
-        if not needs_folds:
+        if not n_folds:
             return block.measure(block.leave_one_out(learner))
-        folds = block.assign_folds(BLOCK_FOLDS)
+        folds = block.assign_folds(n_folds)
         ranked = block.cross_predict(learner, folds)
         predictions = block.leave_one_out(learner) if shared else ranked
         return block.measure(predictions, block.by_fold(ranked, folds))
 
     blocks = draw_blocks(whole.dataset, whole.groups, whole.positive, whole.seed)
-    n_folds = needs_folds * BLOCK_FOLDS * sum(map(len, blocks))
-    scores.interval_refits = n_folds * _fits_per_fold(learner)
+    scores.interval_refits = sum(map(len, blocks)) * n_folds * _fits_per_fold(learner)
     for_scores = count_refits(learner, evaluation, len(whole.dataset), whole.groups)
     if scores.interval_refits > max(MOST_INTERVAL_REFITS, for_scores):
         scores.no_intervals = "too_many_refits"

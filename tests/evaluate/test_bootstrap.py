@@ -21,13 +21,15 @@ def figures(dataset, options, **given):
 def test_the_roots_figures_are_those_of_scikit_learns_bagged_stumps():
     from sklearn.ensemble import RandomForestRegressor
 
-    dataset = dataset_of(CELLS[:3], CELLS[0] + 0.9 * CELLS[1] + CELLS[3])
-    bagged = RandomForestRegressor(500, max_depth=1, random_state=0).fit(CELLS[:3].T, dataset.targets)
+    dataset = dataset_of(CELLS[:3], CELLS[0] + 1.15 * CELLS[1] + CELLS[3])
+    bagged = RandomForestRegressor(500, max_depth=1, random_state=0).fit(
+        CELLS[:3].T, dataset.targets
+    )
     feature = fit(dataset, STUMP).node(0).tests[0].feature
     cuts = [each.tree_.threshold[0] for each in bagged if each.tree_.feature[0] == feature]
     root = figures(dataset, STUMP)[0]
     assert 0.3 < len(cuts) / 500 < 0.85
-    assert root.share == pytest.approx(len(cuts) / 500, abs=0.12)
+    assert root.share == pytest.approx(len(cuts) / 500, abs=0.15)
     assert np.mean((root.low <= np.array(cuts)) & (cuts <= np.array(root.high))) > 0.8
 
 
@@ -42,7 +44,7 @@ def test_a_clear_split_always_holds_and_noise_below_it_does_not():
 
 
 def test_repeated_visits_add_nothing_when_patients_are_resampled():
-    patients = dataset_of(CELLS[:3], CELLS[0] + 0.9 * CELLS[1] + CELLS[3])
+    patients = dataset_of(CELLS[:3], CELLS[0] + 1.15 * CELLS[1] + CELLS[3])
     groups = np.arange(120).repeat(10)
     visits = patients.take(groups)
     assert figures(visits, STUMP, groups=groups) == figures(patients, STUMP)

@@ -41,7 +41,9 @@ def test_on_a_test_set_the_intervals_are_close_to_the_classical_ones():
 def test_repeating_each_row_in_a_group_narrows_nothing():
     errors, groups = np.random.default_rng(1).normal(size=100), np.arange(100).repeat(9)
     once, repeated = (
-        score_test(dataset_of([each], each), np.zeros((len(each), 1)), groups=keys).intervals["rmse"]
+        score_test(dataset_of([each], each), np.zeros((len(each), 1)), groups=keys).intervals[
+            "rmse"
+        ]
         for each, keys in ((errors, None), (errors[groups], groups))
     )
     assert repeated.standard_error == pytest.approx(once.standard_error, rel=0.3)
