@@ -31,7 +31,7 @@ SIZES = {
 }
 # The difference is the first's score less the second's.
 TREES = {"cart": Options(), "depth 3": Options(max_depth=3)}
-SAMPLES = 60
+SAMPLES = 80
 MOST_OTHER_ROWS = 20_000
 LEAST_CLASS_ROWS = 10
 OVER_CLASSES = ("balanced_accuracy", "macro_f1", "auc")

@@ -4,12 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dtree.assessment import assess, leave_one_out
     from dtree.data.reading import read_table
     from dtree.errors import DtreeError
-    from dtree.estimators import TreeClassifier, TreeRegressor, leave_one_out, load
+    from dtree.estimators import TreeClassifier, TreeRegressor, load
 
-__all__ = ["DtreeError", "TreeClassifier", "TreeRegressor", "leave_one_out", "load", "read_table"]
-_HOMES = {"DtreeError": "dtree.errors", "read_table": "dtree.data.reading"}
+__all__ = [
+    "DtreeError",
+    "TreeClassifier",
+    "TreeRegressor",
+    "assess",
+    "leave_one_out",
+    "load",
+    "read_table",
+]
+_HOMES = {
+    "DtreeError": "dtree.errors",
+    "read_table": "dtree.data.reading",
+    "assess": "dtree.assessment",
+    "leave_one_out": "dtree.assessment",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -19,11 +19,10 @@ from dtree.data.schema import Column, Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.export.exporters import export
 from dtree.export.nested import to_dict
-from dtree.learn import leave_one_out as shared
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.mistakes import at
-from dtree.tree.model import Tree, most_probable
+from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes, predict, predict_classes
 from dtree.tree.storage import load_tree, to_json
 
@@ -208,31 +207,6 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """
 
     _task = "regression"
-
-
-def leave_one_out(
-    model: TreeClassifier | TreeRegressor,
-    X: Any,
-    y: Any,
-    method: Literal["predict", "predict_proba"] = "predict",
-    sample_weight: Any = None,
-) -> Array:
-    """Each row's prediction by a tree trained on all the others, in the time of a few fits.
-
-    The model gives its options only, and is left as it is. Probabilities are in sorted class order.
-    """
-    if not isinstance(model, _TreeEstimator):
-        raise DtreeError(
-            f"expected a TreeClassifier or TreeRegressor, found {type(model).__name__}"
-        )
-    if method not in ("predict", "predict_proba") or not hasattr(model, method):
-        raise DtreeError(f"method: a {type(model).__name__} cannot {method}")
-    options, dataset = model._options(), model._dataset(X, y, sample_weight)
-    outputs = shared.leave_one_out(dataset, options, threads=model._threads())
-    target = dataset.schema.target
-    if method == "predict":
-        return _labels(target).take(most_probable(outputs)) if target.values else outputs[:, 0]
-    return _sorted_shares(outputs, _class_places(target, dataset))
 
 
 def load(path: str | Path) -> TreeClassifier | TreeRegressor:

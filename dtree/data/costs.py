@@ -31,4 +31,6 @@ def cost_matrix(
             raise DtreeError(f"costs: predicting {name!r} for {name!r} is right, so it costs 0")
         if len(classes) > 1 and not matrix[actual].any():
             raise DtreeError(f"costs: some mistake about {name!r} must cost more than 0")
+    if not (np.isfinite(matrix) & (matrix >= 0)).all():
+        raise DtreeError("costs: each must be a finite number, 0 or more")
     return matrix

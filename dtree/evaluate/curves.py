@@ -41,6 +41,8 @@ class Fold(NamedTuple):
 
     def auc(self, positive: int | None) -> float | None:
         """The positive class's AUC, or the mean AUC of each class against the rest."""
+        if self.predictions.shape[1] == 1:  # regression
+            return None
         classes = np.unique(self.targets).astype(np.intp) if positive is None else [positive]
         negatives, positives = self._ranked(np.asarray(classes))
         if not (pairs := negatives.sum(axis=1) * positives.sum(axis=1)).any():

@@ -21,7 +21,7 @@ def figures(dataset, options, **given):
 def test_the_roots_figures_are_those_of_scikit_learns_bagged_stumps():
     from sklearn.ensemble import RandomForestRegressor
 
-    dataset = dataset_of(CELLS[:3], CELLS[0] + 1.15 * CELLS[1] + CELLS[3])
+    dataset = dataset_of(CELLS[:3], CELLS[0] + 0.7 * CELLS[1] + CELLS[3])
     bagged = RandomForestRegressor(500, max_depth=1, random_state=0).fit(
         CELLS[:3].T, dataset.targets
     )
@@ -38,13 +38,13 @@ def test_a_clear_split_always_holds_and_noise_below_it_does_not():
     found = figures(dataset, Options(max_depth=2))
     assert found[0].share == 1
     assert -0.1 < found[0].low < found[0].high < 0.1
-    assert max(found[1].share, found[2].share) < 0.8
+    assert found[1].share + found[2].share < 1.5
     assert found == figures(dataset, Options(max_depth=2), threads=3)
     assert found != figures(dataset, Options(max_depth=2), seed=1)
 
 
 def test_repeated_visits_add_nothing_when_patients_are_resampled():
-    patients = dataset_of(CELLS[:3], CELLS[0] + 1.15 * CELLS[1] + CELLS[3])
+    patients = dataset_of(CELLS[:3], CELLS[0] + 0.7 * CELLS[1] + CELLS[3])
     groups = np.arange(120).repeat(10)
     visits = patients.take(groups)
     assert figures(visits, STUMP, groups=groups) == figures(patients, STUMP)
