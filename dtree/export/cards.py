@@ -23,7 +23,7 @@ GREY, TRACK = "#bbbbbb", "#e4e8ec"
 
 WHOLE_NODES, WHOLE_DEPTH = 63, 10
 PART_NODES, PART_DEPTH, PART_BRANCHES = 45, 6, 12
-TEXT_EMS = 13
+TEXT_EMS, BRANCH_LINES = 13, 6
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def make_cards(
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
         colour = colours.get(commonest, GREY)
-        branch = wrapped(branches[index], TEXT_EMS) if index else []
+        branch = wrapped(branches[index], TEXT_EMS, BRANCH_LINES) if index else []
         facts = [f"#{index}", *facts] if numbered else facts
         text = (branch, wrapped(title, TEXT_EMS), [" · ".join(facts), *lines])
         cards.append(Card(kind, index, int(tree.parents[index]), *text, bar, colour))

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from dtree.data.prepared import Prepared
-from dtree.evaluate.settings import METRICS, Evaluation
+from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.report.blocks import Block, Document, Heading, Link, Strong, Table
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.held_out import confusion, wrong_rows
 from dtree.report.inputs import Design, Entry, Files, Run, Score
+from dtree.report.score_tables import auc_method, caveats
 from dtree.report.wording import (
     links,
     method_text,
     metrics_of,
     note,
-    score_text,
+    score_cells,
     settings_text,
     without_result,
 )
@@ -51,7 +52,11 @@ def _blocks(
         yield about.rules()
         yield about.importances()
     yield Heading(f"On held-out rows, by {method_text(evaluation)}")
-    yield _scores(run.score, prepared, evaluation)
+    yield _scores(run.score, evaluation.metric_for(dataset.schema.task))
+    if (place := run.score.measured.positive) is not None:
+        yield note(f"The positive class is {dataset.schema.target.values[place]}.")
+    yield from caveats([run.score])
+    yield from auc_method([run.score])
     if dataset.schema.task == "classification":
         yield from confusion(dataset.schema.target, run.score.measured, evaluation.repeats)
     yield from wrong_rows(prepared, run.predicted, tree)
@@ -59,10 +64,15 @@ def _blocks(
     yield links([Link(file, file) for file in files])
 
 
-def _scores(score: Score, prepared: Prepared, evaluation: Evaluation) -> Table:
-    metrics = metrics_of(prepared.dataset.schema.task, evaluation)
-    values = [score_text(metric, score.value(metric)) for metric in metrics]
-    return Table([METRICS[metric].title for metric in metrics], [values], "r")
+def _scores(score: Score, first: MetricName) -> Table:
+    """Each metric, on the held-out rows and on the test file."""
+    metrics = metrics_of([score], first)
+    parts = {"held out": score} | ({"test file": score.on_test()} if score.measured.test else {})
+    rows = [
+        [name, *(score_cells(metric, [each], intervals=True)[0] for metric in metrics)]
+        for name, each in parts.items()
+    ]
+    return Table(["rows", *(METRICS[metric].title for metric in metrics)], rows)
 
 
 def _settings(entry: Entry, run: Run, prepared: Prepared) -> str:

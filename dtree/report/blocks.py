@@ -11,7 +11,7 @@ from dtree.export.cards import Card
 from dtree.export.typeset import width
 
 # The width of a table that fits A4 or Letter paper, and the most that a wrapped column needs.
-PAPER_EMS, WRAPPED_EMS = 56, 12
+PAPER_EMS, WRAPPED_EMS = 58, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,13 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
+class Aside:
+    """Text in brackets after a figure, such as its interval. HTML sets it underneath."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Count:
     """A cell of a confusion matrix, which holds this share of its row."""
 
@@ -52,13 +59,22 @@ class Count:
     correct: bool
 
 
-Text = str | Strong | Link | NodeLink | Note | Count | tuple["Text", ...]
+Text = str | Strong | Link | NodeLink | Note | Aside | Count | tuple["Text", ...]
 
 
 def plain(text: Text) -> str:
     if isinstance(text, tuple):
         return "".join(map(plain, text))
+    if isinstance(text, Aside):
+        return f" ({text.text})"
     return text if isinstance(text, str) else text.text
+
+
+def _ems(text: Text) -> float:
+    """The width of the longest line, where an aside has its own, in smaller type."""
+    if isinstance(text, tuple) and isinstance(text[-1], Aside):
+        return max(_ems(text[0]), 0.9 * width(plain(text[-1])))
+    return width(plain(text))
 
 
 @dataclass(frozen=True)
@@ -98,7 +114,7 @@ class Table:
         widths = []
         for at, (title, side) in enumerate(zip(self.header, self.sides, strict=True)):
             heading = max(map(width, title.replace("-", "- ").split()), default=0)
-            body = max((width(plain(row[at])) for row in self.rows), default=0)
+            body = max((_ems(row[at]) for row in self.rows), default=0)
             body = min(body, WRAPPED_EMS) if side == "l" else body
             widths.append(max(body, min(heading, WRAPPED_EMS)) + 1)
         return widths

@@ -3,28 +3,37 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dtree.data.prepared import Prepared
-from dtree.evaluate.settings import METRICS
+from dtree.data.schema import Column
+from dtree.evaluate.settings import MetricName
 from dtree.export.typeset import counted
-from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Table, Text
-from dtree.report.comparison import conclusion_on_one, tests_on_one
+from dtree.report.blocks import Block, Document, Fold, Heading, Link, Paragraph
+from dtree.report.comparison import tests_on_one
+from dtree.report.conclusions import conclusion_on_one, recommendation
+from dtree.report.curves import probability_plots, scatter_plots
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.grids import grid_plots
 from dtree.report.held_out import confusion
 from dtree.report.inputs import Design, Files, Run, Summary, summarise
 from dtree.report.preparation import preparation
-from dtree.report.recommendation import recommendation
+from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
 from dtree.report.wording import (
-    BASELINES,
+    baseline_name,
     dagger_notes,
     links,
-    marked,
     method_text,
     metrics_of,
     note,
-    score_cells,
-    score_text,
     without_result,
+)
+
+TWO_CLASS_METRICS: tuple[MetricName, ...] = (
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "auc",
+    "brier",
 )
 
 
@@ -39,7 +48,7 @@ def dataset_document(
     name: str, prepared: Prepared, runs: Sequence[Run], design: Design, drawings: Mapping[str, str]
 ) -> Document:
     dataset, evaluation = prepared.dataset, design.evaluation
-    summary = summarise(name, dataset, [run.score for run in runs])
+    summary = summarise(name, prepared, [run.score for run in runs])
     metric = evaluation.metric_for(summary.task)
     recommended = summary.recommended(metric)
     chosen = next((run for run in runs if run.score is recommended), None)
@@ -59,33 +68,42 @@ def dataset_document(
     blocks += [
         Heading(f"Scores by {method_text(evaluation)}"),
         Paragraph(conclusion, "body" if chosen else "lead"),
-        *_scores(summary, design),
+        ranking_table(summary, design),
+        *caveats(summary.scores),
+        *map(note, dagger_notes(design)),
+        *(block for score in summary.scores for block in without_result(score)),
+        Paragraph("An algorithm's name leads to its tree and its mistakes.", "links"),
+        *_other_scores(summary, dataset.schema.target, design),
         *tests_on_one(summary, design),
         *grid_plots(design.entries, [summary], metric, "grid", 3),
     ]
-    if chosen and summary.classes:
-        blocks.append(Heading(f"{chosen.score.algorithm} on held-out rows", 3))
-        repeats = design.evaluation_of(chosen.score.algorithm).repeats
-        blocks += confusion(dataset.schema.target, chosen.score.measured, repeats)
+    if summary.task == "regression":
+        shown = {
+            each.algorithm: each for each in [recommended, *summary.leaders(metric)[:1]] if each
+        }
+        if plots := list(scatter_plots([*shown.values()], summary.target)):
+            blocks += [Heading("Predicted against actual", 3), *plots]
+    elif recommended:
+        blocks.append(Heading(f"Confusion matrix of {recommended.algorithm}", 3))
+        repeats = design.evaluation_of(recommended.algorithm).repeats
+        blocks += confusion(dataset.schema.target, recommended.measured, repeats)
     blocks += preparation(prepared.decisions)
     return Document(name, blocks, [Link("The study", "../../report.md")])
 
 
-def _scores(summary: Summary, design: Design) -> Iterator[Block]:
-    metrics = metrics_of(summary.task, design.evaluation)
-    columns = [score_cells(metric, summary.scores) for metric in metrics]
-    rows: list[list[Text]] = []
-    for score, *cells in zip(summary.scores, *columns, strict=True):
-        size = ["" if count is None else f"{count:,}" for count in (score.leaves, score.depth)]
-        name = marked(score.algorithm, design)
-        if score.status == "ok":
-            rows.append([Link(name, f"{score.algorithm}/report.md"), *cells, *size])
-        else:
-            rows.append([name, cells[0], *[""] * (len(metrics) + 1)])
-    baseline = [score_text(metric, summary.baseline.get(metric)) for metric in metrics]
-    rows.append([f"({BASELINES[summary.task]})", *baseline, "", ""])
-    yield Table(["algorithm", *(METRICS[name].title for name in metrics), "leaves", "depth"], rows)
-    yield from map(note, dagger_notes(design))
-    yield Paragraph("An algorithm's name leads to its tree and its mistakes.", "links")
-    for score in summary.scores:
-        yield from without_result(score)
+def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[Block]:
+    scores, baseline = summary.scores, (baseline_name(summary), summary.baseline)
+    metrics = metrics_of(scores, design.evaluation.metric_for(summary.task))
+    place = next((s.measured.positive for s in scores if s.measured.positive is not None), None)
+    of_class = [] if place is None else [each for each in TWO_CLASS_METRICS if each in metrics]
+    if others := [each for each in metrics[1:] if each not in of_class]:
+        yield Fold("Other metrics", [metrics_table(scores, others, design, baseline)])
+    if n_rows := max(score.on_test().measured.rows for score in scores):
+        table = metrics_table([score.on_test() for score in scores], metrics, design)
+        yield Fold(f"Every metric on the test file's {counted(n_rows, 'row')}", [table])
+    if place is not None:
+        positive = str(target.values[place])
+        yield Heading(f"With {positive} as the positive class", 3)
+        yield metrics_table(scores, of_class, design, baseline)
+        yield from probability_plots(scores, positive)
+    yield from auc_method(scores)

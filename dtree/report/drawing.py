@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Self
 
 from dtree.data.schema import Dataset
-from dtree.export.cards import GREY, WHOLE_NODES, Card, legend, make_cards, readable_part
+from dtree.export.cards import GREY, Card, legend, make_cards, readable_part
 from dtree.export.dot import to_dot
 from dtree.export.typeset import counted, width
 from dtree.learn.explanation import Stability
@@ -22,8 +22,8 @@ from dtree.report.shortening import Shortener
 from dtree.tree.model import Tree
 
 LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
-# On paper, this keeps the smallest type at 6 points.
-LEAST_SCALE = 0.5
+# The smallest type on paper: for a whole tree, and for one that is cut short anyway.
+WHOLE_POINTS, PART_POINTS, PLAIN_MARGIN = 5, 6, 4
 # A tree that is wider than this from the top down runs from left to right, if that is narrower.
 PAGE_WIDTH = 1150
 EDGE = "#8c959f"
@@ -46,21 +46,28 @@ def draw(
 
 def draw_plain(tree: Tree, dataset: Dataset | None = None) -> str:
     """The picture for a paper, in black and grey: as much as can be read on one page."""
-    most = WHOLE_NODES
+    shown = readable_part(tree)
     while True:
-        shown = readable_part(tree, most)
         short = tree if dataset is None else Shortener(dataset).tree(tree, shown)
         cards = make_cards(short, shown, {}, numbered=False)
         cards = [replace(card, bar=(), colour=GREY) for card in cards]
-        for sideways in (False, True):
-            boxes = {card.node: _Box.around(card, plain=True) for card in cards}
-            tree_width = _arrange(tree, cards, boxes, sideways) + 4
-            for box in boxes.values():
-                box.x += 2
-            height = max(box.bottom for box in boxes.values()) + 2
-            if svg.points_per_pixel(tree_width, height) >= LEAST_SCALE or len(shown) == 1:
-                return svg.picture(tree_width, height, _shapes(cards, boxes, sideways, plain=True))
-        most = len(shown) - 1
+        points, picture = _paint_plain(tree, cards, sideways=False)
+        if points < svg.GOOD_POINTS:
+            points, picture = max((points, picture), _paint_plain(tree, cards, sideways=True))
+        if points >= (WHOLE_POINTS if len(shown) == len(tree) else PART_POINTS) or len(shown) == 1:
+            return picture
+        shown = readable_part(tree, len(shown) - 1)
+
+
+def _paint_plain(tree: Tree, cards: Sequence[Card], *, sideways: bool) -> tuple[float, str]:
+    """The size of the type on paper, and the picture."""
+    boxes = {card.node: _Box.around(card, plain=True) for card in cards}
+    total_width = _arrange(tree, cards, boxes, sideways) + 2 * PLAIN_MARGIN
+    for box in boxes.values():
+        box.x, box.y = box.x + PLAIN_MARGIN, box.y + PLAIN_MARGIN
+    height = max(box.bottom for box in boxes.values()) + PLAIN_MARGIN
+    picture = svg.picture(total_width, height, _shapes(cards, boxes, sideways, plain=True))
+    return svg.FONT_SIZE * svg.points_per_pixel(total_width, height), picture
 
 
 def drawing_block(

@@ -1,5 +1,6 @@
 """Pictures at their size on a journal's page, as SVG, PNG or PDF."""
 
+import re
 from functools import cache
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from dtree.report.config import FigureFormat
 DOTS_PER_INCH = 300
 # No font has a glyph for this private character.
 _UNDRAWABLE = "\U0010fffd"
+_BEFORE_CHINESE = re.compile("<text(?=[^<]*[\u3400-\u9fff])")
 
 
 def for_paper(picture: str, to: FigureFormat) -> bytes:
@@ -25,8 +27,8 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
             "fonts-noto-cjk for Chinese, or fonts-noto-core for other scripts (with apt)"
         )
     # The converter takes the first installed font, and for what that lacks, any other at all.
-    if any("\u3400" <= each <= "\u9fff" for each in words):
-        picture = picture.replace(svg.FONTS, f"{svg.CHINESE_FONTS}, {svg.FONTS}", 1)
+    chinese = f'<text font-family="{svg.CHINESE_FONTS}, sans-serif"'
+    picture = _BEFORE_CHINESE.sub(chinese, picture)
     # It counts 72 pixels to the inch.
     picture = svg.resized(picture, "px")
     if to == "pdf":

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from dtree.export.cards import Card
 from dtree.export.typeset import visible
 from dtree.report.blocks import (
+    Aside,
     Block,
     Bullets,
     Chart,
@@ -189,6 +190,8 @@ def _text(text: Text) -> str:
             return f"<b>{escape(words)}</b>"
         case Note(words):
             return f"<small>{escape(words)}</small>"
+        case Aside(words):
+            return f" <small class=aside>{escape(words)}</small>"
         case Count(words, share, correct):
             kind = "right" if correct else "wrong"
             return f'<span class="{kind}" style="--share:{share:.2f}">{escape(words)}</span>'

@@ -1,15 +1,16 @@
 """What a report is told about a study."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from dtree.data.schema import Dataset, Task, Value
+from dtree.data.prepared import Prepared
+from dtree.data.schema import Task, Value
 from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.metrics import baseline
-from dtree.evaluate.scores import Metrics, Scores
+from dtree.evaluate.scores import Interval, Metrics, Scores
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
@@ -64,9 +65,15 @@ class Score:
     def value(self, metric: MetricName) -> float | None:
         return self.measured.metrics.get(metric) if self.status == "ok" else None
 
+    def interval(self, metric: MetricName) -> Interval | None:
+        return self.measured.intervals.get(metric)
+
     def standard_error(self, metric: MetricName) -> float | None:
-        interval = self.measured.intervals.get(metric)
-        return interval.standard_error if interval else None
+        return interval.standard_error if (interval := self.interval(metric)) else None
+
+    def on_test(self) -> "Score":
+        """The same algorithm's score on the dataset's test file."""
+        return replace(self, measured=self.measured.test or Scores(metrics={}))
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,8 @@ class Run:
 class Summary:
     """One dataset's row of the study's report. `failure` says why it could not be prepared.
 
-    `baseline` scores the largest class, or the mean. `classes` is 0 in regression.
+    `baseline` scores the largest class, or with `costs` the cheapest, or the mean. `classes` is 0
+    in regression.
     """
 
     name: str
@@ -99,6 +107,7 @@ class Summary:
     baseline: Metrics = field(default_factory=dict)
     failure: str = ""
     target: str = ""
+    costs: bool = False
 
     @property
     def task(self) -> Task:
@@ -108,6 +117,18 @@ class Summary:
         """By algorithm, for those that have one."""
         values = ((score.algorithm, score.value(metric)) for score in self.scores)
         return {name: value for name, value in values if value is not None}
+
+    def leaders(self, metric: MetricName) -> list[Score]:
+        """Those that share the best score."""
+        values = self.values(metric)
+        best = [name for name, value in values.items() if is_best(metric, value, values.values())]
+        return [score for score in self.scores if score.algorithm in best]
+
+    def beats_baseline(self, score: Score, metric: MetricName) -> bool:
+        if (baseline := self.baseline.get(metric)) is None:
+            return True
+        value = score.value(metric)
+        return value is not None and not is_best(metric, baseline, [baseline, value])
 
     def best_tree(self, metric: MetricName) -> Score | None:
         """Of trees with equal scores, the smallest."""
@@ -129,7 +150,20 @@ class Summary:
         return min(near, key=lambda tree: tree[:2])[2] if near else None
 
 
-def summarise(name: str, dataset: Dataset, scores: Sequence[Score]) -> Summary:
-    features, classes = len(dataset.schema.features), len(dataset.schema.target.values)
-    target = dataset.schema.target.name
-    return Summary(name, scores, len(dataset), features, classes, baseline(dataset), target=target)
+def summarise(name: str, prepared: Prepared, scores: Sequence[Score]) -> Summary:
+    dataset, schema = prepared.dataset, prepared.dataset.schema
+    return Summary(
+        name,
+        scores,
+        len(dataset),
+        len(schema.features),
+        len(schema.target.values),
+        baseline(dataset, prepared.positive, prepared.costs),
+        target=schema.target.name,
+        costs=prepared.costs is not None,
+    )
+
+
+def is_best(metric: MetricName, value: float, values: Iterable[float]) -> bool:
+    best = (max if METRICS[metric].sign > 0 else min)(values)
+    return math.isclose(value, best, rel_tol=10.0**-DIGITS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dtree.export.typeset import visible
-from dtree.report.blocks import Strong, Table, Text
+from dtree.report.blocks import Strong, Table, Text, plain
 
 ROWS_PER_PAGE = 38
 _PREAMBLE = "% Needs the packages booktabs and graphicx; for Chinese, XeLaTeX and ctex.\n"
@@ -55,4 +55,4 @@ def _text(text: Text) -> str:
         case tuple():
             return "".join(map(_text, text))
         case _:
-            return _text(text.text)
+            return _text(plain(text))

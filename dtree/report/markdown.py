@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from dtree.export.typeset import visible
 from dtree.report.blocks import (
+    Aside,
     Block,
     Bullets,
     Chart,
@@ -82,6 +83,8 @@ def _text(text: Text) -> str:
             return f"**{_escape(words.strip())}**" if words.strip() else ""
         case Note(words) | Count(words) | NodeLink(words):
             return _escape(words)
+        case Aside(words):
+            return f" ({_escape(words)})"
         case Link(words, path, anchor):
             return f"[{_escape(words)}]({quote(path)}{anchor and '#'}{anchor})"
         case _:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from dtree.data.schema import Task
@@ -17,17 +18,19 @@ from dtree.report.blocks import (
     Link,
     Note,
     Paragraph,
+    Strong,
     Table,
     Text,
 )
-from dtree.report.comparison import conclusion_on_many, conclusion_on_one, tests_on_many
+from dtree.report.comparison import tests_on_many
+from dtree.report.conclusions import conclusion_on_many, conclusion_on_one
 from dtree.report.document import page_files
 from dtree.report.grids import grid_plots
 from dtree.report.inputs import Design, Files, Summary
 from dtree.report.latex import to_latex
 from dtree.report.scores_csv import scores_csv
 from dtree.report.wording import (
-    BASELINES,
+    baseline_name,
     capitalised,
     dagger_notes,
     links,
@@ -70,16 +73,15 @@ def study_document(summaries: Sequence[Summary], design: Design) -> Document:
             Heading(capitalised(task)),
             Paragraph(f"{_caption(metric, design)} The best on each dataset is in bold."),
             _scores(members, metric, design),
-            Paragraph("A dataset's name leads to its recommended tree.", "links"),
+            Paragraph("A dataset's name leads to its recommended tree and its intervals.", "links"),
             *_skips(members),
-            *(
-                Fold(capitalised(METRICS[other].title), [_scores(members, other, design)])
-                for other in metrics_of(task, evaluation)[1:]
-            ),
+            *_recommended(members, metric, design),
+            *_other_scores(members, metric, design),
             *tests_on_many(comparison, members),
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
         ]
-    blocks = [Paragraph(_opening(conclusions), "lead"), *_failures(summaries), *sections]
+    leads = [" ".join(sentences) for sentences in conclusions] or ["No dataset could be prepared."]
+    blocks = [*(Paragraph(lead, "lead") for lead in leads), *_failures(summaries), *sections]
     return Document("Decision-tree study", [*blocks, *_method(summaries, design)])
 
 
@@ -93,15 +95,6 @@ def _caption(metric: MetricName, design: Design) -> str:
     title, method = capitalised(METRICS[metric].title), method_text(design.evaluation)
     caption = f"{title} by {method}, with each tree's leaves in brackets."
     return " ".join([caption, *dagger_notes(design)])
-
-
-def _opening(conclusions: Sequence[Sequence[str]]) -> str:
-    """At most three sentences: a second task's two are joined into one."""
-    if len(conclusions) < 2:
-        return " ".join(conclusions[0]) if conclusions else "No dataset could be prepared."
-    first, (lead, *rest) = conclusions
-    joined = "".join(f"; {text[0].lower()}{text[1:-1]}" for text in rest)
-    return " ".join([*first, f"{lead[:-1]}{joined}."])
 
 
 def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> Table:
@@ -120,7 +113,42 @@ def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> T
         baseline = score_text(metric, summary.baseline.get(metric))
         rows.append([link, f"{summary.rows:,}", baseline, *cells])
     names = [marked(each.algorithm, design) for each in members[0].scores if each.algorithm in ran]
-    return Table(["dataset", "rows", BASELINES[members[0].task], *names], rows)
+    baseline, *others = set(map(baseline_name, members))
+    return Table(["dataset", "rows", "baseline" if others else baseline, *names], rows)
+
+
+def _other_scores(members: Sequence[Summary], first: MetricName, design: Design) -> Iterator[Block]:
+    for metric in metrics_of((score for each in members for score in each.scores), first)[1:]:
+        table = _scores([each for each in members if each.values(metric)], metric, design)
+        yield Fold(capitalised(METRICS[metric].title), [table])
+    tested = [
+        replace(each, scores=[score.on_test() for score in each.scores], rows=rows, baseline={})
+        for each in members
+        if (rows := max(score.on_test().measured.rows for score in each.scores))
+    ]
+    if tested:
+        title = capitalised(METRICS[first].title)
+        yield Fold(f"{title} on the test files", [_scores(tested, first, design)])
+
+
+def _recommended(members: Sequence[Summary], metric: MetricName, design: Design) -> Iterator[Block]:
+    rows: list[list[Text]] = [
+        [
+            Link(each.name, f"datasets/{each.name}/report.md"),
+            Link(
+                marked(tree.algorithm, design), f"datasets/{each.name}/{tree.algorithm}/report.md"
+            ),
+            f"{tree.leaves:,}",
+            *score_cells(metric, [tree], intervals=True),
+            "yes" if each.beats_baseline(tree, metric) else Strong("no"),
+        ]
+        for each in members
+        if (tree := each.recommended(metric))
+    ]
+    header = ["dataset", "tree", "leaves", METRICS[metric].title, "beats the baseline"]
+    meaning = "Each is the smallest tree within one standard error of the best, with its interval."
+    if rows:
+        yield Fold("The recommended trees", [Table(header, rows, "llr"), note(meaning)])
 
 
 def _skips(members: Sequence[Summary]) -> Iterator[Block]:
@@ -167,7 +195,7 @@ def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
         method = (
             "Each row is predicted by a model fitted to all the other rows. Leaving a row out "
             "makes its class rarer, so the baseline is taken on all rows instead. AUC, which "
-            "leave-one-out biases, and p-values for single datasets need k-fold cross-validation."
+            "leave-one-out biases, is a mean over stratified folds."
         )
     else:
         method = (

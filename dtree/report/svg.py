@@ -13,6 +13,7 @@ CHINESE_FONTS = "'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC'"
 FONTS = f"Helvetica, Arial, 'Liberation Sans', {CHINESE_FONTS}, sans-serif"
 # A journal's column and page, in points: 85 mm, and 174 by 230 mm.
 COLUMN, PAGE = 241, (493, 652)
+FONT_SIZE, GOOD_POINTS, MOST_POINTS = 12, 7, 9
 # The corners of a circle (none), a square, a triangle and a diamond.
 _SHAPES: tuple[tuple[Point, ...], ...] = (
     (),
@@ -26,15 +27,15 @@ def picture(width: float, height: float, elements: Iterable[str], scale: float =
     size = f'width="{scale * width:.0f}" height="{scale * height:.0f}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width:.0f} {height:.0f}" '
-        f'font-family="{FONTS}" font-size="12" fill="{INK}" text-anchor="middle">\n'
-        + "\n".join([rect(0, 0, width, height, "white"), *elements, "</svg>\n"])
+        f'font-family="{FONTS}" font-size="{FONT_SIZE}" fill="{INK}" text-anchor="middle">\n'
+        + "\n".join([rect(-2, -2, width + 4, height + 4, "white"), *elements, "</svg>\n"])
     )
 
 
 def points_per_pixel(width: float, height: float) -> float:
-    """The scale for paper: a column's width if the type is then 7 points or more, else a page."""
-    scale = COLUMN / width if 12 * COLUMN / width >= 7 else PAGE[0] / width
-    return min(scale, PAGE[1] / height, 9 / 12)
+    """The scale for paper: a column's width if the type is then large enough, else a page."""
+    scale = COLUMN / width if FONT_SIZE * COLUMN / width >= GOOD_POINTS else PAGE[0] / width
+    return min(scale, PAGE[1] / height, MOST_POINTS / FONT_SIZE)
 
 
 def resized(picture: str, unit: str) -> str:

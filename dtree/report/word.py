@@ -16,6 +16,7 @@ from docx.text.paragraph import Paragraph as WordParagraph
 from dtree.export.typeset import visible, width
 from dtree.report.blocks import (
     PAPER_EMS,
+    Aside,
     Block,
     Bullets,
     Chart,
@@ -86,6 +87,8 @@ def _blank_file() -> WordFile:
         style.element.rPr.rFonts.set(qn("w:eastAsia"), "SimSun")
         style.font.color.rgb = RGBColor(0, 0, 0)
         style.font.bold = name.startswith(("Title", "Heading")) or None
+        for border in style.element.xpath("w:pPr/w:pBdr"):
+            border.getparent().remove(border)
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
     file.styles.element.append(parse_xml(_THREE_LINES))
@@ -119,6 +122,9 @@ def _add_text(paragraph: WordParagraph, text: Text) -> None:
     if isinstance(text, tuple):
         for part in text:
             _add_text(paragraph, part)
+        return
+    if isinstance(text, Aside):
+        paragraph.add_run(f"\n({visible(text.text)})").font.size = Pt(TABLE_POINTS - 1)
         return
     bold = isinstance(text, Strong) or (isinstance(text, Count) and text.correct)
     paragraph.add_run(visible(plain(text))).bold = bold or None
@@ -156,8 +162,8 @@ def _column_ems(table: Table) -> list[float]:
     """What each column needs, and a share of the spare width for those that would wrap."""
     needs = table.column_ems()
     wishes = [
-        max(max(width(plain(text)) for text in column) + 1 - need, 0) + 1
-        for need, column in zip(needs, zip(table.header, *table.rows, strict=True), strict=True)
+        1 + (side == "l") * max(max(width(plain(text)) for text in column) + 1 - need, 0)
+        for need, side, *column in zip(needs, table.sides, table.header, *table.rows, strict=True)
     ]
     granted = min(max(PAPER_EMS - sum(needs), 0) / sum(wishes), 1)
     return [need + granted * wish for need, wish in zip(needs, wishes, strict=True)]

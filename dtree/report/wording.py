@@ -1,18 +1,15 @@
 """Numbers and phrases as every page writes them."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from dtree.data.schema import Task
-from dtree.evaluate.compare import DIGITS
+from dtree.evaluate.scores import Interval
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.phrases import number_label
-from dtree.report.blocks import Block, Link, Note, Paragraph, Strong, Text
-from dtree.report.inputs import Design, Score
+from dtree.report.blocks import Aside, Block, Link, Note, Paragraph, Strong, Text
+from dtree.report.inputs import Design, Score, Summary, is_best
 
 UNDEFINED = "–"
-PERCENTAGES = ("accuracy", "balanced_accuracy")
-BASELINES: dict[Task, str] = {"classification": "largest class", "regression": "mean only"}
+PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 
 def score_text(metric: MetricName, value: float | None) -> str:
@@ -32,37 +29,50 @@ def p_text(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
 
 
-def is_best(metric: MetricName, value: float, values: Iterable[float]) -> bool:
-    best = (min if METRICS[metric].in_target_units else max)(values)
-    return math.isclose(value, best, rel_tol=10.0**-DIGITS)
+def interval_text(metric: MetricName, interval: Interval) -> str:
+    ends = interval.low, interval.high
+    low, high = (
+        f"{end:z.1%}" if metric in PERCENTAGES else score_text(metric, end) for end in ends
+    )
+    return f"{low} to {high}"
 
 
-def score_cells(metric: MetricName, scores: Sequence[Score]) -> list[Text]:
+def score_cells(metric: MetricName, scores: Sequence[Score], intervals: bool = False) -> list[Text]:
     """Each score, in bold where it is the best of several, or else its status."""
     known = [value for score in scores if (value := score.value(metric)) is not None]
 
     def cell(score: Score) -> Text:
         if (value := score.value(metric)) is None:
             return UNDEFINED if score.status == "ok" else Note(score.status)
-        text = score_text(metric, value)
-        return Strong(text) if known[1:] and is_best(metric, value, known) else text
+        words = score_text(metric, value)
+        text = Strong(words) if known[1:] and is_best(metric, value, known) else words
+        if intervals and (interval := score.interval(metric)):
+            return text, Aside(interval_text(metric, interval))
+        return text
 
     return [cell(score) for score in scores]
 
 
-def metrics_of(task: Task, evaluation: Evaluation) -> list[MetricName]:
-    """The metrics to show, with the one that ranks first."""
-    names = [name for name, metric in METRICS.items() if metric.task == task]
-    names = [name for name in names if name != "auc" or evaluation.method == "k_fold"]
-    return sorted(names, key=lambda name: name != evaluation.metric_for(task))
+def metrics_of(scores: Iterable[Score], first: MetricName) -> list[MetricName]:
+    """The metric that ranks, and then the others that any of these scores has."""
+    measured = {name for score in scores for name in score.measured.metrics}
+    return [first, *(name for name in METRICS if name in measured and name != first)]
+
+
+def baseline_name(summary: Summary) -> str:
+    if summary.task == "regression":
+        return "mean only"
+    return "cheapest class" if summary.costs else "largest class"
+
+
+def repeated(repeats: int, folds: int) -> str:
+    return f"{repeats} × {folds}" if repeats > 1 else str(folds)
 
 
 def method_text(evaluation: Evaluation) -> str:
-    if evaluation.method == "leave_one_out":
-        return "leave-one-out"
-    repeats = f"{evaluation.repeats} × " if evaluation.repeats > 1 else ""
-    group = f" grouped by {evaluation.group}" if evaluation.group else ""
-    return f"{repeats}{evaluation.folds}-fold cross-validation{group}"
+    folds = repeated(evaluation.repeats, evaluation.folds)
+    method = f"{folds}-fold cross-validation" if evaluation.method == "k_fold" else "leave-one-out"
+    return f"{method} grouped by {evaluation.group}" if evaluation.group else method
 
 
 def marked(algorithm: str, design: Design) -> str:

@@ -20,7 +20,7 @@ def page(work: Work) -> Files:
         for algorithm, run in runs.items()
         if run.tree is not None
     }
-    summary = summarise(name, prepared.dataset, [run.score for run in runs.values()])
+    summary = summarise(name, prepared, [run.score for run in runs.values()])
     files = dataset_page(name, prepared, list(runs.values()), work.plan.design, drawings)
     for algorithm, run in runs.items():
         own = algorithm_page(name, prepared, run, work.plan.design, drawings.get(algorithm, ""))
