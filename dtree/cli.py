@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dtree.errors import DtreeError
-from dtree.export.exporters import DIALECTS, FORMATS
+from dtree.export.exporters import DIALECTS, FIGURES, FORMATS
 from dtree.study import collect_garbage_rarely
 
 STUDY_ENDINGS = (".yaml", ".yml", ".json")
@@ -88,9 +88,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.set_defaults(command=_predict)
 
-    export = commands.add_parser("export", help="print a saved tree as text, rules or code")
+    export = commands.add_parser("export", help="write a saved tree as text, code or a figure")
     export.add_argument("tree", type=Path, metavar="TREE.json")
-    export.add_argument("--to", choices=list(FORMATS), default="text", help="default: text")
+    export.add_argument(
+        "--to", choices=[*FORMATS, *FIGURES], help="default: the ending of --out, else text"
+    )
+    export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     export.add_argument(
         "--dialect", choices=list(DIALECTS), help="of SQL; default: what SQLite and DuckDB share"
     )
@@ -160,5 +163,17 @@ def _export(arguments: argparse.Namespace) -> None:
     from dtree.export.exporters import export
     from dtree.tree.storage import load_tree
 
-    text = export(load_tree(arguments.tree), arguments.to, arguments.dialect)
-    sys.stdout.buffer.write(text.encode())
+    tree, out = load_tree(arguments.tree), arguments.out
+    ending = out.suffix.lower().removeprefix(".") if out else ""
+    to = arguments.to or (ending if ending in (*FORMATS, *FIGURES) else "text")
+    if out and out.exists() and out.samefile(arguments.tree):
+        raise DtreeError(f"--out {out} would replace the tree itself")
+    if not out and to in ("png", "pdf") and sys.stdout.isatty():
+        raise DtreeError(f"a {to.upper()} figure needs a file: add --out tree.{to}")
+    if to in FIGURES:
+        from dtree.report.paper import tree_figure
+
+        written = tree_figure(tree, to, arguments.dialect)
+    else:
+        written = export(tree, to, arguments.dialect).encode()
+    (out.write_bytes if out else sys.stdout.buffer.write)(written)

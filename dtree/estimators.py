@@ -17,7 +17,7 @@ from sklearn.utils import column_or_1d
 from dtree.data.frames import as_table, as_weights, encode, infer_dataset, joined, plain
 from dtree.data.schema import Column, Dataset, Floats, Task
 from dtree.errors import DtreeError
-from dtree.export.exporters import export
+from dtree.export.exporters import FIGURES, export
 from dtree.export.nested import to_dict
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
@@ -101,9 +101,22 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """`{feature: {branch: subtree or prediction}}`."""
         return to_dict(self._tree)
 
-    def export(self, to: str = "text", dialect: str | None = None) -> str:
-        """The tree in a format of `dtree export`, such as text, rules or sql."""
-        return export(self._tree, to, dialect)
+    def export(
+        self, to: str = "text", dialect: str | None = None, *, out: str | Path | None = None
+    ) -> str | bytes:
+        """The tree in a format of `dtree export`, also written to `out` if that is given.
+
+        PNG and PDF are bytes, and the other formats are text.
+        """
+        if to in FIGURES:
+            from dtree.report.paper import tree_figure
+
+            written = tree_figure(self._tree, to, dialect)
+        else:
+            written = export(self._tree, to, dialect).encode()
+        if out is not None:
+            Path(out).write_bytes(written)
+        return written if to in ("png", "pdf") else written.decode()
 
     def save(self, path: str | Path) -> None:
         """Write a tree.json, for `dtree.load`, `dtree predict` and `dtree export`."""

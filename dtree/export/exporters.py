@@ -16,6 +16,8 @@ FORMATS = {
     "dot": "dtree.export.dot:to_dot",
     "mermaid": "dtree.export.mermaid:to_mermaid",
 }
+# The formats that dtree.report draws.
+FIGURES = ("svg", "png", "pdf")
 DIALECTS = {
     "sqlite": "dtree.export.sql_dialects:SQLite",
     "duckdb": "dtree.export.sql_dialects:DuckDB",
@@ -26,7 +28,8 @@ DIALECTS = {
 
 def export(tree: "Tree", to: str, dialect: str | None = None) -> str:
     if to not in FORMATS:
-        raise DtreeError(f"cannot export to {to!r}; the formats are {', '.join(FORMATS)}")
+        formats = ", ".join([*FORMATS, *FIGURES])
+        raise DtreeError(f"cannot export to {to!r}; the formats are {formats}")
     write = pkgutil.resolve_name(FORMATS[to])
     if dialect is None:
         return str(write(tree))

@@ -13,7 +13,7 @@ from dtree.report.svg import END, START, Point
 # A chart is as wide as a journal's column. These are the edges of the area between its axes.
 WIDTH, RIGHT, TOP, HEIGHT = 400, 385, 10, 240
 # With its marker, a dash tells a series from the others in greyscale.
-DASHES = ("", "7 4", "1 4", "9 4 1 4", "3 4", "14 4", "7 4 1 4 1 4", "1 8")
+DASHES = ("", "7 4", "1 4", "9 4 1 4", "3 4", "14 4", "7 4 1 4 1 4")
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,22 @@
-"""The files that a study writes only if its `report` key asks for them."""
+"""Figures and Word files, which are written only when they are asked for."""
 
 from pathlib import PurePosixPath
+from typing import cast
 
 from dtree.data.schema import Dataset
+from dtree.errors import DtreeError
 from dtree.report.blocks import Chart, Document
-from dtree.report.config import ReportSettings
+from dtree.report.config import FigureFormat, ReportSettings
 from dtree.report.drawing import draw_plain
 from dtree.report.figures import for_paper
 from dtree.tree.model import Tree
+
+
+def tree_figure(tree: Tree, to: str, dialect: str | None = None) -> bytes:
+    """For `dtree export`, which has no training rows."""
+    if dialect is not None:
+        raise DtreeError(f"a dialect goes with the format sql, not {to}")
+    return for_paper(draw_plain(tree), cast(FigureFormat, to))
 
 
 def tree_figures(tree: Tree, dataset: Dataset, settings: ReportSettings) -> dict[str, bytes]:

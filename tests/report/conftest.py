@@ -35,9 +35,10 @@ def study_of():
         path = DATA / f"{source}.csv" if isinstance(source, str) else source
         prepared = prepare(DatasetSpec(path=path, **keys))
         dataset, evaluation, runs, drawings = prepared.dataset, evaluation or Evaluation(), [], {}
+        extras = {key: getattr(prepared, key) for key in ("positive", "costs", "test", "groups")}
         for name, settings in algorithms.items():
             options = Options(**settings).for_task(dataset.schema.task)
-            tree, outcome = fit(dataset, options), evaluate(dataset, options, evaluation)
+            tree, outcome = fit(dataset, options), evaluate(dataset, options, evaluation, **extras)
             steadiness = leave_one_out_with_stability(dataset, options, tree)[1]
             score = Score(name, measured=outcome.scores, leaves=tree.n_leaves, depth=tree.depth)
             predicted = outcome.predictions["predicted"].tolist()

@@ -1,6 +1,10 @@
 import csv
 import math
 import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
 
 from dtree.evaluate.scores import Scores
 from dtree.evaluate.settings import Evaluation
@@ -105,7 +109,9 @@ def test_regression_and_algorithms_with_no_score(page_of, tmp_path):
         write(tmp_path / "d.csv", [["x", "y"], *rows]), CART, None, others, task="regression"
     )
     text = files["report.md"]
-    assert "| algorithm | RMSE | MAE | R² | leaves | depth |" in text
+    assert "| algorithm | RMSE | leaves | depth |" in text
+    assert "| algorithm | MAE | R² |" in text
+    assert files["predicted-1.svg"].count("<circle") == 30
     assert "id3 was skipped: needs classes" in text
     assert "> svm failed: broke" in text
     assert "|\n| 5 | 1000000001.5 | -0.5000 |" in fold(files, "largest errors")
@@ -117,19 +123,23 @@ def test_an_estimator_has_mistakes_but_no_tree(page_of, tmp_path):
     scores = Scores.model_validate(
         {
             "metrics": {"accuracy": 0.5},
+            "warnings": ["did not converge"],
+            "no_intervals": "too_many_refits",
             "confusion": [[1, 0], [1, 0]],
             "classes": [{"weight": 1, "precision": None, "recall": 0, "f1": 0}] * 2,
         }
     )
     files = page_of(path, {}, None, [Run(Score("forest", measured=scores), ["a", "a"])])
     assert "| 2 | b | a |\n" in fold(files, "1 misclassified row")
+    assert "> forest warned: did not converge" in files["report.md"]
+    assert "Intervals for forest would take too many refits." in files["report.md"]
     assert "tree.svg" not in markdown(files)
 
 
-def test_only_k_fold_has_auc_and_p_values(page_of):
+def test_only_k_fold_has_p_values(page_of):
     k_fold = page_of("watermelon", ID3 | CART, Evaluation(method="k_fold", folds=3, repeats=2))
     leave_one_out = page_of("watermelon", ID3 | CART)
-    for words in ("AUC", "Holm's p", "means over 2 repeats", "in the first repeat"):
+    for words in ("Holm's p", "means over 2 repeats", "in the first repeat"):
         assert words in markdown(k_fold)
         assert words not in markdown(leave_one_out)
 
@@ -153,10 +163,10 @@ def test_no_threshold_has_needless_digits(page_of, tmp_path):
 def test_the_datasets_page_has_one_tree_and_leads_to_the_others_and_back(page_of):
     files = page_of("loan", {"stump": {"max_depth": 1}} | ID3 | CART)
     text = files["report.md"]
-    assert re.findall(r"!\[.*\]\((.*)\)", text) == ["id3/tree.svg"]
+    assert re.findall(r"!\[.*\]\((.*)\)", text) == ["id3/tree.svg", "roc.svg", "calibration.svg"]
     assert text.index("recommended tree is id3") < text.index("tree.svg") < text.index("## Scores")
     assert "Node 0" not in text
-    assert len(text.splitlines()) < 80
+    assert len(text.splitlines()) < 100
     for name in ("stump", "id3", "cart"):
         assert f"[{name}]({name}/report.md)" in text
         assert "(../../../report.md) / [loan](../report.md)" in files[f"{name}/report.md"]
@@ -168,3 +178,21 @@ def test_a_long_path_is_whole(page_of, tmp_path):
     paths = re.findall(r"\| (x [^|]*) \|", fold(files, "misclassified"))
     assert max(path.count(";") for path in paths) >= 55
     assert not any("…" in path for path in paths)
+
+
+def test_two_classes_get_rates_curves_and_test_scores(page_of, tmp_path):
+    rows = [[at % 10, "died" if at % 10 + at % 7 > 10 else "lived"] for at in range(210)]
+    path = write(tmp_path / "d.csv", [["x", "y"], *rows])
+    test = write(tmp_path / "test.csv", [["x", "y"], *[[9, "died"], [0, "died"]] * 10])
+    files = page_of(path, CART, test=test)
+    text = files["report.md"]
+    assert "### With died as the positive class" in text
+    assert re.search(r"\| 50\.00% \([\d.]+% to [\d.]+%\) \|", fold(files, "test file"))
+    assert "| test accuracy |" in text
+
+    plot = ElementTree.fromstring(files["roc.svg"])
+    curve = plot.find("{*}polyline[@stroke-width='1.8']").get("points")
+    x, y = np.array([point.split(",") for point in curve.split()], float).T
+    area = np.trapezoid((y[0] - y) / (y[0] - y[-1]), (x - x[0]) / (x[-1] - x[0]))
+    row = text.split("positive class")[1].splitlines()[4].split(" | ")
+    assert area == pytest.approx(float(row[5].split()[0]), abs=0.002)

@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import dtree
+from dtree.cli import main
 from dtree.report.blocks import Bullets, Chart, Document, Fold, Heading, Paragraph, Table
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.config import ReportSettings
@@ -71,6 +73,19 @@ for_paper(picture(90, 20, [text(40, 15, "好瓜")]), "pdf")
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
     assert int(done.stdout) > 1000
     assert re.search("好瓜.*install fonts-noto-cjk", done.stderr.decode().splitlines()[-1])
+
+
+@pytest.mark.parametrize(("to", "start"), [("svg", b"<svg"), ("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_the_command_and_python_write_the_same_figure(to, start, tmp_path):
+    model, saved = dtree.TreeClassifier().fit([[1], [2], [3]], [*"aab"]), tmp_path / "tree.json"
+    model.save(saved)
+    model.export(to, out=tmp_path / "python")
+    assert not main(["export", str(saved), "--to", to, "--out", str(tmp_path / "named")])
+    assert not main(["export", str(saved), "--out", str(tmp_path / f"implied.{to}")])
+    figures = {(tmp_path / name).read_bytes() for name in ("python", "named", f"implied.{to}")}
+    assert [figure[:4] for figure in figures] == [start]
+    assert main(["export", str(saved), "--to", to, "--out", str(saved)])
+    assert dtree.load(saved).get_n_leaves() == 2
 
 
 def test_series_differ_without_their_colours():

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dtree.evaluate.scores import Scores
+from dtree.evaluate.scores import Interval, Scores
 from dtree.evaluate.settings import Evaluation
+from dtree.report.conclusions import recommendation
 from dtree.report.inputs import Design, Entry, Score, Summary
 from dtree.report.study import study_report
 
@@ -54,7 +55,7 @@ def test_the_score_table_has_accuracy_and_size_beside_the_baseline():
 
 def test_one_dataset_under_leave_one_out_gets_no_p_value():
     files = report(contest(1))
-    assert "good has the best accuracy (90.00%, against 50.00% " in opening(files)
+    assert "the best accuracy is 90.00%, by good, against a baseline of 50.00%." in opening(files)
     assert "cannot show" in opening(files)
     assert "Holm" not in files["report.md"]
 
@@ -109,8 +110,9 @@ def test_each_task_is_ranked_alone_and_less_error_is_better():
         summary(name, {"odd": "skipped", "good": 2.0, "even": 1.0}, "rmse") for name in "rs"
     ]
     files = report([*contest(12), *regression])
-    assert "Over 2 regression datasets, even has the best mean rank by RMSE" in opening(files)
-    assert opening(files).count(". ") == 2
+    second = files["report.md"].split("\n\n")[2]
+    assert "the best mean rank by RMSE is 1.00 among 2 algorithms, by even" in second
+    assert opening(files).count(". ") == 1
     assert "| 0.5000 | 2.000 (7) | **1.000** (7) |" in files["report.md"]
     assert "odd (why it skipped)" in files["report.md"]
 
@@ -179,3 +181,42 @@ def test_an_algorithm_with_its_own_evaluation_is_marked_and_not_paired():
         assert "† forest is scored by 2-fold cross-validation" in files[name]
     methods = [row["evaluation"][0] for row in csv.DictReader(io.StringIO(files["scores.csv"]))]
     assert methods == ["3", "3", "2"]
+
+
+def sized(metric, error, baseline, **trees):
+    """Each algorithm has a score and its leaves, and all have one standard error."""
+    scores = []
+    for name, (value, leaves) in trees.items():
+        intervals = {metric: Interval(value - 2 * error, value + 2 * error, error)} if error else {}
+        measured = Scores(metrics={metric: value}, intervals=intervals, blocks=[[{}, {}]])
+        scores.append(Score(name, measured=measured, leaves=leaves))
+    return Summary("d", scores, 100, 4, 0 if metric == "rmse" else 2, {metric: baseline})
+
+
+@pytest.mark.parametrize(
+    ("metric", "error", "chosen"),
+    [("accuracy", 0, "b"), ("accuracy", 0.021, "c"), ("accuracy", 0.2, "e"), ("rmse", 0.01, "e")],
+)
+def test_the_smallest_tree_within_one_standard_error_is_recommended(metric, error, chosen):
+    trees = {"a": (0.9, 50), "b": (0.9, 40), "d": (0.88, 9), "c": (0.89, 9), "e": (0.8, 2)}
+    one = sized(metric, error, 0.5 if metric == "accuracy" else 2, forest=(0.99, None), **trees)
+    rows = list(csv.DictReader(io.StringIO(report([one])["scores.csv"])))
+    assert [row["algorithm"] for row in rows if row["recommended"] == "true"] == [chosen]
+    assert rows[1][f"{metric}_high"] == (str(0.9 + 2 * error) if error else "")
+    assert f"The recommended tree is {chosen}," in recommendation(one, metric)[0]
+
+
+def test_it_is_said_plainly_when_a_tree_does_not_beat_the_baseline():
+    def words(baseline):
+        one = sized("accuracy", 0.05, baseline, big=(0.72, 30), small=(0.7, 1))
+        return " ".join(recommendation(one, "accuracy"))
+
+    assert "within one standard error (5.00%) of the best, big, which scores 72.00%" in words(0.5)
+    assert "beat" not in words(0.5)
+    assert "The recommended tree does not beat the baseline." in words(0.7)
+    assert words(0.72).startswith("No tree beats the baseline")
+
+
+def test_the_conclusion_follows_the_intervals_of_the_differences():
+    one = sized("accuracy", 0.02, 0.5, a=(0.9, 5), b=(0.88, 5), c=(0.7, 5))
+    assert "a is better than c, and could not be told apart from b" in opening(report([one]))
