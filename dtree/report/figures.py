@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from io import BytesIO
+from typing import cast
 from xml.etree import ElementTree
 
 from dtree.errors import DtreeError
@@ -32,8 +34,25 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
     # It counts 72 pixels to the inch.
     picture = svg.resized(picture, "px")
     if to == "pdf":
-        return vl_convert.svg_to_pdf(picture)
+        return _in_order(vl_convert.svg_to_pdf(picture))
     return vl_convert.svg_to_png(picture, ppi=DOTS_PER_INCH)
+
+
+def _in_order(pdf: bytes) -> bytes:
+    """The same PDF for the same picture: the converter writes its fonts in a random order."""
+    from pypdf import PdfReader, PdfWriter
+    from pypdf.generic import DictionaryObject
+
+    reader, writer = PdfReader(BytesIO(pdf)), PdfWriter()
+    for number in reader.xref[0]:
+        resources = reader.get_object(number)
+        if isinstance(resources, DictionaryObject) and "/Font" in resources:
+            fonts = cast(DictionaryObject, resources["/Font"])
+            fonts.update({name: fonts.pop(name) for name in sorted(fonts)})
+    writer.pdf_header = reader.pdf_header
+    writer.add_page(reader.pages[0])
+    writer.write(ordered := BytesIO())
+    return ordered.getvalue()
 
 
 def _has_glyph(character: str) -> bool:

@@ -61,6 +61,11 @@ def test_a_pdf_is_vectors_with_users_text_as_text(awkward):
     assert b"/FontFile" in pdf
 
 
+def test_a_pdf_has_the_same_bytes_every_time():
+    picture = draw_plain(fan("纹理", ("清晰", "other")))
+    assert len({for_paper(picture, "pdf") for _ in range(12)}) == 1
+
+
 def test_without_a_chinese_font_one_line_names_the_package(tmp_path):
     (tmp_path / "fonts.conf").write_text(f"<fontconfig><dir>{tmp_path}</dir></fontconfig>")
     script = """
