@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import _safe_indexing, indexable
 
 from dtree.data.costs import cost_matrix
-from dtree.data.frames import encode, infer_dataset, plain
+from dtree.data.frames import class_labels, encode, infer_dataset, plain
 from dtree.data.labels import position_of
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
@@ -19,7 +19,6 @@ from dtree.estimators import (
     TreeClassifier,
     TreeRegressor,
     _class_places,
-    _labels,
     _sorted_shares,
 )
 from dtree.evaluate.folds import Groups
@@ -54,9 +53,9 @@ def leave_one_out(
     resampler = Resampler(dataset, _group_codes(groups, len(dataset)), threads=model._threads())
     predictions, target = resampler.leave_one_out(options), dataset.schema.target
     if method == "predict_proba":
-        return _sorted_shares(predictions[:, 1:], _class_places(target, dataset))
+        return _sorted_shares(predictions[:, 1:], _class_places(class_labels(target, y), dataset))
     predicted = predictions[:, 0]
-    return _labels(target).take(predicted.astype(np.intp)) if target.values else predicted
+    return class_labels(target, y).take(predicted.astype(np.intp)) if target.values else predicted
 
 
 def assess(
@@ -90,7 +89,11 @@ def assess(
     if isinstance(model, TreeClassifier | TreeRegressor):
         dataset, threads = model._dataset(X, y, sample_weight), model._threads()
         learner: Any = model._options()
-        cells = None if test is None else encode(test[0], dataset.schema.features)
+        cells = (
+            None
+            if test is None
+            else encode(test[0], dataset.schema.features, positional=dataset.schema.positional)
+        )
     else:
         tables = indexable(X) + (indexable(test[0]) if test else [])
         dataset, threads = infer_dataset(_positions(X).T, np.ravel(y), task, sample_weight), 1

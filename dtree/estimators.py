@@ -9,13 +9,21 @@ from typing import Any, ClassVar, Self
 import joblib
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import column_or_1d
 
-from dtree.data.frames import as_table, as_weights, encode, infer_dataset, joined, plain
-from dtree.data.schema import Column, Dataset, Floats, Task
+from dtree.data.frames import (
+    as_table,
+    as_weights,
+    class_labels,
+    encode,
+    infer_dataset,
+    joined,
+    plain,
+)
+from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.export.exporters import FIGURES, export
 from dtree.export.nested import to_dict
@@ -62,15 +70,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         `validation` gives reduced-error pruning its rows: a boolean mask or positions among the
         rows of X, or a pair (X, y) of further rows.
         """
-        options = self._options()
+        options, X = self._options(), as_table(X)
         if isinstance(validation, tuple) and len(validation) == 2 and np.ndim(validation[0]) == 2:
-            n_rows = len(X := as_table(X))
+            n_rows = len(X)
             X, y = joined(X, as_table(validation[0])), joined(y, validation[1])
             validation = np.arange(n_rows, len(X))
             sample_weight = np.append(as_weights(sample_weight, n_rows), np.ones(len(validation)))
         dataset = self._dataset(X, y, sample_weight)
         mask = None if validation is None else _validation_mask(validation, len(dataset))
-        self._take(fit(dataset, options, validation=mask, threads=self._threads()), dataset)
+        self._take(fit(dataset, options, validation=mask, threads=self._threads()), dataset, y)
         if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
             self.feature_names_in_ = _names(self.tree_)
         return self
@@ -80,7 +88,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if self._task == "regression":
             return self._outputs(X)[:, 0]
         classes = predict_classes(self._tree, self._cells(X), self._threads())
-        return _labels(self._tree.schema.target).take(classes)
+        return self._labels.take(classes)
 
     def apply(self, X: Any) -> Array:
         """The number of the node where each row ends."""
@@ -176,13 +184,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         return infer_dataset(X, y, self._task, sample_weight)
 
-    def _take(self, tree: Tree, dataset: Dataset | None) -> None:
+    def _take(self, tree: Tree, dataset: Dataset | None, y: ArrayLike | None) -> None:
         self.__dict__.pop("feature_names_in_", None)
-        self.tree_ = tree
+        self.tree_, self._labels = tree, class_labels(tree.schema.target, y)
         self.n_features_in_ = len(tree.schema.features)
 
     def _cells(self, X: Any) -> Floats:
-        return encode(X, self._tree.schema.features, type(self).__name__, self._threads())
+        schema = self._tree.schema
+        return encode(X, schema.features, type(self).__name__, self._threads(), schema.positional)
 
     def _outputs(self, X: Any) -> Floats:
         return predict(self._tree, self._cells(X), self._threads())
@@ -205,10 +214,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
-    def _take(self, tree: Tree, dataset: Dataset | None) -> None:
-        super()._take(tree, dataset)
-        self._places = _class_places(tree.schema.target, dataset)
-        self.classes_ = _labels(tree.schema.target)[self._places]
+    def _take(self, tree: Tree, dataset: Dataset | None, y: ArrayLike | None) -> None:
+        super()._take(tree, dataset, y)
+        self._places = _class_places(self._labels, dataset)
+        self.classes_ = self._labels[self._places]
         self.n_classes_ = len(self.classes_)
 
 
@@ -226,7 +235,7 @@ def load(path: str | Path) -> TreeClassifier | TreeRegressor:
     """A fitted estimator from a tree.json. The file does not hold the options that grew it."""
     tree = load_tree(path)
     model = TreeClassifier() if tree.schema.task == "classification" else TreeRegressor()
-    model._take(tree, None)
+    model._take(tree, None, None)
     model.feature_names_in_ = _names(tree)
     return model
 
@@ -235,17 +244,12 @@ def _names(tree: Tree) -> Array:
     return np.array([feature.name for feature in tree.schema.features], object)
 
 
-def _labels(target: Column) -> Array:
-    one_type = len(set(map(type, target.values))) == 1 and not isinstance(target.values[0], str)
-    return np.array(target.values, None if one_type else object)
-
-
-def _class_places(target: Column, dataset: Dataset | None) -> list[int]:
+def _class_places(labels: Array, dataset: Dataset | None) -> list[int]:
     """The places in the schema of the classes that occur, sorted as scikit-learn sorts them."""
-    values, places = target.values, range(len(target.values))
-    counts = np.bincount(dataset.targets.astype(int), minlength=len(values)) if dataset else None
-    present = [place for place in places if counts is None or counts[place]]
-    return sorted(present, key=lambda place: (isinstance(values[place], str), values[place]))
+    keys = [label if isinstance(label, pd.Interval) else plain(label) for label in labels]
+    counts = np.bincount(dataset.targets.astype(int), minlength=len(keys)) if dataset else None
+    present = [place for place in range(len(keys)) if counts is None or counts[place]]
+    return sorted(present, key=lambda place: (isinstance(keys[place], str), keys[place]))
 
 
 def _sorted_shares(shares: Floats, places: list[int]) -> Floats:

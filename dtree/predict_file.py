@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dtree.data.labels import positive_position, spelled
-from dtree.data.reading import read_cells
+from dtree.data.new_rows import read_cells
 from dtree.data.schema import Dataset, Floats
 from dtree.data.spec import Reading
-from dtree.data.table import Array
 from dtree.export.paths import path_finder
 from dtree.export.safe_csv import as_text, csv_text
 from dtree.tree.model import Tree, most_probable
@@ -92,7 +91,7 @@ def _without_unused_features(tree: Tree) -> Tree:
     return replace(tree, schema=replace(tree.schema, features=features), tests=tests)
 
 
-def _as_written(column: Array) -> list[str | None]:
+def _as_written(column: pa.Array) -> list[str | None]:
     return [None if cell is None else as_text(spelled(cell)) for cell in column.to_pylist()]
 
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_friedman1, make_hastie_10_2
@@ -208,3 +209,28 @@ def test_validation_without_a_row_is_refused():
     model = dtree.TreeClassifier(prune="reduced_error")
     with pytest.raises(dtree.DtreeError, match="no row is marked"):
         model.fit([[0], [1]], [0, 1], validation=[False, False])
+
+
+@pytest.mark.parametrize("cut", [True, False])
+def test_classes_come_back_as_they_were_given(cut):
+    x = pd.Series([1, 1, 5, 5, 50, 50] * 3)
+    y = pd.cut(x, [0, 2, 10, 100]) if cut else pd.to_datetime(x, unit="D").astype("category")
+    model = TreeClassifier().fit(X := x.to_frame("x"), y)
+    assert (model.predict(X) == y).all()
+    assert (dtree.leave_one_out(model, X, y) == y).all()
+    assert list(model.classes_) == sorted(set(y))
+
+
+def test_only_a_fit_to_an_array_takes_a_frame_by_position(tmp_path):
+    X, other = pd.DataFrame({"x0": [1, 2], "x1": [0, 0]}), pd.DataFrame({"a": [2], "b": [0]})
+    TreeRegressor().fit(X.to_numpy(), [3, 4]).save(tmp_path / "array.json")
+    assert dtree.load(tmp_path / "array.json").predict(other).tolist() == [4]
+    (named := TreeRegressor().fit(X, [3, 4])).save(tmp_path / "frame.json")
+    for model in (named, dtree.load(tmp_path / "frame.json")):
+        with pytest.raises(DtreeError, match="needs a column 'x0'"):
+            model.predict(other)
+
+
+def test_an_arrow_table_gives_feature_names():
+    model = TreeRegressor().fit(pa.table({"a": [1, 2], "b": [0, 0]}), [3, 4])
+    assert model.feature_names_in_.tolist() == ["a", "b"]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from dtree.data.labels import are_numbers, binned, in_order, positions, recode
 from dtree.data.limits import check_limit
@@ -42,13 +43,21 @@ def infer_dataset(table: Any, targets: Any, task: Task, weights: Any = None) -> 
     target, outputs = _infer_target(targets, task)
     if len(outputs) != len(table):
         raise DtreeError(f"there are {len(table)} rows but {len(outputs)} targets")
-    return Dataset(Schema(tuple(features), target), cells, outputs, as_weights(weights, len(table)))
+    schema = Schema(tuple(features), target, positional=not isinstance(table, pd.DataFrame))
+    return Dataset(schema, cells, outputs, as_weights(weights, len(table)))
 
 
 def encode(
-    table: Any, features: Sequence[Column], asker: str = "the tree", threads: int = 0
+    table: Any,
+    features: Sequence[Column],
+    asker: str = "the tree",
+    threads: int = 0,
+    positional: bool = False,
 ) -> Floats:
-    """The cells of new rows, one row of them per feature. A frame is matched by name."""
+    """The cells of new rows, one row of them per feature.
+
+    A frame is matched by name. If the features are `positional`, it may lack their names.
+    """
     table = as_table(table)
     names, wanted = column_names(table), [feature.name for feature in features]
     if isinstance(table, pd.DataFrame) and names != wanted:
@@ -56,7 +65,7 @@ def encode(
         absent = [name for name in wanted if name not in places]
         if not absent:
             table = table.iloc[:, [places[name] for name in wanted]]
-        elif wanted != _unnamed(len(wanted)):
+        elif not positional:
             raise DtreeError(f"{asker} needs a column {absent[0]!r}, and there is none")
     if table.shape[1] != len(features):
         raise DtreeError(
@@ -272,6 +281,20 @@ def plain(value: Any) -> Value:
     return value if isinstance(value, bool | int | float) else str(value)
 
 
+def class_labels(target: Column, targets: ArrayLike | None) -> NDArray[np.generic]:
+    """The classes as `targets` holds them: the schema has only the text of an interval."""
+    values = target.values
+    if not any(isinstance(value, str) for value in values):
+        return np.array(values, None if len(set(map(type, values))) == 1 else object)
+    labels = np.array(values, object)
+    if targets is not None and not isinstance(getattr(targets, "dtype", None), pd.StringDtype):
+        given = pd.Series(targets if np.ndim(targets) == 1 else np.ravel(targets))
+        originals = {plain(label): label for label in given.drop_duplicates().tolist()}
+        for place, value in enumerate(values):
+            labels[place] = originals.get(value, value)
+    return labels
+
+
 def _infer_target(targets: Any, task: Task) -> tuple[Column, Floats]:
     label = getattr(targets, "name", None)
     name = "y" if label is None else str(label)
@@ -290,5 +313,5 @@ def _infer_target(targets: Any, task: Task) -> tuple[Column, Floats]:
     else:
         column, cells = Column(name, "numeric"), np.ascontiguousarray(_numbers(name, array))
     if (bad := ~np.isfinite(cells)).any():
-        raise DtreeError(f"y holds NaN, a gap or an infinity at position {bad.argmax()}")
+        raise DtreeError(f"y holds NaN, a missing value or an infinity at position {bad.argmax()}")
     return column, cells

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree.data.schema import Column, Floats, Value
 from dtree.errors import DtreeError
@@ -100,13 +100,13 @@ def positive_position(name: str | None, target: Column) -> int | None:
     return position_of(name, target.values, "positive")
 
 
-def recode(codes: Any, positions: Sequence[float]) -> Floats:
+def recode(codes: NDArray[np.integer], positions: Sequence[float]) -> Floats:
     """Cells from codes, where the code -1 is a missing value."""
     cells: Floats = np.array([*positions, np.nan]).take(codes)
     return cells
 
 
-def codes(cells: Floats) -> Any:
+def codes(cells: Floats) -> NDArray[np.int32]:
     """The reverse of `recode`."""
     return np.fmax(cells, -1).astype(np.int32)
 

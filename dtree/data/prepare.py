@@ -18,10 +18,10 @@ from dtree.data.infer.roles import (
     why_identifier,
 )
 from dtree.data.infer.target import read_target
+from dtree.data.new_rows import read_test
 from dtree.data.prepared import ColumnSummary, Decisions, Prepared
 from dtree.data.readers import sources
 from dtree.data.readers.files import naming
-from dtree.data.reading import read_test
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec

@@ -10,6 +10,7 @@ Task = Literal["classification", "regression"]
 Kind = Literal["nominal", "numeric", "date"]
 Value = str | bool | int | float
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 # The unit of times and durations, which are read as hours.
 CLOCK = "h:mm"
 
@@ -46,8 +47,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
+    """`positional` features came from an array, so their names are made up."""
+
     features: tuple[Column, ...]
     target: Column
+    positional: bool = False
 
     @property
     def task(self) -> Task:

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from dtree.data.labels import composed, spelled
 from dtree.errors import DtreeError
 
-Array = Any  # a pyarrow array
 Mark = Literal[".", ","]
 
 
@@ -31,14 +30,14 @@ class Table:
     """
 
     names: list[str]
-    columns: list[Array]
+    columns: list[pa.Array]
     rows: NDArray[np.int64]
     lines: NDArray[np.int64] | None = None
     declared: bool = False
     decimal: Mark | None = None
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
-    written: Callable[[int, Any], Array] | None = None
+    written: Callable[[int, NDArray[np.int64] | None], pa.Array] | None = None
     row_labels: bool = False
     target: int | None = None
     missing_marks: tuple[str, ...] = ()
@@ -51,7 +50,7 @@ class Table:
             raise DtreeError(f"columns {first} and {second} of the header are both named {name!r}")
 
     @classmethod
-    def of(cls, names: Iterable[str], columns: list[Array], **details: Any) -> Self:
+    def of(cls, names: Iterable[str], columns: list[pa.Array], **details: Any) -> Self:
         rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
         return cls([composed(name.strip()) for name in names], columns, rows, **details)
 
@@ -91,7 +90,7 @@ class Table:
             )
         return [self.find(name, asker) for name in names]
 
-    def as_written(self, place: int) -> Array:
+    def as_written(self, place: int) -> pa.Array:
         column = self.columns[place]
         return self.written(place, self.lines) if self.written and not is_text(column) else column
 
@@ -111,11 +110,11 @@ class Table:
         return DtreeError(f"{where}: {cell[:60]!r} {problem}")
 
 
-def is_declared(column: Array) -> bool:
+def is_declared(column: pa.Array) -> bool:
     return bool(pa.types.is_dictionary(column.type) and column.type.ordered)
 
 
-def is_text(column: Array) -> bool:
+def is_text(column: pa.Array) -> bool:
     """Text that repeats may be held as a dictionary."""
     repeats = pa.types.is_dictionary(column.type) and not column.type.ordered
     return bool(repeats or column.type == pa.string())

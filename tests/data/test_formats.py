@@ -16,8 +16,8 @@ from pandas.testing import assert_frame_equal
 
 from dtree import DtreeError, read_table
 from dtree.data.limits import LIMITS
+from dtree.data.new_rows import read_cells
 from dtree.data.prepare import prepare
-from dtree.data.reading import read_cells
 from dtree.data.schema import Column, Schema
 from dtree.data.spec import DatasetSpec
 

@@ -61,7 +61,7 @@ def test_a_list_keeps_its_numbers():
         (pd.DataFrame({"a": [1, np.inf]}), [0, 1], None, "'a' holds an infinity at position 1"),
         (pd.DataFrame({"a": [1, "?", 3]}), [0, 1, 1], None, r"'a' holds numbers, but '\?' at"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), [0], None, "more than one column"),
-        ([[1], [2]], ["a", None], None, "gap .* at position 1"),
+        ([[1], [2]], ["a", None], None, "missing value .* at position 1"),
         ([[1], [2]], [0], None, "2 rows but 1 targets"),
         ([[1], [2]], [0, 1], [1, -1], "weight at position 1"),
     ],

@@ -10,9 +10,9 @@ from numpy.testing import assert_array_equal
 from pydantic import ValidationError
 
 from dtree import DtreeError
+from dtree.data.new_rows import read_cells
 from dtree.data.prepare import prepare
 from dtree.data.prepared import Prepared
-from dtree.data.reading import read_cells
 from dtree.data.spec import DatasetSpec
 
 ROOT = Path(__file__).parents[2]
@@ -229,7 +229,7 @@ class TestANewFile:
         new = "code,x,day,age\n1.0,1.234,1970-01-02,1\n"
         assert_array_equal(read(new), [[1, 1.234, 86400, 0]])
 
-    def test_keeps_a_row_of_gaps(self, read):
+    def test_keeps_a_row_of_missing_values(self, read):
         assert np.isnan(read("code,x,day,age\n?,?,?,?\n")).tolist() == [[True] * 4]
 
     def test_must_have_the_columns_and_their_types(self, read):

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from dtree.data import labels
 from dtree.data.frames import seconds
@@ -26,11 +27,11 @@ from dtree.data.infer.numerals import (
     other_mark,
     without_missing_words,
 )
-from dtree.data.infer.units import is_comparable, is_ornament, parse_amounts, unit_of
+from dtree.data.infer.units import is_ornament, parse_amounts, unit_of
 from dtree.data.scan import on_all_cores
-from dtree.data.schema import CLOCK, Column, Floats, Kind, Notation, Value
+from dtree.data.schema import CLOCK, Column, Floats, Kind, Mask, Notation, Value
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Mark, Table, is_declared, is_text
+from dtree.data.table import Mark, Table, is_declared, is_text
 from dtree.errors import DtreeError
 
 # Whole numbers from here on cannot all be told apart as float64.
@@ -58,7 +59,7 @@ class Parsed(NamedTuple):
     numbers: Floats
     mark: Mark
     unit: str
-    words: Array
+    words: Mask
 
 
 def stacked(columns: list[Typed], n_rows: int) -> Floats:
@@ -131,32 +132,17 @@ class Columns:
             return self.labels(place)._replace(note=note)
         return typed
 
-    def read_as(self, place: int, column: Column) -> Typed:
-        """The column as it was read in training."""
-        if column.kind == "date":
-            return self.dates(place, column.notation.day_first)
-        if column.kind == "numeric" or column.edges:
-            found, cells, _ = self.numbers(place)
-            self._check_unit(place, found.notation.unit, column.notation.unit, cells)
-            return Typed(column, labels.binned(cells, column.edges) if column.edges else cells)
-        codes, cell_labels = self._factorize(place)
-        missing = self._missing_labels(place, cell_labels, labels.are_numbers(column.values))
-        missing.difference_update(column.values)
-        places = zip(cell_labels, labels.positions(cell_labels, column.values), strict=True)
-        cells = labels.recode(codes, [np.nan if v in missing else p for v, p in places])
-        return Typed(column, cells, _unseen_remark(column, cell_labels, cells))
-
     def labels(self, place: int) -> Typed:
-        codes, found = self._factorize(place)
+        codes, found = self.factorize(place)
         notation, marks = self._notation(place), []
         if is_declared(self.table.columns[place]):
             listed = notation.missing_values
             values: tuple[Value, ...] = tuple(dict.fromkeys(v for v in found if v not in listed))
         else:
             present = set(compress(found, np.bincount(codes + 1, minlength=1)[1:].tolist()))
-            proper = present - self._missing_labels(place, present, among_numbers=True)
+            proper = present - self.missing_labels(place, present, among_numbers=True)
             numbered = bool(proper) and labels.are_numbers(proper)
-            missing = present & self._missing_labels(place, present, numbered)
+            missing = present & self.missing_labels(place, present, numbered)
             values = labels.in_order(list(present - missing))
             own = set() if numbered else missing.difference(notation.missing_values)
             marks = sorted(own.intersection(MISSING_MARKS), key=str)
@@ -200,7 +186,7 @@ class Columns:
         by_day, by_month = parse_dates(found)
         if day_first is None and not np.array_equal(by_day, by_month, equal_nan=True):
             lead = np.isnan(by_month).sum() - np.isnan(by_day).sum()
-            dotted = matches(found, r"^\d+\.").all() or None
+            dotted = bool(matches(found, r"^\d+\.").all()) or None
             day_first = bool(lead > 0) if lead else dotted if habit is None else habit
             if day_first is None:
                 row = np.append(np.abs(by_day - by_month) > 0, False)[codes].argmax()
@@ -236,19 +222,7 @@ class Columns:
     def _notation(self, place: int) -> Notation:
         return Notation(self.missing_words.get(place, ()))
 
-    def _check_unit(self, place: int, unit: str | None, trained: str | None, cells: Floats) -> None:
-        # A workbook holds 5% as 0.05.
-        stored_shares = (unit, trained, self.table.delimiter) == (None, "%", None)
-        if (telling := np.abs(cells) > 0).any() and not (
-            stored_shares or is_comparable(unit, trained)
-        ):
-            how = f"with {trained}" if trained else "without a unit"
-            problem = f"may be on another scale: in training this column was written {how}"
-            raise self.table.fault(place, telling.argmax(), f"{problem}, so write it so here")
-
-    def _missing_labels(
-        self, place: int, found: Collection[str], among_numbers: bool
-    ) -> set[Value]:
+    def missing_labels(self, place: int, found: Collection[str], among_numbers: bool) -> set[Value]:
         listed = self.reading.missing_values
         # A list for this very column is the whole truth about it.
         exact = isinstance(listed, dict) and place in (self.table.find(n, "") for n in listed)
@@ -278,7 +252,7 @@ class Columns:
             )
         return self._marks[mark]
 
-    def _factorize(self, place: int) -> tuple[Array, list[str]]:
+    def factorize(self, place: int) -> tuple[NDArray[np.int32], list[str]]:
         self._check_readable(place)
         cells = self.table.as_written(place)
         if pa.types.is_floating(cells.type):
@@ -293,7 +267,7 @@ class Columns:
         if pa.types.is_nested(type_) or "binary" in str(type_):
             raise DtreeError(f"column {name!r} holds {type_}; list it under ignore")
 
-    def _cells(self, place: int, cells: Array = None) -> Array:
+    def _cells(self, place: int, cells: pa.Array | None = None) -> pa.Array:
         """The column or part of it, with `?`, errors and the study's missing values made null."""
         self._check_readable(place)
         cells = self.table.columns[place] if cells is None else cells
@@ -303,7 +277,7 @@ class Columns:
         is_missing = pc.is_in(text, pa.array([*ALWAYS_MISSING, *self.missing_words.get(place, ())]))
         return pc.if_else(is_missing, None, text) if is_missing.true_count else text
 
-    def _parse(self, cells: Array) -> Parsed:
+    def _parse(self, cells: pa.Array) -> Parsed:
         if (
             pa.types.is_floating(cells.type)
             or pa.types.is_integer(cells.type)
@@ -323,7 +297,7 @@ class Columns:
             return min(parsed, under(other_mark(self.decimal)), key=lambda each: each.words.sum())
         return parsed
 
-    def _tally(self, place: int) -> tuple[tuple[str, ...], Array]:
+    def _tally(self, place: int) -> tuple[tuple[str, ...], NDArray[np.intp]]:
         """The distinct cells of a sample that hold a value, in order, and how often each occurs."""
         cells = self.table.columns[place]
         if len(cells) > SAMPLE:
@@ -345,14 +319,14 @@ class Columns:
         return self._surveys[found]
 
 
-def _are_dates(words: tuple[str, ...], counts: Array) -> bool:
+def _are_dates(words: tuple[str, ...], counts: NDArray[np.intp]) -> bool:
     dated = np.array([bool(DATE_LIKE.match(word)) for word in words], bool)
     if not _mostly(counts[dated], counts[~dated]):
         return False
     return bool(np.isnan(np.fmax(*parse_dates(pa.array(words)))).mean() < 0.5)
 
 
-def _mostly(fitting: Array, others: Array) -> bool:
+def _mostly(fitting: NDArray[np.intp], others: NDArray[np.intp]) -> bool:
     """Whether the cells that do not fit a type are strays. 2, 3, 4 and "more" are all labels.
 
     Each item counts the cells of one distinct value.
@@ -362,7 +336,7 @@ def _mostly(fitting: Array, others: Array) -> bool:
     return bool(rare or len(fitting) > (2 * kinds + 1 if kinds <= 3 else 5 * kinds))
 
 
-def _codes_remark(cells: Array, numbers: Floats) -> str:
+def _codes_remark(cells: pa.Array, numbers: Floats) -> str:
     """Why whole numbers are labels, if reading them as numbers would lose something."""
     if pa.types.is_floating(cells.type):
         return ""
@@ -378,19 +352,7 @@ def _codes_remark(cells: Array, numbers: Floats) -> str:
     return ""
 
 
-def _unseen_remark(column: Column, found: Iterable[str], cells: Floats) -> str:
-    if not (n_unseen := int((cells == len(column.values)).sum())):
-        return ""
-    remark = (
-        f"column {column.name!r}: {n_unseen:,} of {len(cells):,} values were unseen in training"
-    )
-    codes = {str(int(value)): value for value in column.values if labels.is_zero_led(value)}
-    if bare := next((cell for cell in found if cell in codes and cell not in column.values), None):
-        remark += f"; {bare!r} may be {codes[bare]!r} without its leading zeros"
-    return remark
-
-
-def _dictionary(cells: Array) -> tuple[Array, Array]:
+def _dictionary(cells: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
     coded = pc.dictionary_encode(cells)
     codes = pc.fill_null(coded.indices, -1) if coded.null_count else coded.indices
     return codes.to_numpy(), coded.dictionary

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from dtree.data.frames import seconds
 from dtree.data.schema import Floats
-from dtree.data.table import Array
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _TIME = r"([ T]+\d\d?:\d\d.*)?$"
@@ -42,7 +41,7 @@ DATE_LIKE = re.compile(
 )
 
 
-def parse_dates(text: Array) -> tuple[Floats, Floats]:
+def parse_dates(text: pa.Array) -> tuple[Floats, Floats]:
     """Each cell's seconds since 1970, or NaN: with the day first, and with the month first."""
     with suppress(pa.ArrowInvalid):
         plain = seconds(text.cast(pa.timestamp("us")).to_pandas())
@@ -56,7 +55,7 @@ def parse_dates(text: Array) -> tuple[Floats, Floats]:
     return first, first if by_month.equals(by_day) else _parse_year_first(by_month)
 
 
-def _parse_year_first(text: Array) -> Floats:
+def _parse_year_first(text: pa.Array) -> Floats:
     dates = pc.if_else(pc.match_substring_regex(text, f"({_ISO}|{_NAMED}){_TIME}"), text, None)
     # Left to itself, pandas would read the thirteenth month as the thirteenth day.
     dates = pc.if_else(pc.match_substring_regex(text, r"^\d{4}-(1[3-9]|[2-9]\d)"), None, dates)

@@ -5,9 +5,10 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from dtree.data.schema import Floats
-from dtree.data.table import Array, Mark, Table, is_text
+from dtree.data.schema import Floats, Mask
+from dtree.data.table import Mark, Table, is_text
 
 # A question mark, and the errors of spreadsheets' formulas.
 ALWAYS_MISSING = ["?", "？", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
@@ -46,16 +47,16 @@ def other_mark(mark: Mark) -> Mark:
     return "," if mark == "." else "."
 
 
-def mask(booleans: Array) -> Array:
+def mask(booleans: pa.Array) -> Mask:
     known = pc.fill_null(booleans, False) if booleans.null_count else booleans
-    return known.to_numpy(zero_copy_only=False)
+    return np.asarray(known.to_numpy(zero_copy_only=False))
 
 
-def matches(text: Array, pattern: str) -> Array:
+def matches(text: pa.Array, pattern: str) -> Mask:
     return mask(pc.match_substring_regex(text, pattern))
 
 
-def floats(array: Array) -> Floats:
+def floats(array: pa.Array) -> Floats:
     if not (array.type == _FLOAT or pa.types.is_integer(array.type)):
         array = array.cast(_FLOAT, safe=False)
     chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
@@ -63,11 +64,11 @@ def floats(array: Array) -> Floats:
     return np.asarray(parts[0], float) if len(parts) == 1 else np.concatenate(parts, dtype=float)
 
 
-def without_missing_words(text: Array) -> Array:
+def without_missing_words(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING_WORDS)), None, text)
 
 
-def parse_numbers(text: Array, mark: Mark) -> Floats:
+def parse_numbers(text: pa.Array, mark: Mark) -> Floats:
     """Each cell's number, or NaN where it is not one under this decimal mark."""
     text = _plainly(text)
     if mark == ".":
@@ -81,7 +82,7 @@ def parse_numbers(text: Array, mark: Mark) -> Floats:
     return floats(pc.replace_substring_regex(text, "[,' ’]", ""))
 
 
-def _plainly(text: Array) -> Array:
+def _plainly(text: pa.Array) -> pa.Array:
     """Without full-width digits, currency signs, per cent signs and accountants' minus signs."""
     if not (spelling := _joined(text)).isascii():
         spelling = _joined(text := pc.utf8_normalize(text, "NFKC"))
@@ -92,13 +93,13 @@ def _plainly(text: Array) -> Array:
     return text
 
 
-def _joined(text: Array) -> bytes:
+def _joined(text: pa.Array) -> bytes:
     """The cells as lines. A search of that is far cheaper than compiling a pattern."""
     cells = pa.ListArray.from_arrays([0, len(text) - text.null_count], text.drop_null())
     return bytes(pc.binary_join(cells, "\n")[0].as_buffer()) + b"\n"
 
 
-def _readings(sample: Array) -> tuple[Array, Array, Array]:
+def _readings(sample: pa.Array) -> tuple[NDArray[np.intp], Mask, Mask]:
     """Which cells may hold a decimal mark, and whether a point or a comma makes them numbers."""
     marked = np.flatnonzero(matches(sample, "^[^a-df-zA-DF-Z]*[0-9][.,][0-9]"))
     amounts = pc.replace_substring_regex(sample.take(marked), f" ?({SUFFIX})$", "")
@@ -106,7 +107,7 @@ def _readings(sample: Array) -> tuple[Array, Array, Array]:
     return marked, by_point, by_comma
 
 
-def evident_mark(sample: Array) -> Mark | None:
+def evident_mark(sample: pa.Array) -> Mark | None:
     """The mark that makes numbers of more of the cells, unless no cell tells them apart."""
     _, by_point, by_comma = _readings(sample)
     if (by_point == by_comma).all():

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from dtree.data.infer.dates import MONTH
 from dtree.data.infer.numerals import SIGNS, SUFFIX, floats, mask, parse_numbers
-from dtree.data.schema import CLOCK, Floats
-from dtree.data.table import Array, Mark
+from dtree.data.schema import CLOCK, Floats, Mask
+from dtree.data.table import Mark
 
 SAMPLE = 200
 _CURRENCY = rf"[A-Z]{{0,2}}[{SIGNS}₹₩₽]|USD|EUR|GBP|CHF|CNY|RMB|JPY"
@@ -26,7 +26,7 @@ _CLOCK = (
 )
 
 
-def unit_of(text: Array) -> str:
+def unit_of(text: pa.Array) -> str:
     """The commonest unit among the first cells, or % if any cell has that."""
     if pc.ends_with(text, "%").true_count or pc.ends_with(text, "％").true_count:
         return "%"
@@ -47,7 +47,7 @@ def is_ornament(unit: str | None) -> bool:
     return not unit or unit in ("%", *SIGNS)
 
 
-def parse_amounts(text: Array, mark: Mark, unit: str) -> Floats:
+def parse_amounts(text: pa.Array, mark: Mark, unit: str) -> Floats:
     """Each cell's number, or NaN where it is not one in this unit. Zero needs no unit."""
     if is_ornament(unit):
         return parse_numbers(text, mark)
@@ -60,14 +60,14 @@ def parse_amounts(text: Array, mark: Mark, unit: str) -> Floats:
     return np.where(mask(pc.equal(bare, text)) & (numbers != 0), np.nan, numbers)
 
 
-def _hours(text: Array) -> Floats:
+def _hours(text: pa.Array) -> Floats:
     parts = pc.extract_regex(text, _CLOCK)
 
     def number(name: str) -> Floats:
         digits = pc.struct_field(parts, name)
         return floats(pc.if_else(pc.equal(digits, ""), pa.scalar("0"), digits))
 
-    def holds(name: str, pattern: str) -> Array:
+    def holds(name: str, pattern: str) -> Mask:
         return mask(pc.match_substring_regex(pc.struct_field(parts, name), pattern))
 
     hours = number("hours")

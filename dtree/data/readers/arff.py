@@ -17,7 +17,7 @@ from dtree.data.readers.java_dates import parse_java_dates
 from dtree.data.readers.text import as_utf8
 from dtree.data.scan import Bytes, count_lines
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Table
+from dtree.data.table import Table
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]
@@ -87,7 +87,7 @@ def _read_header(lines: Lines) -> tuple[list[str], list[list[str]], int]:
     raise DtreeError("there is no @data line")
 
 
-def _read_plain_rows(data: Bytes, skip: int, width: int) -> list[Array]:
+def _read_plain_rows(data: Bytes, skip: int, width: int) -> list[pa.Array]:
     """The columns of a large file by Arrow, if commas alone part its tokens; else none."""
     if len(data) < BULK_BYTES:
         return []
@@ -123,7 +123,7 @@ def _dense(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
     return row
 
 
-def _convert(table: Table, place: int, type_: list[str]) -> Array:
+def _convert(table: Table, place: int, type_: list[str]) -> pa.Array:
     kind, *details = type_
     text = pc.if_else(pc.equal(table.columns[place], "?"), None, table.columns[place])
     if kind in ("numeric", "real", "integer"):

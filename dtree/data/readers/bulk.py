@@ -19,7 +19,8 @@ from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.limits import check_shape
 from dtree.data.readers.grid import blank_rows, tabulate, trimmed
 from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
-from dtree.data.table import Array, Mark, Table, is_text
+from dtree.data.schema import Mask
+from dtree.data.table import Mark, Table, is_text
 
 BULK_BYTES = 100_000
 _MISSING_CELLS = [
@@ -64,7 +65,7 @@ def parse(
     mark: str,
     types: list[pa.DataType],
     quote: str | bool = '"',
-) -> list[Array]:
+) -> list[pa.Array]:
     """The trimmed columns, or none if the file does not fit these types."""
     names = [str(place) for place in range(len(types))]
     block_size = min(max(1 << 22, len(types) << 12), 1 << 27)
@@ -105,7 +106,7 @@ def _likely_types(data: Bytes, delimiter: str, layout: Layout, mark: str) -> lis
 
 
 def _any_cell_starts(
-    data: Bytes | memoryview, delimiter: str, first: str, second: Callable[[Block], Array]
+    data: Bytes | memoryview, delimiter: str, first: str, second: Callable[[Block], Mask]
 ) -> bool:
     def holds_one(block: Block) -> bool:
         opens = (block[:-2] == ord(delimiter)) | (block[:-2] <= ord('"'))

@@ -18,7 +18,7 @@ from dtree.data.readers.grid import footnote_note, tabulate, text_lines, transpo
 from dtree.data.readers.text import as_utf8
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Table, loose_name
+from dtree.data.table import Table, loose_name
 from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
@@ -101,7 +101,7 @@ def _has_full_width_commas(data: Bytes) -> bool:
     return data.find(b",") < 0 and "，" in next(text_lines(data), "")
 
 
-def _possible_numbers(layout: Layout, reading: Reading) -> Array:
+def _possible_numbers(layout: Layout, reading: Reading) -> pa.Array:
     """The first cells of the columns that the study does not rule out as numbers."""
     labels = set(map(loose_name, reading.not_numeric))
     names = [loose_name(layout.name(place)) for place in range(layout.width)]

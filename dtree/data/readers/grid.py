@@ -17,7 +17,7 @@ from dtree.data.infer.header import Layout
 from dtree.data.infer.numerals import mask
 from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.scan import Bytes
-from dtree.data.table import Array, Table, is_text
+from dtree.data.table import Table, is_text
 from dtree.errors import DtreeError
 
 CELLS_PER_BATCH = 500_000
@@ -33,7 +33,7 @@ def text_lines(utf8: Bytes) -> Iterator[str]:
         yield line
 
 
-def transposed(rows: Iterable[Row], width: int) -> list[Array]:
+def transposed(rows: Iterable[Row], width: int) -> list[pa.Array]:
     """Rows of one length as columns, holding few Python strings at a time."""
     remaining: Iterator[Row] = iter(rows)
     batches, count = [], 0
@@ -44,7 +44,7 @@ def transposed(rows: Iterable[Row], width: int) -> list[Array]:
     return [cells.take(np.arange(place, len(cells), width)) for place in range(width)]
 
 
-def trimmed(text: Array) -> Array:
+def trimmed(text: pa.Array) -> pa.Array:
     """Text without its padding, and null where that leaves nothing."""
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     if pa.types.is_dictionary(text.type):
@@ -56,7 +56,7 @@ def trimmed(text: Array) -> Array:
     return pc.if_else(empty, None, text) if empty.true_count else text
 
 
-def simplified(chunks: Array) -> Array:
+def simplified(chunks: pa.Array) -> pa.Array:
     """An Arrow column in one of the types that a Table holds, if there is one for it."""
     column, types = chunks.combine_chunks(), pa.types
     if types.is_floating(column.type) or types.is_decimal(column.type):
@@ -74,10 +74,10 @@ def simplified(chunks: Array) -> Array:
 
 
 def tabulate(
-    grid: list[Array],
+    grid: list[pa.Array],
     layout: Layout,
     notes: Iterable[str],
-    text: Callable[[], list[Array]] | None = None,
+    text: Callable[[], list[pa.Array]] | None = None,
     **details: Any,
 ) -> Table:
     """A table from the trimmed columns of its data rows. `text` gives them all as written."""
@@ -124,13 +124,13 @@ def footnote_note(first: str) -> str:
     return f"The text below the table, from {first.strip()[:40]!r}, is no row."
 
 
-def blank_rows(columns: list[Array]) -> NDArray[np.bool_]:
+def blank_rows(columns: list[pa.Array]) -> NDArray[np.bool_]:
     if not all(column.null_count for column in columns):
         return np.zeros(len(columns[0]), bool)
     return _rows_equal_to([""] * len(columns), columns)
 
 
-def _rows_equal_to(row: Row, columns: list[Array]) -> NDArray[np.bool_]:
+def _rows_equal_to(row: Row, columns: list[pa.Array]) -> NDArray[np.bool_]:
     """Few rows are, so this seldom looks at many columns."""
     pairs = list(zip(row, columns, strict=True))
     equal = np.full(len(columns[0]), all(is_text(column) for cell, column in pairs if cell))
@@ -141,7 +141,7 @@ def _rows_equal_to(row: Row, columns: list[Array]) -> NDArray[np.bool_]:
     return equal
 
 
-def _repeated_headers(grid: list[Array], header: Row) -> NDArray[np.bool_]:
+def _repeated_headers(grid: list[pa.Array], header: Row) -> NDArray[np.bool_]:
     """Files joined end to end repeat their header. If its names are values too, it is a row."""
     rows = _rows_equal_to(header, grid)
     if rows.any():
@@ -150,7 +150,7 @@ def _repeated_headers(grid: list[Array], header: Row) -> NDArray[np.bool_]:
     return rows
 
 
-def _refuse_unnamed(grid: list[Array], layout: Layout, places: list[int]) -> None:
+def _refuse_unnamed(grid: list[pa.Array], layout: Layout, places: list[int]) -> None:
     """Only the first columns may lack a name: that is how pandas and R write row labels."""
     names = layout.names or ()
     first = filled(names)[0]
@@ -163,7 +163,7 @@ def _refuse_unnamed(grid: list[Array], layout: Layout, places: list[int]) -> Non
             )
 
 
-def _is_total(columns: list[Array], row: np.intp) -> bool:
+def _is_total(columns: list[pa.Array], row: np.intp) -> bool:
     place = next(place for place, column in enumerate(columns) if column[row].is_valid)
     label = str(columns[place][row].as_py())
     if label.lower().rstrip(":：") not in TOTALS:

@@ -13,7 +13,7 @@ from dtree.data.limits import check_shape
 from dtree.data.readers.grid import simplified
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Table, loose_name, some
+from dtree.data.table import Table, loose_name, some
 from dtree.errors import DtreeError
 
 
@@ -56,7 +56,7 @@ def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
     return Table.of(cells, columns, notes=(note,) if partly_labelled else ())
 
 
-def _with_labels(column: Array, labels: Mapping[float | str, str | None]) -> Array:
+def _with_labels(column: pa.Array, labels: Mapping[float | str, str | None]) -> pa.Array:
     """Labels in the order of their codes. Codes that share a label stay apart."""
     counts = Counter(labels.values())
     values = [

@@ -10,7 +10,7 @@ from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.readers.grid import simplified, trimmed
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Table
+from dtree.data.table import Table
 from dtree.errors import DtreeError
 
 
@@ -33,7 +33,7 @@ def read_parquet(data: Bytes, _: Reading) -> Table:
         if column.get("pandas_type") == "categorical"
     }
     names: list[str] = []
-    columns: list[Array] = []
+    columns: list[pa.Array] = []
     unreadable = {}
     for field in schema:
         if pa.types.is_nested(field.type):
@@ -53,7 +53,7 @@ def read_parquet(data: Bytes, _: Reading) -> Table:
     return Table.of(names, columns, unreadable=unreadable)
 
 
-def _categories(column: Array) -> Array:
+def _categories(column: pa.Array) -> pa.Array:
     """Declared values, without those that mean a missing value in any other column."""
     if not pa.types.is_dictionary(column.type):
         found = column.drop_null().unique().sort()

@@ -24,7 +24,7 @@ from dtree.data.readers.grid import footnote_note, tabulate, transposed, trimmed
 from dtree.data.readers.sheet_xml import Range, check_extents, inspect_sheet
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Array, Table, some
+from dtree.data.table import Table, some
 from dtree.errors import DtreeError
 
 
@@ -76,7 +76,7 @@ def _fill_merged(rows: list[list[str]], ranges: Iterable[Range]) -> None:
             row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
 
 
-def _numbers_as_text(cells: Sequence[Sequence[object]]) -> Array:
+def _numbers_as_text(cells: Sequence[Sequence[object]]) -> pa.Array:
     """The first cells of the columns whose text is mostly numbers."""
     columns = zip(*cells[:HEAD_ROWS], strict=True)
     texts = ([cell for cell in column if isinstance(cell, str) and cell] for column in columns)
