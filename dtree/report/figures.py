@@ -39,16 +39,14 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
 
 
 def _in_order(pdf: bytes) -> bytes:
-    """The same PDF for the same picture: the converter writes its fonts in a random order."""
+    """The same PDF for the same picture: the converter lists its resources in a random order."""
     from pypdf import PdfReader, PdfWriter
     from pypdf.generic import DictionaryObject
 
     reader, writer = PdfReader(BytesIO(pdf)), PdfWriter()
-    for number in reader.xref[0]:
-        resources = reader.get_object(number)
-        if isinstance(resources, DictionaryObject) and "/Font" in resources:
-            fonts = cast(DictionaryObject, resources["/Font"])
-            fonts.update({name: fonts.pop(name) for name in sorted(fonts)})
+    for resources in cast(DictionaryObject, reader.pages[0]["/Resources"]).values():
+        if isinstance(resources, DictionaryObject):
+            resources.update({name: resources.pop(name) for name in sorted(resources)})
     writer.pdf_header = reader.pdf_header
     writer.add_page(reader.pages[0])
     writer.write(ordered := BytesIO())

@@ -68,7 +68,7 @@ def line(points: Iterable[Point], colour: str = INK, thickness: float = 1, dash:
 def marker(x: float, y: float, colour: str, style: int = 0, *, small: bool = False) -> str:
     """The styles go round the shapes, solid and then hollow. A `small` one lets others show."""
     paint = f'fill="white" stroke="{colour}"' if style // len(_SHAPES) % 2 else f'fill="{colour}"'
-    size, paint = (1.8, f'{paint} opacity="0.5"') if small else (3.5, paint)
+    size, paint = (1.8, f'{paint} fill-opacity="0.5"') if small else (3.5, paint)
     if not (corners := _SHAPES[style % len(_SHAPES)]):
         return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{size}" {paint}/>'
     outline = " ".join(f"{x + size * dx:.1f},{y + size * dy:.1f}" for dx, dy in corners)
