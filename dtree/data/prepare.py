@@ -29,6 +29,8 @@ from dtree.data.table import Table, is_declared, some
 from dtree.errors import DtreeError
 
 MOST_NOTES_OF_A_KIND = 5
+# A table of thousands of measurements has its keys at the start.
+MOST_COLUMNS_WITH_KEYS = 200
 
 
 def prepare(spec: DatasetSpec, group: str | None = None) -> Prepared:
@@ -111,19 +113,17 @@ def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
         )
         for place, (column, _, note) in enumerate(typed)
     )
-    keys = (
-        ("" if spec.group else subject_note(column, distinct[place], len(cells)))
-        or (
-            ""
-            if place in roles
-            else leak_note(column, cells, distinct[place], schema.target, dataset.targets)
-        )
-        for place, (column, cells, _) in enumerate(typed)
-        if roles.get(place, "identifier") == "identifier"
-    )
+
+    def key_note(place: int) -> str:
+        column, cells, _ = typed[place]
+        note = "" if spec.group else subject_note(column, distinct[place], len(cells))
+        if note or place in roles:
+            return note
+        return leak_note(column, cells, distinct[place], schema.target, dataset.targets)
+
     notes = (
         *table.notes,
-        *islice(filter(None, keys), MOST_NOTES_OF_A_KIND),
+        *islice(filter(None, map(key_note, free[:MOST_COLUMNS_WITH_KEYS])), MOST_NOTES_OF_A_KIND),
         *_mark_notes(
             column
             for place, (column, *_) in enumerate(typed)

@@ -1,6 +1,7 @@
 """What each column is for: the target, a feature, or a key that names rows and says nothing."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _REMARKS = re.compile("remarks?|comments?|notes|备注|備註|说明|說明")
 _STEPS = re.compile(r"\b(age|year|month|week|day|hour|time|score|dose)s?\b|年|月|天|龄")
 
 
+@lru_cache
 def _words(name: str) -> str:
     """`CustomerID`, `customer_id` and `Customer ID` are all `customer id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\0-\x7f])(?=I[Dd])", " ", name)
@@ -124,7 +126,7 @@ def why_identifier(table: Table, place: int, column: Column, cells: Floats, dist
 
 
 def _are_whole(cells: Floats) -> bool:
-    return not any((np.floor(part) < part).any() for part in (cells[:100], cells))
+    return not (cells[0] % 1 > 0 or (np.floor(cells) < cells).any())
 
 
 def _counts_rows(place: int, name: str, cells: Floats, distinct: int, rows_read: int) -> bool:

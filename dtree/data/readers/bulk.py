@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from dtree.data.infer.cells import is_blank
 from dtree.data.infer.header import Layout
-from dtree.data.infer.numerals import MISSING_WORDS
+from dtree.data.infer.numerals import MISSING_MARKS, MISSING_WORDS
 from dtree.data.limits import check_shape
 from dtree.data.readers.grid import blank_rows, tabulate, trimmed
 from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
@@ -55,7 +55,15 @@ def read_in_bulk(
         columns = written()
     if not columns or len(columns[0]) != n_rows:
         return None
-    return tabulate(columns, layout, notes, written, delimiter=delimiter, decimal=shown)
+    # To find them later among numbers, the file would have to be read again.
+    numeric = [
+        place for place, column in enumerate(columns) if column.null_count and not is_text(column)
+    ]
+    seen = {row[place] for row in layout.sample for place in numeric if place < len(row)}
+    marks = tuple(filter(seen.__contains__, MISSING_MARKS))
+    return tabulate(
+        columns, layout, notes, written, delimiter=delimiter, decimal=shown, missing_marks=marks
+    )
 
 
 def parse(

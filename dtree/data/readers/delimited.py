@@ -53,7 +53,7 @@ def read_delimited(
     if table is None:
         columns = map(trimmed, transposed(_data_rows(data, delimiter, quote, layout), layout.width))
         table = tabulate(list(columns), layout, notes, delimiter=delimiter, decimal=mark)
-    return replace(table, missing_marks=marks)
+    return replace(table, missing_marks=(*table.missing_marks, *marks))
 
 
 def _quote(sample: str, delimiter: str) -> str:
