@@ -112,6 +112,16 @@ def test_every_node_of_a_large_tree_unfolds_with_its_working(show, noise):
     assert n_explained == n_leaves - 1
 
 
+def test_a_very_deep_tree_unfolds(show, page_of, tmp_path):
+    rows = "".join(f"{at},{'ab'[at % 2]}\n" for at in range(300))
+    (tmp_path / "d.csv").write_text(f"x,y\n{rows}")
+    page = show(page_of(tmp_path / "d.csv", {"cart": {}}, numeric=["x"])["cart/report.html"])
+    page.get_by_text("Unfold all").click()
+    page.keyboard.press("End")
+    assert page.get_by_role("treeitem").count() == 599
+    expect(page.locator("[aria-selected=true]")).to_be_in_viewport()
+
+
 def test_a_misclassified_row_lights_its_path(show, noise):
     page = show(noise)
     page.get_by_text("misclassified rows").click()

@@ -8,6 +8,8 @@ const panel = explorer.querySelector("aside");
 const data = JSON.parse(explorer.querySelector("script").textContent);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const LEAST_ZOOM = 0.8;
+// Browsers hang on boxes that nest deeply. A deeper tree is an outline that indents no further.
+const MOST_LEVELS = 60;
 
 const nodes = new Map();
 for (const [id, parentId, card, condition, working] of data.nodes) {
@@ -44,7 +46,7 @@ function build(node) {
   node.item = element("div", { role: "treeitem", ariaLevel: node.level, tabIndex: -1 });
   node.item.innerHTML = node.card;
   owners.set(node.item, node);
-  node.entry = element("li", { role: "none" });
+  node.entry = element("li", { role: "none", className: node.level > MOST_LEVELS ? "flat" : "" });
   node.entry.append(node.item);
   if (node.children.length) node.item.append(element("span", { className: "toggle", ariaHidden: true }));
   setUnfolded(node, false);
@@ -161,5 +163,7 @@ explorer.classList.add("ready");
 list.append(build(root));
 for (const id of data.unfolded) setUnfolded(nodes.get(id), true);
 select(root);
-if (!arrange("diagram")) arrange("outline");
+const tooDeep = [...nodes.values()].at(-1).level > MOST_LEVELS;
+explorer.querySelector("[value=diagram]").disabled = tooDeep;
+if (tooDeep || !arrange("diagram")) arrange("outline");
 followLink(location.hash);
