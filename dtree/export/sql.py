@@ -39,7 +39,9 @@ def to_sql(tree: Tree, dialect: Dialect | None = None) -> str:
         expression = f"COALESCE({expression}, {mixture(tree, exits, dialect)})"
     if guards := [f"WHEN {fault} THEN NULL\n" for x in used.values() if (fault := x.is_invalid)]:
         expression = f"CASE\n{''.join(guards)}ELSE {expression} END"
-    comments = "".join(f"-- {visible(each.name)}: {each.requirement}\n" for each in used.values())
+    comments = "".join(
+        f"-- {visible(each.name)}: {visible(each.requirement)}\n" for each in used.values()
+    )
     return HEADER.format(dialect=dialect.title) + comments + expression + "\n"
 
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from dtree.data.infer.numerals import MISSING_WORDS
 from dtree.data.labels import are_numbers
-from dtree.data.schema import Column
+from dtree.data.schema import CLOCK, Column
 from dtree.export.phrases import last_moment
 from dtree.export.sql_dialects import Dialect, one_of
 from dtree.tree.model import Kind, Test
 
+UNITS = {"%": "12% is 0.12", CLOCK: "in hours: 1:30 is 1.5"}
 # SQLite and MySQL store booleans as numbers.
 BOOLEANS = {True: "'true', '1', '1.0'", False: "'false', '0', '0.0'"}
 TRUTHS = {"true": True, "false": False}
@@ -38,7 +39,9 @@ class Conditions:
         if self.column.kind == "date":
             return self.dialect.dates
         if self.column.kind == "numeric" or self.column.edges:
-            return "a number, not text (12% is 0.12)"
+            # Numbers whose unit is unknown may be shares.
+            unit = "%" if self.column.notation.unit is None else self.column.notation.unit
+            return "a number, not text" + (f" ({UNITS.get(unit, f'in {unit}')})" if unit else "")
         return "a label, not padded with spaces"
 
     @property

@@ -220,7 +220,8 @@ class MySQL(OneDatabase):
         return f"CONCAT({cell}) + 0e0 <> {cell} + 0e0"
 
     def is_not_number(self, cell: str) -> str:
-        return f"{cell} IS NOT NULL AND {self.is_text(cell)}"
+        # A TIME of 1:30 would be read as 13000.
+        return f"{cell} IS NOT NULL AND ({self.is_text(cell)} OR LOCATE(':', {cell}) > 0)"
 
     def _offset(self, cell: str) -> str:
         return f"REGEXP_REPLACE(SUBSTR({self.text(cell)}, 12), '^[{CLOCK_CHARACTERS}]+|:', '')"

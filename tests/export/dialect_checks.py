@@ -1,5 +1,6 @@
 """What must hold in every database. A subclass gives the fixture `run`, and the column types."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, timezone
 from itertools import product
@@ -10,7 +11,12 @@ import pytest
 from sklearn.datasets import load_wine
 
 import dtree
+from dtree.data.prepare import prepare
 from dtree.data.schema import Column, Notation, Schema
+from dtree.data.spec import DatasetSpec
+from dtree.export.exporters import export
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
 from dtree.tree.model import Kind, Node
 from dtree.tree.model import Test as Question
 from tests.export.running import assert_agrees, stump
@@ -157,6 +163,18 @@ class DialectChecks:
         for labels in (["FALSE", "TRUE"], ["no", "yes"], ["0", "1"]):
             assert run(echo(labels), {"x": [True, False]}) == labels[::-1]
 
+    def test_text_or_a_time_is_not_taken_for_a_number(self, run):
+        column = Column("x", "numeric", notation=Notation(unit="h:mm"))
+        tree = stump(column, Question(0, Kind.AT_MOST, 2.0))
+        assert "1:30 is 1.5" in export(tree, "sql", run.dialect)
+        for kind in ("TEXT", "TIME"):
+            try:
+                answers = run(tree, {"x": ["01:30:00"]}, x=kind)
+            except Exception as error:
+                assert re.search("No function matches|operator does not exist", str(error))
+            else:
+                assert answers == [None]
+
     def test_a_missing_column_gets_no_answer(self, run):
         if run.dialect is None and not run.usual_types:
             assert run(echo(["p", "q"]), {"z": ["p"]}) == [None]
@@ -170,6 +188,13 @@ class DialectChecks:
 
 
 class ServerChecks(DialectChecks):
+    @pytest.mark.parametrize("algorithm", ["c45", "cart"])
+    @pytest.mark.parametrize("name", ["soybean", "hypothyroid", "credit-g"])
+    def test_trees_learned_from_real_data(self, run, corpus, name, algorithm):
+        dataset = prepare(DatasetSpec(path=corpus / "datasets" / f"{name}.arff")).dataset
+        tree = fit(dataset, Options(algorithm=algorithm))
+        assert_agrees(run, tree, np.hstack([dataset.cells[:, :400], probing_cells(tree, 0, 100)]))
+
     def test_the_default_sql_is_refused_and_not_misread(self, run):
         numbers = stump(Column("x", "numeric"), Question(0, Kind.AT_MOST, 0.5))
         for tree, value in [(numbers, 0.0), (echo("pq"), "p"), (until(MIDNIGHT), "2024-01-01")]:
