@@ -253,3 +253,8 @@ class TestLabelledCodes:
     def test_follow_the_keys(self, path):
         table = read_table(path, numeric="stage", nominal="pain")
         assert (table.stage[0], table.pain.tolist()) == (3, ["none", "4", "worst", "7"])
+
+    def test_are_read_in_a_test_file_as_in_training(self, path):
+        found = prepare(DatasetSpec(path=path, target="pain", task="classification", test=path))
+        assert found.test.targets.tolist() == found.dataset.targets.tolist()
+        assert str(found.test.cells) == str(found.dataset.cells)

@@ -202,6 +202,8 @@ def test_keys_say_where_the_data_starts_and_which_name_is_lacking(prepared, file
     assert len(read_table(INPUTS / "survey_two_rows.csv", data_line=2)) == 5
     table = read_table(INPUTS / "survey_three_rows.csv", header=2, data_line=4)
     assert (list(table)[1], len(table)) == ("Would you buy it?", 6)
+    with pytest.raises(DtreeError, match="data_line: line 2 is no row"):
+        read_table(file("a,b\n\n1,2\n"), header=False, data_line=2)
     short = file("x,y\nAnn,1,a\nBo,2,b\n")
     assert list(read_table(short, row_names=True)) == ["column1", "x", "y"]
     assert list(read_table(short, row_names=False)) == ["x", "y", "column3"]

@@ -61,8 +61,8 @@ def find_layout(
     first = end
     if reading.data_line:
         first = reading.data_line - 1
-        if not end <= first < len(head):
-            raise DtreeError(f"data_line: line {first + 1} is not between the names and the end")
+        if not (end <= first < len(head) and head[first]):
+            raise DtreeError(f"data_line: line {first + 1} is no row below the names")
     elif names and not known.intersection(*head[end : end + 1]):
         first += count_descriptions(head[end:])
     if names is None:

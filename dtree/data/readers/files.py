@@ -46,7 +46,7 @@ _TEXT_KEYS = ("encoding", "delimiter", "header", "data_line", "row_names")
 # The first also reads any ending that is not listed.
 FORMATS = (
     Format("delimited text", (".txt",), read_delimited, _TEXT_KEYS),
-    Format("CSV", (".csv", ".tsv", ".tab"), partial(read_delimited, spaces=False), _TEXT_KEYS),
+    Format("CSV", (".csv", ".tsv"), partial(read_delimited, spaces=False), _TEXT_KEYS),
     Format("UCI data", (".data", ".test"), partial(read_delimited, headed=False), _TEXT_KEYS),
     Format("ARFF", (".arff",), read_arff, ("encoding",)),
     Format(

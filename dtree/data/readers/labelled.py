@@ -12,7 +12,7 @@ from dtree.data.labels import spelled
 from dtree.data.limits import check_shape
 from dtree.data.readers.grid import simplified
 from dtree.data.scan import Bytes
-from dtree.data.spec import Reading
+from dtree.data.spec import Reading, Rereading
 from dtree.data.table import Table, loose_name, some
 from dtree.errors import DtreeError
 
@@ -36,6 +36,8 @@ def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
     for name, values in cells.items():
         column = simplified(pa.chunked_array([pa.array(values, from_pandas=True)]))
         labels = about.variable_value_labels.get(name, {})
+        if isinstance(reading, Rereading) and reading.labels.isdisjoint(labels.values()):
+            labels = {}
         codes = sorted(column.drop_null().unique().to_pylist()) if labels else []
         if (n_labelled := sum(code in labels for code in codes)) and loose_name(
             name
