@@ -5,14 +5,28 @@ min_version("9.27")
 from dtree.study.dag import Dag
 
 # The study is config/config.yaml, or the file given with --configfile. docs/study.md has the rest.
-study = Dag(workflow, config)
+study = Dag(config, workflow.configfiles)
+
+
+include: "workflow/rules/common.smk"
 
 
 rule all:
+    default_target: True
     input:
-        study.report,
-        study.step("check"),
+        OUT / "report.md",
+        study.charts,
+        STATE / "checked" if study.run.plan.unreadable else [],
 
 
-include: "workflow/rules/steps.smk"
-include: "workflow/rules/stages.smk"
+include: "workflow/rules/learn.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/folder.smk"
+
+
+onstart:
+    study.start()
+
+
+onerror:
+    study.report_failures(algorithm_page, page, write_report)

@@ -13,6 +13,12 @@ from dtree.export.exporters import DIALECTS, FIGURES, FORMATS
 from dtree.study import collect_garbage_rarely
 
 STUDY_ENDINGS = (".yaml", ".yml", ".json")
+DATASET_OPTIONS = {
+    "target": ("NAME", "the data files' column to predict"),
+    "positive": ("CLASS", "of two classes, the one that sensitivity and the ROC curve are about"),
+    "group": ("NAME", "a column, such as a patient's key, whose rows stay together"),
+    "test": ("FILE", "other rows, which each algorithm scores once"),
+}
 READING_OPTIONS = {
     "encoding": "the text encoding, such as gbk",
     "sheet": "the workbook's sheet, by name or number",
@@ -59,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Whatever follows -- goes to Snakemake, as in: dtree run study.yaml -- --cores 4",
     )
     run.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a study, or data files")
-    run.add_argument("--target", metavar="NAME", help="the data files' column to predict")
+    for name, (metavar, meaning) in DATASET_OPTIONS.items():
+        run.add_argument(f"--{name}", metavar=metavar, help=meaning)
     run.add_argument("--out", type=Path, default="results", metavar="DIR", help="default: results")
     run.set_defaults(command=_run)
 
@@ -102,18 +109,24 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from dtree.study.workers import start_server
+
+    if not arguments.out.is_dir():
+        # There is work to do, so its libraries load while the study is read.
+        start_server()
+
     from dtree.study.launch import launch
     from dtree.study.plan import Plan
 
-    files = arguments.files
+    files, keys = arguments.files, {key: getattr(arguments, key) for key in DATASET_OPTIONS}
     if folder := next(filter(Path.is_dir, files), None):
         raise DtreeError(f"{folder} is a folder; name the files in it, as in {folder / '*.csv'}")
     if not any(file.suffix.lower() in STUDY_ENDINGS for file in files):
-        plan = Plan.from_data(files, arguments.target)
+        plan = Plan.from_data(files, **keys)
     elif len(files) > 1:
         raise DtreeError("give one study, or only data files")
-    elif arguments.target is not None:
-        raise DtreeError("--target goes with data files; in a study, give each dataset a target")
+    elif key := next((key for key, value in keys.items() if value is not None), None):
+        raise DtreeError(f"--{key} goes with data files; in a study, give each dataset that key")
     else:
         plan = Plan.from_file(files[0])
     return launch(plan, arguments.out, arguments.snakemake)

@@ -36,7 +36,7 @@ def test_a_mistake_gets_one_line(tmp_path, monkeypatch, capsys, words, message):
 
 def test_an_option_that_snakemake_refuses_gets_one_line(tmp_path):
     shown = dtree(tmp_path, "run", write_study(tmp_path), "--", "--bogus", status=1)
-    assert shown.stderr == "dtree: Snakemake says: unrecognized arguments: --bogus\n"
+    assert shown.stderr.endswith("\ndtree: Snakemake says: unrecognized arguments: --bogus\n")
 
 
 def test_help_imports_nothing_heavy(tmp_path):
@@ -89,7 +89,7 @@ def test_many_algorithms_get_a_line_each_and_one_row_gets_its_reason(tmp_path):
     write_study(tmp_path, f"datasets: {datasets}\nalgorithms: {{depth: {grid}}}")
     shown = dtree(tmp_path, "run", "study.yaml", status=1)
     assert shown.stdout.split()[:3] == ["dataset", "fish", "one"]
-    assert re.search(r"^depth-max_depth=2,\S+ +\d\.\d+ +failed$", shown.stdout, re.MULTILINE)
+    assert re.search(r"^depth-max_depth=2\+\S+ +\d\.\d+ +failed$", shown.stdout, re.MULTILINE)
     assert "evaluation needs at least two rows" in shown.stderr
 
 

@@ -9,6 +9,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from dtree.evaluate.foreign import Foreign
 from dtree.study import HOME, PACKAGE
 
@@ -22,6 +24,7 @@ LIBRARIES = (
     "pandas",
     "pyarrow",
     "pygraphviz",
+    "pyreadstat",
     "python-calamine",
     "scikit-learn",
     "scipy",
@@ -35,7 +38,13 @@ def checksum(path: Path) -> str:
 
 
 def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=_plain).encode()).hexdigest()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    return str(value) if isinstance(value, Path) else vars(value)
 
 
 def library_versions() -> dict[str, str]:
@@ -44,13 +53,13 @@ def library_versions() -> dict[str, str]:
 
 def stage_code(stage: str) -> str:
     """A checksum of a stage's script, all of dtree that it imports, and the assets beside that."""
-    sources = [HOME / "workflow" / "scripts" / f"{stage}.py"]
+    sources = [HOME / "workflow" / "scripts" / f"{stage.removeprefix('algorithm_')}.py"]
     for source in sources:
         # dtree/study imports every stage's settings, and those are in the jobs' keys already.
         if source.parent != PACKAGE / "study":
             sources += [module for module in _imports(source) if module not in sources]
-    folders = {source.parent for source in sources[1:]} - {PACKAGE / "study"}
-    assets = [path for folder in folders for path in folder.glob("[!.]*.*") if path.suffix != ".py"]
+    folders = {source.parent for source in sources}
+    assets = [path for folder in folders for path in folder.glob("static/[!.]*.*")]
     return digest(sorted(map(checksum, sources + assets)))
 
 

@@ -1,140 +1,182 @@
-"""A run as the Snakefile sees it.
+"""A run as the Snakefile sees it: the functions that give its rules their inputs and params.
 
-Snakemake orders and schedules the jobs, but dtree decides which are out of date, since Snakemake's
-own triggers miss some changes and react to others that change nothing. So a rule's output is an
-empty marker. Each pending job depends on the step `sweep`, which is forced, and the markers of all
-other jobs are `ancient`.
+Snakemake's own triggers miss some changes, so each result is stored with its key. Every job reads
+the plan. Where a key has changed, the rule `sweep` writes the plan again, and Snakemake does the
+rest. For every other job the plan is `ancient`.
 """
 
 import os
+import re
 import signal
 import sys
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from snakemake.io import ancient
-from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.iocontainers import Wildcards
 
 from dtree.errors import DtreeError
-from dtree.study import HOME, collect_garbage_rarely
-from dtree.study.attempt import Script
-from dtree.study.jobs import Job
-from dtree.study.plan import Plan
-from dtree.study.results import Results
-from dtree.study.run import Run
+from dtree.report.terminal import Bar
+from dtree.study import collect_garbage_rarely
+from dtree.study.code import digest
+from dtree.study.outcome import report_failures
+from dtree.study.plan import STAGES, Plan
+from dtree.study.results import REPORT, STATE, Job, Results
+from dtree.study.run import Run, Script
+from dtree.study.sweep import sweep
+
+# In a path, Snakemake takes these for a wildcard and a path variable.
+PLACEHOLDER = re.compile(r"\{.*\}|<\w+>")
+FORCING = re.compile(r"-[a-zA-Z]*[Rf].*|--force(run.*)?")
+# Below this, jobs side by side use the cores better than one job's threads.
+SECONDS_FOR_THREADS = 0.5
+ALL_CORES = 1024
+# By their number of wildcards.
+PAGES = ("report", "page", "algorithm_page")
 
 
 class Dag:
-    # `dtree run` leaves its run here, and what to do before Ctrl-C ends the process.
+    # `dtree run` leaves its run here, and has Snakemake work in the results folder.
     launched: ClassVar[Run | None] = None
-    before_exit: ClassVar[Callable[[], None]] = lambda: None
 
-    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self.workflow = workflow
-        self._stands_alone = workflow.modifier.is_main_snakefile()
+    def __init__(self, config: Mapping[str, Any], configfiles: Sequence[str]) -> None:
         config = dict(config)
-        # Rules get this path as it was given; the run's own may be absolute.
-        self._given = Results(Path(str(config.pop("out", "results"))))
+        self.out = Path(str(config.pop("out", "results")))
+        # A process that Snakemake starts for a job finds the plan through this variable.
+        variable = f"DTREE_PLAN_{digest(self.out.resolve())[:12]}"
+        inherited = os.environ.get(variable)
+        results = Results(self.out, is_claimed=bool(inherited))
         try:
-            self.run = self._open(config)
+            if Dag.launched and (config or self.out != Path()):
+                raise DtreeError("dtree run takes its study and --out before the --, not after")
+            if inherited:
+                file = Path(inherited) if Path(inherited).exists() else results.plan_file
+                run = Run(Plan.model_validate_json(file.read_bytes()), results, Bar(shown=False))
+            else:
+                run = Dag.launched or Run(
+                    Plan.from_config(config, configfiles), results, Bar(shown=False)
+                )
         except DtreeError as error:
             sys.exit(f"dtree: {error}")
-        self.report = str(self._given.folder / "report.md")
-        self._jobs = {(job.stage, job.name): job for job in self.run.jobs}
-        if workflow.is_main_process and self._stands_alone:
-            signal.signal(signal.SIGINT, self._interrupt)
-            collect_garbage_rarely()
+        self.run, self._wants_report = run, False
+        self.new_plan = os.environ.setdefault(variable, str(run.plan.scratch / "plan.json"))
+        self.outdated = run.jobs.keys() if inherited else run.outdated
+        self._names = {_wildcard(name): name for name in [*run.plan.outlines, *run.plan.learners]}
+        estimators = (_wildcard(name) for name in run.plan.learners if not run.plan.has_tree(name))
+        # Spelled by code points, since a constraint is part of a path, and can hold no brace.
+        self.estimators = (
+            "|".join("".join(f"\\U{ord(c):08x}" for c in n) for n in estimators) or "/"
+        )
+        self.charts: list[Path] = []
+        self.made: Callable[[Any], Any] = lambda files: files
+        if not inherited:
+            Path(self.new_plan).write_bytes(run.plan.as_json())
+            self._look_at_files()
 
-    def marker(self, stage: str, job: str = "{job}") -> str:
-        return str(self._given.state / stage / f"{job}.done")
+    def plan_for(self, stage: str) -> Callable[[Wildcards], object]:
+        return lambda wildcards: self._newer(self._job(stage, wildcards), f"{STATE}/plan.json")
 
-    def log(self, stage: str, job: str = "{job}") -> str:
-        return str(self._given.state / stage / f"{job}.log")
+    def page_of(self, wildcards: Wildcards) -> object:
+        """The page that writes a chart."""
+        page = Job("page", Path(wildcards.folder).name) if wildcards.folder else REPORT
+        return self._newer(page, f"{wildcards.folder}report.md")
 
-    def step(self, name: str) -> str:
-        """The marker of a step that the run as a whole takes."""
-        return str(self._given.state / f"{name}.done")
+    def setting(self, stage: str, name: str) -> Callable[[Wildcards], object]:
+        return lambda wildcards: self.run.jobs[self._job(stage, wildcards)].params[name]
 
-    def needs(self, stage: str) -> Callable[[Any], list[str]]:
-        def markers(wildcards: Any) -> list[str]:
-            job = self._job(stage, wildcards)
-            needs = [self.marker(need.stage, need.name) for need in job.needs]
-            self._steer()
-            if not self.workflow.is_main_process:
-                return needs
-            pending = self.run.pending
-            steps = ["sweep"] if job in pending else []
-            if steps and stage != "prepare" and self.run.must_compile:
-                steps.append("compile")
-            return [self.step(name) for name in steps] + [
-                marker if need in pending else ancient(marker)
-                for need, marker in zip(job.needs, needs, strict=True)
-            ]
+    def each(self, stage: str, pattern: Path) -> Callable[[Wildcards], object]:
+        """The file of each job of this stage that a page, or the report, tells of."""
 
-        return markers
+        def files(wildcards: Wildcards) -> object:
+            needs = self.run.jobs[self._job(PAGES[len(wildcards)], wildcards)].needs
+            names = (map(_wildcard, job[1:]) for job in needs if job.stage == stage)
+            return self.made([str(pattern).format(dataset=d, algorithm=a) for d, a in names])
 
-    def threads(self, stage: str) -> Callable[[Any], int]:
-        return lambda wildcards: self.run.threads(self._job(stage, wildcards), self._cores)
+        return files
 
-    def perform(self, script: Script, wildcards: Any, threads: int) -> None:
-        if self.workflow.is_main_process:
-            self.run.hire_workers()
-        self.run.perform(self._job(script.__name__, wildcards), script, threads)
+    def sources(self, wildcards: Wildcards) -> object:
+        """The data's files, whose content counts. Snakemake refuses a date in the future."""
+        files = self.run.plan.source(self._job("prepare", wildcards).dataset).checksums
+        plain = (file for file in files if not PLACEHOLDER.search(str(file)))
+        return ancient([str(file) for file in plain if file.stat().st_mtime < time.time()])
 
-    @property
-    def _cores(self) -> int:
-        return int(self.workflow.resource_settings.cores or 1)
+    def priority(self, stage: str) -> Callable[[Wildcards], float]:
+        """Cheap jobs go first."""
+        return lambda wildcards: -self.run.forecast.guess(self._job(stage, wildcards))
 
-    def _job(self, stage: str, wildcards: Any) -> Job:
-        return self._jobs[stage, wildcards.get("job", self.run.report.name)]
+    def threads(self, stage: str) -> Callable[[Wildcards], int]:
+        priority = self.priority(stage)
+        return lambda wildcards: ALL_CORES if -priority(wildcards) > SECONDS_FOR_THREADS else 1
 
-    def _steer(self) -> None:
-        """Called from input functions, since there is no DAG until the Snakefile has been read."""
-        self.workflow.dag.forcefiles.update(map(self.step, ("sweep", "compile")))
-        if not self.workflow.is_main_process:
-            # A cluster's group would otherwise start a process for each of its jobs.
-            self.workflow.execution_settings.use_threads = True
-        elif self.workflow.local_exec and (scheduling := self.workflow.scheduling_settings):
-            # The limit is meant for clusters, and its timers would add a second to every run.
-            scheduling.max_jobs_per_timespan = None
-            if self._stands_alone and scheduling.scheduler == "greedy":
-                # After each job it would weigh all that are ready, and list all the rest unread.
-                scheduling.subsample = scheduling.subsample or 2 * self._cores
-                JobScheduler.remaining_jobs = ()
+    def group(self, wildcards: Wildcards) -> str:
+        """On a cluster an estimator is a job of its own, so that its failure stops no other."""
+        return (
+            "dataset" if self.run.plan.has_tree(self._names[wildcards.algorithm]) else "estimator"
+        )
 
-    def _open(self, config: dict[str, Any]) -> Run:
-        results = self._given
-        if not self.workflow.is_main_process:
-            return Run(results.plan(), results)
-        if Dag.launched and (config or results.folder != Path()):
-            raise DtreeError("dtree run takes its study and --out before the --, not after")
-        run = Dag.launched or Run(self._plan(config), results)
-        if not self.workflow.output_settings.dryrun:
-            run.begin()
-        return run
+    def start(self) -> None:
+        collect_garbage_rarely()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.run.workers.stop)
+        try:
+            self.run.results.claim()
+        except DtreeError as error:
+            sys.exit(f"dtree: {error}")
 
-    def _plan(self, config: dict[str, Any]) -> Plan:
-        settings = self.workflow.config_settings
-        if "study" in config:
-            return Plan.from_file(Path(config.pop("study")), config)
-        if settings.configfiles and self._stands_alone:
-            if len(settings.configfiles) > 1:
-                raise DtreeError("a study is one file: give --configfile only one")
-            # Read again, since Snakemake has turned labels such as `no` and `01` into other things.
-            overrides = {key: value for key, value in settings.config.items() if key != "out"}
-            return Plan.from_file(settings.configfiles[0], overrides)
-        if "datasets" in config:
-            return Plan.from_content(config, Path.cwd())
-        return Plan.from_file(HOME / "config" / "config.yaml", config)
+    def sweep(self, rules: Any, cores: int) -> None:
+        outputs = {s: [Path(file).name for file in getattr(rules, s).output] for s in STAGES}
+        sweep(self.run, outputs, cores)
+        for job in self.run.jobs:
+            folder = self.run.results.folder / job.folder
+            if job.dataset and (link := folder.with_name(_wildcard(folder.name))) != folder:
+                folder.mkdir(parents=True, exist_ok=True)
+                link.unlink(missing_ok=True)
+                link.symlink_to(folder.name)
 
-    def _interrupt(self, *_: object) -> NoReturn:
-        self.run.was_interrupted = True
-        if not self.workflow.local_exec:
-            raise KeyboardInterrupt  # so that Snakemake cancels the cluster's jobs
-        # Snakemake would wait for the running jobs, and no result needs it to.
-        Dag.before_exit()
-        os.write(2, b"Stopped. The same command carries on from here.\n")
-        if self.run.workers:
-            self.run.workers.stop()
-        os._exit(128 + signal.SIGINT)
+    def perform(
+        self,
+        script: Script,
+        wildcards: Wildcards,
+        params: Mapping[str, object],
+        files: Mapping[str, str] = {},
+        **more: object,
+    ) -> None:
+        """Call a script with a rule's params and input files, each by its name."""
+        paths = {name: Path(str(f)).absolute() for name, f in files.items() if f and name != "plan"}
+        arguments = dict(params.items()) | paths | more
+        self.run.perform(self._job(script.__name__, wildcards), script, arguments)
+
+    def report_failures(self, *scripts: Script) -> None:
+        if self._wants_report:
+            report_failures(self.run, *scripts)
+
+    def _job(self, stage: str, wildcards: Wildcards) -> Job:
+        names = (wildcards.get(key, "") for key in ("dataset", "algorithm"))
+        job = Job(stage, *(self._names.get(name, name) for name in names))
+        if job not in self.run.jobs:
+            raise DtreeError(f"{job.subject} is not in the study, or cannot be read or learned")
+        self._wants_report |= job == REPORT
+        return job
+
+    def _newer(self, job: Job, name: str) -> object:
+        return str(self.out / name) if job in self.outdated else ancient(str(self.out / name))
+
+    def _look_at_files(self) -> None:
+        """Find dates that a copy has shuffled, which must rerun nothing, and charts to delete."""
+        run, dates = self.run, {}
+        is_forced = any(map(FORCING.fullmatch, sys.argv[1:]))
+        for job in filter(lambda job: job not in run.outdated, run.jobs):
+            files = [self.out / name for name in run.results.record(job).files]
+            dates[job] = [file.stat().st_mtime for file in files]
+            if not is_forced and any(max(dates[n]) > min(dates[job]) for n in run.jobs[job].needs):
+                self.made = ancient
+            if not job.algorithm and "--delete-all-output" in sys.argv:
+                charts = (file for file in files if file.suffix == ".svg")
+                self.charts += (file for file in charts if not PLACEHOLDER.search(str(file)))
+
+
+def _wildcard(name: str) -> str:
+    """A name that Snakemake would misread goes by a hidden link to its folder."""
+    return f".{digest(name)[:16]}" if PLACEHOLDER.search(name) else name

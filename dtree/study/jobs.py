@@ -1,92 +1,75 @@
 """The jobs that a plan calls for. A job's key changes exactly when its result could."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from dtree.evaluate.foreign import Foreign
-from dtree.evaluate.resample import Learner, Tuned
+from dtree.evaluate.resample import Tuned
+from dtree.evaluate.settings import Evaluation
 from dtree.study.code import digest
 from dtree.study.model import first_candidate
 from dtree.study.plan import Plan
+from dtree.study.results import REPORT, Job
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """A job fails or is skipped along with its `source`. It reports on whatever else it `needs`."""
+class Recipe(NamedTuple):
+    """`key` is a checksum of the params, the code, and the keys of the jobs that this one needs."""
 
-    stage: str
-    dataset: str
-    algorithm: str
+    params: Mapping[str, object]
+    needs: tuple[Job, ...]
     key: str
-    needs: tuple["Job", ...]
-
-    @property
-    def source(self) -> "Job | None":
-        return self.needs[0] if self.dataset and self.needs else None
-
-    @property
-    def subject(self) -> str:
-        return " / ".join(filter(None, (self.dataset, self.algorithm))) or "study"
-
-    @property
-    def folder(self) -> Path:
-        """Where its files go, within the results."""
-        return Path("datasets", self.dataset, self.algorithm) if self.dataset else Path()
-
-    @cached_property
-    def name(self) -> str:
-        """Safe as a wildcard and on a cluster's command line, whatever the study's names are."""
-        words = re.findall(r"[A-Za-z0-9_]+", self.subject[:80])
-        return "-".join([*words, digest(self.dataset, self.algorithm)[:12]])
 
 
-def list_jobs(plan: Plan) -> list[Job]:
-    """Every job after those that it needs, and the report last."""
-    jobs = [job for dataset in plan.study.datasets for job in _dataset_jobs(plan, dataset)]
-    return [*jobs, _job(plan, "report", "", "", plan.provenance(), *jobs)]
+class Jobs(dict[Job, Recipe]):
+    """Each job after those that it needs. A dataset that cannot be read has none."""
 
+    def __init__(self, plan: Plan) -> None:
+        # The design is checksummed once, since every page has all of it.
+        self._plan, self._design = plan, {"design": digest(plan.design)}
+        pages = [self._add_dataset(name) for name in plan.outlines if name not in plan.unreadable]
+        self._add(REPORT, pages, plan.unreadable, design=plan.design, provenance=plan.provenance())
 
-def _dataset_jobs(plan: Plan, dataset: str) -> Iterator[Job]:
-    study = plan.study
-    spec = study.datasets[dataset]
-    reading = spec.model_dump(mode="json", exclude={"credit"}) | {
-        "path": spec.path and spec.path.name
-    }
-    settings = [reading, plan.checksums.get(dataset), study.evaluation.group, plan.versions]
-    jobs = [prepare := _job(plan, "prepare", dataset, "", settings)]
+    def _add_dataset(self, name: str) -> Job:
+        plan, outline = self._plan, self._plan.outlines[name]
+        self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
+        misfits = (
+            (algorithm, each.misfit(outline.task)) for algorithm, each in plan.learners.items()
+        )
+        skipped = {algorithm: reason for algorithm, reason in misfits if reason}
+        shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
+        for algorithm in plan.learners:
+            own = [] if algorithm in skipped else self._add_result(prepare, algorithm)
+            page = Job("algorithm_page", name, algorithm)
+            needs += [*own, self._add(page, [prepare, *own], **shown, algorithm=algorithm)]
+        return self._add(Job("page", name), needs, **shown, credit=plan.study.datasets[name].credit)
 
-    seed = study.seed if study.evaluation.method == "k_fold" else None
-    folds = [study.evaluation.model_dump(exclude={"metric"}), seed]
-    for algorithm, learner in plan.learners.items():
-        cell, described = (dataset, algorithm), _describe(plan, learner)
-        if isinstance(first_candidate(learner), Foreign):
-            jobs.append(_job(plan, "evaluate", *cell, [described, folds], prepare))
-            continue
-        train = _job(plan, "train", *cell, described, prepare)
-        # Evaluation also finds the tree's stability, which the drawing shows.
-        evaluate = _job(plan, "evaluate", *cell, [folds, study.stability], train)
-        render = _job(plan, "render", *cell, None, evaluate if study.stability else train)
-        jobs += [train, evaluate, render]
+    def _add_result(self, prepare: Job, algorithm: str) -> list[Job]:
+        plan, place = self._plan, (prepare.dataset, algorithm)
+        learner, evaluation = plan.learners[algorithm], plan.evaluations[algorithm]
+        scoring = {"learner": learner, "evaluation": evaluation, "seed": plan.study.seed}
+        training = scoring
+        if not isinstance(learner, Tuned):
+            # Every metric is measured, so the one that ranks matters only to tuning.
+            scoring = scoring | {"evaluation": evaluation.model_copy(update={"metric": ()})}
+            training = {"learner": learner, "evaluation": Evaluation(), "seed": 0}
+        evaluate, stability = Job("evaluate", *place), plan.study.stability
+        if isinstance(first := first_candidate(learner), Foreign):
+            code = plan.code[first.estimator]
+            return [self._add(evaluate, [prepare], code, **scoring, stability=False)]
+        # A default can depend on the task, so an option that restates it is not the same.
+        train = self._add(
+            Job("train", *place), [prepare], sorted(first.model_fields_set), **training
+        )
+        self._add(evaluate, [train], **scoring, stability=stability)
+        return [evaluate, self._add(Job("render", *place), [evaluate if stability else train])]
 
-    design = [repr(plan.design.entries), study.evaluation.model_dump(), study.seed]
-    yield from jobs
-    yield _job(plan, "page", dataset, "", [design, spec.credit], *jobs)
-
-
-def _describe(plan: Plan, learner: Learner) -> object:
-    if isinstance(learner, Tuned):
-        candidates = [_describe(plan, candidate) for candidate in learner.candidates]
-        return [candidates, learner.folds, plan.study.evaluation.metric, plan.study.seed]
-    if isinstance(learner, Foreign):
-        return [learner.estimator, learner.params, plan.code[learner.estimator], plan.study.seed]
-    return [learner.model_dump(mode="json"), learner.misfit("regression")]
-
-
-def _job(
-    plan: Plan, stage: str, dataset: str, algorithm: str, settings: object, *needs: Job
-) -> Job:
-    key = digest(dataset, algorithm, settings, plan.code[stage], [need.key for need in needs])
-    return Job(stage, dataset, algorithm, key, needs)
+    def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
+        key = digest(
+            job,
+            params | self._design if "design" in params else params,
+            also,
+            self._plan.code[job.stage],
+            [self[n].key for n in needs],
+        )
+        self[job] = Recipe(params, tuple(needs), key)
+        return job

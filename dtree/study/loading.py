@@ -12,7 +12,8 @@ from dtree.errors import DtreeError
 from dtree.mistakes import Mistake, Place
 
 # Aliases can make a small file unfold without end.
-MAX_VALUES = 1_000_000
+MAX_VALUES = 250_000
+ORDERED = (("datasets",), ("algorithms",), ("study", "datasets"), ("study", "algorithms"))
 NOTHING = ("", "~", "null", "Null", "NULL")
 WORDS = {"true": True, "yes": True, "false": False, "no": False, ".inf": inf, "infinity": inf}
 LOOKALIKES = {
@@ -22,17 +23,21 @@ LOOKALIKES = {
     "：": "a full-width colon, which YAML does not take for :",
     "，": "a full-width comma, which YAML does not take for ,",
 }
-NUMBERS = {int: r"[-+]?\d{1,30}", float: r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"}
+NUMBERS = {int: r"[-+]?\d{1,30}", float: r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"}
 
 
 class Document:
-    """`content` has its keys sorted, so that their order in the file decides nothing."""
+    """`content` has its datasets and algorithms in the file's order, and all other keys sorted."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[Place, int] = {}
+        self._size = 0
         try:
             self._text = as_utf8(path.read_bytes(), None)[0].decode()
+            # Parsing is slow, so a file that is plainly too long is refused before it.
+            self._count(max(self._text.count(","), self._text.count("\n"), len(self._text) // 100))
+            self._size = 0
             root = yaml.compose(self._text, yaml.SafeLoader)
             self.content = {} if root is None else self._value(root, ())
         except OSError as error:
@@ -68,10 +73,14 @@ class Document:
         )
         return DtreeError(f"{self.path}, line {line}: {fault}{next(hints, '')}")
 
+    def _count(self, values: int) -> None:
+        self._size += values
+        if self._size > MAX_VALUES:
+            raise Mistake((), f"the study holds more than {MAX_VALUES:,} values")
+
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
-        if len(self._lines) > MAX_VALUES:
-            raise Mistake((), f"the study holds more than {MAX_VALUES:,} values")
+        self._count(1 + len(node.value) // 100 + len(place) // 10)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         if isinstance(node, yaml.SequenceNode):
@@ -101,7 +110,7 @@ class Document:
                 own[key.value] = None
             else:
                 own[key.value] = content
-        return dict(sorted((merged | own).items()))
+        return merged | own if place in ORDERED else dict(sorted((merged | own).items()))
 
 
 def _typed(text: str) -> Any:

@@ -62,6 +62,8 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
     """Values to choose among, by cross-validation inside each fold."""
     tune_folds: Annotated[int, Field(ge=2)] = 5
     """The folds of that cross-validation."""
+    evaluation: Evaluation | None = None
+    """A method for this entry alone, as where the study's would take too long."""
 
     @property
     def fixed(self) -> dict[str, Any]:
@@ -87,18 +89,29 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
             raise DtreeError(f"{size:,} combinations are over the limit of {MAX_COMBINATIONS:,}")
         return self
 
-    def expand(self, name: str, seed: int) -> Iterator[tuple[Entry, Learner]]:
+    def expand(self, name: str, study: "Study") -> Iterator[tuple[Entry, Learner]]:
         """An entry for each combination in the grid, or the one entry where there is no grid."""
-        shared = self.model_dump(exclude_unset=True, exclude={"grid"})
+        shared = self.model_dump(exclude_unset=True, exclude={"grid", "evaluation"})
+        evaluation = self._own_evaluation(study.evaluation)
         for point in _combinations(self.grid):
             candidates = tuple(
-                self._learner(name, self.fixed | point | choice, seed)
+                self._learner(name, self.fixed | point | choice, study.seed)
                 for choice in _combinations(self.tune)
             )
             learner = Tuned(candidates, self.tune_folds) if self.tune else candidates[0]
-            label = ",".join(f"{key}={_spell(value)}" for key, value in point.items())
-            entry = Entry(f"{name}-{label}", shared | point, name, point) if point else None
-            yield entry or Entry(name, shared), learner
+            # No comma, since Snakemake cannot hand a wildcard that has one to a cluster.
+            label = "+".join(f"{key}={_spell(value)}" for key, value in point.items())
+            full, grid = (f"{name}-{label}", name) if point else (name, "")
+            yield Entry(full, shared | point, grid, point, evaluation), learner
+
+    def _own_evaluation(self, common: Evaluation) -> Evaluation | None:
+        if not self.evaluation:
+            return None
+        if self.evaluation.metric or self.evaluation.group:
+            raise DtreeError("metric and group are the whole study's: move them to its evaluation")
+        given = self.evaluation.model_dump(exclude_unset=True)
+        own = Evaluation(**common.model_dump(exclude={"method", "folds", "repeats"}) | given)
+        return None if own.model_dump() == common.model_dump() else own
 
     def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Options | Foreign:
         if self.estimator:

@@ -8,39 +8,52 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict
+import yaml
+from pydantic import ConfigDict
 
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.resample import Learner
+from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
-from dtree.study import code
+from dtree.study import HOME, code
 from dtree.study.loading import Document
 from dtree.study.model import Study, first_candidate
-from dtree.study.records import results_among
+from dtree.study.results import Survey, results_among
 
-STAGES = ("prepare", "train", "evaluate", "render", "page", "report")
-MAX_CELLS = 20_000
+STAGES = ("prepare", "train", "evaluate", "render", "algorithm_page", "page", "report")
+MAX_RESULTS = 20_000
 MAX_NAME_BYTES = 200
+# The keys that name a dataset's files, and what each adds to its name among the checksums.
+FILE_KEYS = {"path": "", "test": "/test"}
 # An algorithm's folder stands beside its dataset's files.
-FILE_ENDINGS = (".html", ".json", ".md", ".npz", ".svg")
+FILE_ENDINGS = (".docx", ".html", ".json", ".md", ".npz", ".pdf", ".png", ".svg")
 
 
-class Plan(BaseModel):
-    """All but `folder`, which the study's paths start from, is the same wherever it is run."""
+class Source(NamedTuple):
+    """All that preparing a dataset takes. The survey leaves its result in `surveyed`."""
+
+    spec: DatasetSpec
+    group: str | None
+    checksums: dict[Path, str]
+    surveyed: Path
+
+
+class Plan(Survey):
+    """The study's paths start from `folder`. `scratch` is a folder that ends with the run."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
     study: Study
-    checksums: dict[str, str]
     versions: dict[str, str]
     code: dict[str, str]
     folder: Path
+    scratch: Path = Path()
 
     @classmethod
     def from_file(cls, path: Path, overrides: Mapping[str, Any] = {}) -> Self:
@@ -61,7 +74,20 @@ class Plan(BaseModel):
         return plan
 
     @classmethod
-    def from_data(cls, paths: Sequence[Path], target: str | None) -> Self:
+    def from_config(cls, config: dict[str, Any], configfiles: Sequence[str]) -> Self:
+        """Plan the study that Snakemake's config holds or names."""
+        if "study" in config:
+            return cls.from_file(Path(config.pop("study")), config)
+        for file in map(Path, configfiles):
+            # Read again, since Snakemake has turned labels such as `no` and `01` into other things.
+            if "datasets" in config and "datasets" in (raw := yaml.safe_load(file.read_bytes())):
+                return cls.from_file(file, {k: v for k, v in config.items() if v != raw.get(k)})
+        if "datasets" in config or configfiles:
+            return cls.from_content(config, Path.cwd())
+        return cls.from_file(HOME / "config" / "config.yaml", config)
+
+    @classmethod
+    def from_data(cls, paths: Sequence[Path], **keys: object) -> Self:
         """Plan the default algorithms on some files, or on patterns that the shell left alone."""
         found = [
             entry
@@ -70,7 +96,7 @@ class Plan(BaseModel):
         ]
         found = _without_results(found)
         _check_names("datasets", [name for name, _ in found])
-        chosen = {} if target is None else {"target": target}
+        chosen = {key: value for key, value in keys.items() if value is not None}
         datasets = {name: {"path": spec.path, **chosen} for name, spec in found}
         return cls.from_content({"datasets": datasets}, Path.cwd())
 
@@ -81,15 +107,17 @@ class Plan(BaseModel):
         found, checksums = [], {}
         for given, pattern in study.datasets.items():
             with at("datasets", given, "path"):
-                for name, spec in _without_results(pattern.located(given, folder)):
-                    if spec.path:
-                        checksums[name] = _checksum(spec.path)
-                        if spec.path.is_relative_to(folder):
-                            spec = spec.model_copy(update={"path": spec.path.relative_to(folder)})
+                for name, spec in sorted(
+                    _without_results(pattern.located(given, folder)), key=_natural
+                ):
+                    for key, suffix in FILE_KEYS.items():
+                        if file := getattr(spec, key):
+                            checksums[name + suffix] = _checksum(file)
+                            if file.is_relative_to(folder):
+                                spec = spec.model_copy(update={key: file.relative_to(folder)})
                     found.append((name, spec))
         _check_names("datasets", [name for name, _ in found])
-        study.datasets = dict(sorted(found, key=lambda item: _natural(item[0])))
-        study.algorithms = dict(sorted(study.algorithms.items(), key=lambda i: _natural(i[0])))
+        study.datasets = dict(found)
 
         plan = cls(
             study=study,
@@ -112,9 +140,9 @@ class Plan(BaseModel):
         entries: list[tuple[Entry, Learner]] = []
         for name, algorithm in self.study.algorithms.items():
             with at("algorithms", name, model=Options):
-                entries += algorithm.expand(name, self.study.seed)
-            if len(entries) * len(self.study.datasets) > MAX_CELLS:
-                raise Mistake((), f"datasets times algorithms is over the limit of {MAX_CELLS:,}")
+                entries += algorithm.expand(name, self.study)
+            if len(entries) * len(self.study.datasets) > MAX_RESULTS:
+                raise Mistake((), f"datasets times algorithms is over the limit of {MAX_RESULTS:,}")
         return entries
 
     @cached_property
@@ -126,16 +154,43 @@ class Plan(BaseModel):
         entries = [entry for entry, _ in self._expanded]
         return Design(entries, self.study.evaluation, self.study.seed)
 
+    @property
+    def unreadable(self) -> dict[str, str]:
+        return {name: outline.failure for name, outline in self.outlines.items() if outline.failure}
+
+    def has_tree(self, name: str) -> bool:
+        return name in self.learners and isinstance(first_candidate(self.learners[name]), Options)
+
+    @cached_property
+    def evaluations(self) -> dict[str, Evaluation]:
+        return {e.name: e.evaluation or self.study.evaluation for e in self.design.entries}
+
+    def source(self, name: str) -> Source:
+        spec = self.study.datasets[name]
+        files = {key: self.folder / file for key in FILE_KEYS if (file := getattr(spec, key))}
+        checksums = {file: self.checksums[name + FILE_KEYS[key]] for key, file in files.items()}
+        # The page adds the study's credit, so that a change to it trains nothing again.
+        spec = spec.model_copy(update={**files, "credit": None})
+        return Source(spec, self.study.evaluation.group, checksums, self.scratch / f"{name}.npz")
+
+    def source_key(self, name: str) -> str:
+        """Where the files lie plays no part."""
+        spec, group, checksums, _ = self.source(name)
+        files = [(file.name, checksum) for file, checksum in checksums.items()]
+        settings = spec.model_dump(exclude=set(FILE_KEYS))
+        return code.digest(name, settings, group, files, self.versions, self.code["prepare"])
+
+    def as_json(self) -> bytes:
+        return self.model_dump_json(exclude_unset=True).encode()
+
     def provenance(self) -> str:
         """The text of provenance.json, which `from_file` runs again."""
-        record = self.model_dump(mode="json", exclude={"folder"}, exclude_unset=True)
-        defaults = self.study.model_dump(mode="json", exclude={"datasets", "algorithms"})
-        algorithms = {
-            name: algorithm.model_dump(mode="json", exclude_unset=True)
-            for name, algorithm in self.study.algorithms.items()
-        }
-        record["study"] |= defaults | {"algorithms": algorithms}
-        return json.dumps(record, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
+        study = self.study.model_dump(mode="json")
+        for section in ("datasets", "algorithms"):
+            entries = getattr(self.study, section).items()
+            study[section] = {n: e.model_dump(mode="json", exclude_unset=True) for n, e in entries}
+        record = {"study": study, **self.model_dump(include={"checksums", "versions", "code"})}
+        return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 
 def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, DatasetSpec]]:
@@ -150,10 +205,9 @@ def _checksum(path: Path) -> str:
         raise DtreeError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _natural(name: str) -> tuple[list[Any], str]:
+def _natural(found: tuple[str, DatasetSpec]) -> str:
     """Sorts d2 before d10."""
-    parts = re.split(r"(\d{1,30})", name.casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), found[0].casefold())
 
 
 def _check_names(section: str, names: Iterable[str]) -> None:

@@ -9,96 +9,151 @@ import hashlib
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
 
+from dtree.data.schema import Task
 from dtree.errors import DtreeError
 from dtree.study.code import checksum
-from dtree.study.jobs import Job
-from dtree.study.plan import STAGES, Plan
-from dtree.study.records import STATE, Record
 
 Files = Mapping[str, str | bytes]
+STATE = ".dtree"
+
+
+class Job(NamedTuple):
+    stage: str
+    dataset: str = ""
+    algorithm: str = ""
+
+    @property
+    def subject(self) -> str:
+        return " / ".join(filter(None, self[1:])) or "study"
+
+    @property
+    def folder(self) -> Path:
+        """Where its files go, within the results."""
+        return Path("datasets", *self[1:]) if self.dataset else Path()
+
+
+REPORT = Job("report")
+
+
+class Record(BaseModel):
+    """`reason` says in one line why a job failed. `files` has their checksums."""
+
+    key: str = ""
+    reason: str = ""
+    seconds: float = 0.0
+    files: dict[str, str] = {}
+
+
+class Outline(BaseModel):
+    """What reading a dataset showed. `lines` are for the terminal."""
+
+    key: str
+    failure: str = ""
+    task: Task = "classification"
+    rows: int = 0
+    features: int = 0
+    groups: int = 0
+    lines: list[str] = []
+
+
+class Survey(BaseModel):
+    """The part of a plan that the next run reads."""
+
+    checksums: dict[str, str] = {}
+    outlines: dict[str, Outline] = {}
 
 
 class Results:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.state = folder / STATE
-        self._lock = FileLock(self.state / "lock", blocking=False, thread_local=False)
+    def __init__(self, folder: Path, is_claimed: bool = False) -> None:
+        self.folder, self.is_claimed, self._claiming = folder.absolute(), is_claimed, Lock()
+        self.plan_file = self.folder / STATE / "plan.json"
 
-    def lock(self) -> None:
+    @cached_property
+    def last_plan(self) -> Survey:
+        return self._read_plan()
+
+    def claim(self) -> None:
         """Hold the folder until this process ends, in whatever way."""
-        self.state.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise DtreeError(f"another run is using {self.folder.resolve()}") from None
+        with self._claiming:
+            if self.is_claimed:
+                return
+            self._lock = FileLock(self.folder / STATE / "lock", blocking=False, thread_local=False)
+            try:
+                self.is_claimed = bool(self._lock.acquire()) and self.last_plan == self._read_plan()
+            except Timeout:
+                pass
+            except OSError as error:
+                raise DtreeError(f"cannot write to {self.folder}: {error.strerror}") from None
+            if not self.is_claimed:
+                raise DtreeError(f"another run is using {self.folder}")
 
-    def leave_plan(self, plan: Plan) -> None:
-        """For jobs in other processes."""
-        text = plan.model_dump_json(exclude_unset=True).encode()
-        _write_whole(self.state / "plan.json", text, self.state / "plan.tmp")
+    def _read_plan(self) -> Survey:
+        with suppress(OSError, ValidationError):
+            return Survey.model_validate_json(self.plan_file.read_bytes())
+        return Survey()
 
-    def plan(self) -> Plan:
-        return Plan.model_validate_json((self.state / "plan.json").read_bytes())
-
-    def state_file(self, job: Job, ending: str) -> Path:
-        return self.state / job.stage / f"{job.name}.{ending}"
-
-    def log(self, job: Job, text: str) -> None:
-        with suppress(OSError), self.state_file(job, "log").open("ab") as file:
-            file.write(text.encode(errors="backslashreplace"))
+    def state_file(self, job: Job, ending: str = "json") -> Path:
+        name = "/".join(filter(None, job[1:])) or "study"
+        return self.folder / STATE / job.stage / f"{name}.{ending}"
 
     def record(self, job: Job) -> Record:
-        return Record.read(self.state_file(job, "json"))
+        return _read(self.state_file(job))
 
-    def is_current(self, job: Job) -> bool:
-        record = self.record(job)
-        intact = (self._holds(name, expected) for name, expected in record.files.items())
-        is_done = self.state_file(job, "done").exists() and record.status != "failed"
-        return is_done and record.key == job.key and all(intact)
+    def is_intact(self, record: Record) -> bool:
+        return all(self._holds(name, expected) for name, expected in record.files.items())
 
-    def refuse_to_replace(self, names: Iterable[str]) -> None:
+    def refuse_to_replace(self, names: Iterable[str], ours: Collection[str] = ()) -> None:
         for name in names:
-            if os.path.lexists(self.folder / name):
+            if name not in ours and os.path.lexists(self.folder / name):
                 raise DtreeError(
-                    f"{self.folder.resolve() / name} is in the way, and dtree did not write it: "
+                    f"{self.folder / name} is in the way, and dtree did not write it: "
                     "move it, or choose another folder for the results"
                 )
 
     def save(self, job: Job, record: Record, files: Files) -> None:
+        """Replace whatever the job wrote before with these files."""
+        path = self.state_file(job)
         contents = {
             (job.folder / name).as_posix(): text.encode() if isinstance(text, str) else text
             for name, text in files.items()
         }
+        self._discard(path)
         self.refuse_to_replace(contents)
         record.files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
-        draft = self.state_file(job, "tmp")
-        _write_whole(self.state_file(job, "json"), record.model_dump_json().encode(), draft)
+        write_whole(path, record.model_dump_json().encode(), path)
         for name, data in contents.items():
-            _write_whole(self.folder / name, data, draft)
+            write_whole(self.folder / name, data, path)
 
-    def discard(self, job: Job) -> None:
-        self._discard(self.state_file(job, "json"))
+    def written(self) -> set[str]:
+        return {name for path in self._records() for name in _read(path).files}
 
-    def keep_only(self, jobs: Collection[Job]) -> None:
+    def keep_only(self, jobs: Iterable[Job]) -> None:
         """Remove what every other job wrote, in this study or an earlier one."""
-        kept = {(job.stage, job.name) for job in jobs}
+        others = set(self._records()) - set(map(self.state_file, jobs))
         emptied: set[Path] = set()
         # The report goes first, so that it never outlasts what it speaks of.
-        for stage in reversed(STAGES):
-            for path in sorted((self.state / stage).glob("*")):
-                if (stage, path.stem) not in kept:
-                    emptied.update(*(Path(name).parents[:-1] for name in self._discard(path)))
+        for path in sorted(others, key=lambda path: (path.parent.name != "report", path)):
+            emptied.update(*(Path(name).parents[:-1] for name in self._discard(path)))
+            for ending in (".log", ".tmp", ".done"):
+                path.with_suffix(ending).unlink(missing_ok=True)
         for folder in sorted(emptied, reverse=True):
             with suppress(OSError):
                 (self.folder / folder).rmdir()
 
+    def _records(self) -> Iterable[Path]:
+        return filter(Path.is_file, (self.folder / STATE).glob("*/**/*.json"))
+
     def _discard(self, path: Path) -> Iterable[str]:
-        files = Record.read(path).files if path.suffix == ".json" else {}
+        files = _read(path).files
         for name, expected in files.items():
             file = self.folder / name
             if self._holds(name, expected):
@@ -113,7 +168,15 @@ class Results:
         return (self.folder / name).is_file() and checksum(self.folder / name) == expected
 
 
-def _write_whole(path: Path, data: bytes, draft: Path) -> None:
+def results_among(paths: Collection[Path]) -> set[Path]:
+    """Those that dtree wrote, as `*.csv` finds when the results are beside the data."""
+    folders = {folder for path in paths for folder in path.parents}
+    return {folder / name for folder in folders for name in Results(folder).written()} & set(paths)
+
+
+def write_whole(path: Path, data: bytes, beside: Path) -> None:
+    """The draft lies `beside` a file of dtree's own, where it can harm none of the user's."""
+    draft = beside.with_suffix(".tmp")
     draft.parent.mkdir(parents=True, exist_ok=True)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -121,3 +184,9 @@ def _write_whole(path: Path, data: bytes, draft: Path) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> Record:
+    with suppress(OSError, ValidationError):
+        return Record.model_validate_json(path.read_bytes())
+    return Record()

@@ -1,143 +1,141 @@
-"""Processes that do the jobs, so that Python's work uses every core and a crash costs one job.
+"""Processes that do the jobs, so that Python's work uses every core.
 
-One server imports the libraries while Snakemake starts, and forks a worker whenever all are busy.
-Each of Snakemake's threads hands its job to a worker and waits.
+Each is a pool of one, since a crash breaks a whole pool and must cost only one job.
 """
 
-import atexit
-import gc
 import io
-import json
+import multiprocessing
 import os
 import signal
-import socket
-import subprocess
 import sys
-import warnings
-from collections.abc import Callable, Mapping
+import traceback
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from contextlib import redirect_stderr, redirect_stdout, suppress
-from functools import partial
-from importlib import import_module
-from multiprocessing.connection import Connection, Pipe
+from ctypes import c_double
+from functools import cache
+from multiprocessing import forkserver
+from multiprocessing.util import Finalize
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Lock
-from typing import NoReturn
+from threading import Thread
+from typing import NoReturn, TypeVar
 
-from dtree.learn.compiled import is_compiled
-from dtree.study import HOME, collect_garbage_rarely
-from dtree.study.attempt import Failure, Script, attempt, load_learner
-from dtree.study.jobs import Job, list_jobs
-from dtree.study.plan import Plan
-from dtree.study.results import Results
-from dtree.study.work import Work
+from dtree.errors import DtreeError
+from dtree.study import HOME
+
+Result = TypeVar("Result")
 
 # The libraries that jobs use are safe to fork on Linux alone.
-CAN_FORK = sys.platform == "linux"
-PRELOADED = ("dtree.data.prepare", "dtree.report.dataset", "dtree.report.drawing", "pygraphviz")
-CRASH = Failure("its process crashed, or was killed for want of memory")
-_SERVER = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from dtree.study.workers import serve; serve(*sys.argv[2:])"
-)
+CONTEXT = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+_share_done = c_double()
 
 
 class Workers:
-    def __init__(self, results: Results, start: Path) -> None:
-        """The results folder must hold the plan. Jobs run in the folder `start`."""
-        paths = [str(HOME), *sys.path]
-        self._idle: SimpleQueue[Connection] = SimpleQueue()
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            arguments = [json.dumps(paths), str(results.folder.absolute()), str(theirs.fileno())]
-            self._server = subprocess.Popen(
-                # When workers end, joblib's trackers clean up after them, and need not say so.
-                [sys.executable, "-P", "-W", "ignore:resource_tracker", "-c", _SERVER, *arguments],
-                cwd=start,
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=0,
-            )
-        atexit.register(self.stop)
+    """They run in the folder that is current now."""
 
-    def attempt(
-        self, work: Work, script: Script, warn: Callable[[str, str], None]
-    ) -> Failure | None:
-        listeners: dict[str, Callable[..., None]] = {
-            "progress": work.progress,
-            "say": work.say,
-            "warn": warn,
-        }
+    def __init__(self) -> None:
+        self.folder, self.stopped_by = Path.cwd(), 0
+        self._idle: list[tuple[ProcessPoolExecutor, c_double, int]] = []
+        self._pids: list[int] = []
+
+    def call(
+        self,
+        function: Callable[[], Result],
+        log: Path | None = None,
+        advance: Callable[[float], None] = lambda share: None,
+    ) -> Result:
+        """Any failure is raised as one line. `log` gets its traceback, and all that was printed."""
         try:
-            worker = self._free_worker()
-            worker.send((work.job.stage, work.job.name, script, work.threads))
-            while (message := worker.recv())[0] in listeners:
-                listeners[message[0]](*message[1:])
-        except (EOFError, ConnectionError):
-            return CRASH
-        self._idle.put(worker)
-        failure: Failure | None = message[1]
-        return failure
+            pool, share, pid = worker = self._idle.pop()
+        except IndexError:
+            start_server()
+            share = CONTEXT.RawValue(c_double)
+            pool = ProcessPoolExecutor(1, CONTEXT, _begin, (share, self.folder))
+            worker = pool, share, (pid := pool.submit(os.getpid).result())
+            self._pids.append(pid)
+        try:
+            if self.stopped_by:
+                raise BrokenExecutor
+            future = pool.submit(_attempt, function, log)
+            while wait([future], 0.2).not_done:
+                advance(share.value)
+            if not isinstance(future.exception(), BrokenExecutor):
+                self._idle.append(worker)
+            return future.result()
+        except BrokenExecutor:
+            _end_group(pid)
+            self._pids.remove(pid)
+            raise DtreeError("its process crashed, or was killed for want of memory") from None
 
-    def stop(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self._server.pid, signal.SIGTERM)
-
-    def _free_worker(self) -> Connection:
-        with suppress(Empty):
-            # An idle worker has nothing to say, unless it has been killed.
-            while (worker := self._idle.get_nowait()).poll():
-                worker.close()
-            return worker
-        ours, theirs = Pipe()
-        with theirs:
-            socket.send_fds(self._control, [b"+"], [theirs.fileno()])
-        return ours
-
-
-def serve(folder: str, descriptor: str) -> None:
-    """Fork a worker for each connection. When the run ends, in whatever way, end them all."""
-    collect_garbage_rarely()
-    control, results = socket.socket(fileno=int(descriptor)), Results(Path(folder))
-    plan = results.plan()
-    jobs = {(job.stage, job.name): job for job in list_jobs(plan)}
-    # A job that needs what fails here will say so itself.
-    with suppress(Exception):
-        for module in PRELOADED:
-            import_module(module)
-        if is_compiled():
-            load_learner()
-    # The collector would otherwise copy every page that the workers share.
-    gc.freeze()
-    while descriptors := socket.recv_fds(control, 1, 1)[1]:
-        with Connection(descriptors[0]) as connection:
-            if not os.fork():
-                control.close()
-                _work(connection, plan, results, jobs)
-    os.killpg(0, signal.SIGTERM)
+    def stop(self, signal_number: int, _frame: object) -> NoReturn:
+        """A handler for Ctrl-C and SIGTERM, where Snakemake would wait for the running jobs."""
+        self.stopped_by = signal_number
+        for pid in list(self._pids):
+            _end_group(pid)
+        raise KeyboardInterrupt
 
 
-def _work(
-    connection: Connection, plan: Plan, results: Results, jobs: Mapping[tuple[str, str], Job]
-) -> NoReturn:
-    lock = Lock()
+@cache
+def start_server() -> None:
+    """Have the libraries load in the background, in the process that workers are forked from."""
+    sys.path.insert(0, str(HOME))
+    if CONTEXT.get_start_method() == "forkserver":
+        before = os.environ.copy()
+        # It would import from the working folder, and report what killed workers left to clean up.
+        os.environ.update(PYTHONPATH=os.pathsep.join(sys.path), PYTHONSAFEPATH="1")
+        os.environ.update(PYTHONWARNINGS="ignore:resource_tracker")
+        forkserver.set_forkserver_preload(["dtree.study.preload"])
+        forkserver.ensure_running()
+        os.environ.clear()
+        os.environ.update(before)
 
-    def tell(*message: object) -> None:
-        if not connection.closed:
-            with lock:
-                connection.send(message)
 
-    # An estimator's own processes would keep the connection open after this one has crashed.
-    os.register_at_fork(after_in_child=connection.close)
-    warnings.showwarning = lambda text, kind, *_, **__: tell("warn", kind.__name__, str(text))
-    progress, say = partial(tell, "progress"), partial(tell, "say")
-    with suppress(EOFError, ConnectionError):
-        while True:
-            stage, name, script, threads = connection.recv()
-            work = Work(plan, results, jobs[stage, name], threads, progress, say)
-            with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
-                failure = attempt(work, script)
-            if text := printed.getvalue():
-                results.log(work.job, text)
-            tell("done", failure)
-    os._exit(0)
+def progress(share: float) -> None:
+    """For a job to tell how much of it is done."""
+    _share_done.value = share
+
+
+@cache
+def load_learner() -> None:
+    """Before a job's clock starts, or whichever algorithm came first would look slow."""
+    from dtree.learn.warm_up import use_all
+
+    use_all()
+
+
+def _begin(share: c_double, folder: Path) -> None:
+    global _share_done
+    _share_done = share
+    os.chdir(folder)
+    os.setpgrp()
+    # Or it would wait at its end for the processes that an estimator keeps.
+    Finalize(None, _end_group, (os.getpid(),), exitpriority=0)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    _end_group(os.getpid())
+
+
+def _end_group(pid: int) -> None:
+    """A worker, and any processes that an estimator has started in it."""
+    with suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGTERM)
+
+
+def _attempt(function: Callable[[], Result], log: Path | None) -> Result:
+    progress(0.0)
+    try:
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+            return function()
+    except (Exception, SystemExit) as error:
+        traceback.print_exc(file=printed)
+        text = str(error) if isinstance(error, DtreeError) else f"{type(error).__name__}: {error}"
+        raise DtreeError(" ".join(text.split())[:500]) from None
+    finally:
+        if log and printed.tell():
+            with suppress(OSError):
+                log.parent.mkdir(parents=True, exist_ok=True)
+                log.write_text(printed.getvalue(), "utf-8", "backslashreplace")

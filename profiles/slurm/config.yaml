@@ -14,5 +14,5 @@ scheduler: greedy
 keep-going: true
 nolock: true
 ignore-incomplete: true
-drop-metadata: true
+keep-incomplete: true
 rerun-triggers: mtime

@@ -73,7 +73,7 @@ def test_a_mistake_is_named_in_one_line(tmp_path, text, message):
     assert "\n" not in str(raised.value)
 
 
-def test_a_study_of_too_many_cells_is_refused(tmp_path):
+def test_a_study_of_too_many_results_is_refused(tmp_path):
     datasets = ", ".join(f"d{i}: {{sklearn: iris}}" for i in range(201))
     grid = f"{{max_depth: {TEN}, min_samples_leaf: {TEN}}}"
     text = f"datasets: {{{datasets}}}\nalgorithms: {{cart: {{grid: {grid}}}}}"
@@ -81,8 +81,12 @@ def test_a_study_of_too_many_cells_is_refused(tmp_path):
         Plan.from_file(write_study(tmp_path, text))
 
 
-def test_aliases_cannot_unfold_without_end(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "level",
+    ["[*k{0}, *k{0}, *k{0}]", "{{<<: *k{0}, <<: *k{0}, <<: *k{0}}}", "{{<<: [*k{0}, *k{0}]}}"],
+)
+def test_aliases_cannot_unfold_without_end(tmp_path, monkeypatch, level):
     monkeypatch.setattr("dtree.study.loading.MAX_VALUES", 1000)
-    levels = [f"k{i}: &k{i} [{', '.join([f'*k{i - 1}'] * 9)}]" for i in range(1, 9)]
+    levels = [f"k{i + 1}: &k{i + 1} {level.format(i)}" for i in range(40)]
     with pytest.raises(DtreeError, match="more than 1,000 values"):
-        Plan.from_file(write_study(tmp_path, "\n".join(["k0: &k0 x", *levels])))
+        Plan.from_file(write_study(tmp_path, "\n".join(["k0: &k0 {a: b}", *levels])))

@@ -12,6 +12,7 @@ from dtree.study.model import Algorithm, Study, json_schema
 from dtree.study.plan import Plan
 from tests.study.studies import ROOT, STUDY, write_study
 
+OWN = "id3, evaluation: {%s}}"
 EXAMPLES = [ROOT / "config" / "config.yaml", ROOT / "dtree" / "study" / "starter.yaml"]
 
 
@@ -40,14 +41,14 @@ def test_a_study_reads_the_same_as_windows_saves_it(tmp_path, encoding):
 def test_a_pattern_gives_a_dataset_for_each_file(tmp_path):
     plan = Plan.from_file(write_study(tmp_path, "datasets: {all: {path: data/*.csv}}"))
     assert list(plan.study.datasets) == ["fish", "loan", "vertebrates", "watermelon"]
-    assert list(plan.learners) == ["c45", "cart", "id3"]
+    assert list(plan.learners) == ["id3", "c45", "cart"]
 
 
 def test_bare_files_of_one_name_are_refused(tmp_path):
     for name in ("a.csv", "a.tsv"):
         (tmp_path / name).touch()
     with pytest.raises(DtreeError, match="share a folder"):
-        Plan.from_data([tmp_path / "a.csv", tmp_path / "a.tsv"], None)
+        Plan.from_data([tmp_path / "a.csv", tmp_path / "a.tsv"])
 
 
 def test_an_entry_named_for_an_algorithm_needs_nothing_more(learners):
@@ -64,7 +65,7 @@ def test_entries_can_share_settings_by_an_anchor(learners):
 
 def test_a_grid_gives_an_entry_for_each_combination(learners):
     assert learners("{d: {grid: {max_depth: [2, null], algorithm: [id3, cart]}}}") == {
-        f"d-algorithm={name},max_depth={label}": Options(algorithm=name, max_depth=depth)
+        f"d-algorithm={name}+max_depth={label}": Options(algorithm=name, max_depth=depth)
         for name in ("id3", "cart")
         for label, depth in (("2", 2), ("null", None))
     }
@@ -82,6 +83,15 @@ def test_the_seed_reaches_what_is_random_and_has_none(learners):
     pruned = "algorithm: cart, prune: reduced_error"
     found = learners(f"{{a: {{{pruned}}}, b: {{{pruned}, random_state: 1}}, cart: {{}}}}\nseed: 7")
     assert [options.random_state for options in found.values()] == [7, 1, 0]
+
+
+def test_an_entry_may_have_its_own_method_but_not_its_own_metric(tmp_path):
+    text = STUDY + "evaluation: {metric: kappa}"
+    plan = Plan.from_file(write_study(tmp_path, text.replace("id3}", OWN % "method: k_fold")))
+    assert [e.evaluation and e.evaluation.method for e in plan.design.entries] == ["k_fold", None]
+    assert plan.evaluations["id3"].metric == ("kappa",)
+    with pytest.raises(DtreeError, match="metric and group are the whole study's"):
+        Plan.from_file(write_study(tmp_path, text.replace("id3}", OWN % "metric: auc")))
 
 
 def test_the_published_schema_is_current():

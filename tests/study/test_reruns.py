@@ -2,47 +2,73 @@
 
 import csv
 import os
+import re
 import shutil
+from collections import defaultdict
+from contextlib import suppress
 from importlib import import_module
+from inspect import signature
+from pathlib import Path
 
 import pytest
 import yaml
 
 from dtree.errors import DtreeError
-from dtree.study import code
+from dtree.report.terminal import Bar
+from dtree.study import code, outcome
 from dtree.study.plan import Plan
-from dtree.study.results import Results
+from dtree.study.results import Job, Results
 from dtree.study.run import Run
+from dtree.study.sweep import sweep
 from tests.study.studies import ROOT, STUDY, outputs, write_study
 
-CELL = {"train", "evaluate", "render"}
+RESULT = {"train", "evaluate", "render"}
+OUTPUTS = defaultdict(list, train=["tree.json"], report=["scores.csv"])
 MELON = "西瓜 2.0"
 
 
 def begin(folder, out="results"):
-    return Run(Plan.from_file(folder / "study.yaml"), Results(folder / out))
+    return Run(Plan.from_file(folder / "study.yaml"), Results(folder / out), Bar(shown=False))
 
 
 def complete(folder, out="results"):
     """The lines that name what failed."""
     run = begin(folder, out)
-    run.claim()
-    run.sweep()
-    for job in filter(run.pending.__contains__, run.jobs):
-        run.perform(job, getattr(import_module(f"workflow.scripts.{job.stage}"), job.stage))
-        run.results.state_file(job, "done").touch()
-    run.results._lock.release()
-    return run.failures()
+    try:
+        sweep(run, OUTPUTS, 1)
+        for job, (params, needs, _) in run.jobs.items():
+            if job in run.outdated and all(map(run.is_done, needs)):
+                with suppress(DtreeError):
+                    run.perform(job, script(job.stage), {**params, **inputs(run, job)})
+        outcome.report_failures(run, *map(script, ("algorithm_page", "page", "report")))
+    finally:
+        run.results._lock.release()
+    return outcome.failures(run)
+
+
+def script(stage):
+    return getattr(import_module(f"workflow.scripts.{stage.removeprefix('algorithm_')}"), stage)
+
+
+def inputs(run, job):
+    if job.stage == "report":
+        return outcome.gathered(run)
+    dataset = run.results.folder / "datasets" / job.dataset
+    files = [*dataset.glob("prepared.npz"), *(dataset / job.algorithm).glob("*.json")]
+    given = {file.stem: file for file in files} | {"threads": 1}
+    wanted = signature(script(job.stage)).parameters.keys() - run.jobs[job].params.keys()
+    return {name: given[name] for name in wanted & given.keys()}
 
 
 def pending(folder):
-    return {(job.stage, job.dataset, job.algorithm) for job in begin(folder).pending}
+    """But for the algorithms' pages, which all name each other."""
+    return {job for job in begin(folder).outdated if job.stage != "algorithm_page"}
 
 
 def jobs(stages, datasets=("fish", MELON), algorithms=("id3", "cart")):
-    """These stages of these cells, and the pages and report that tell of them."""
-    cells = {(s, d, a) for s in stages for d in datasets for a in algorithms}
-    return cells | {("page", dataset, "") for dataset in datasets} | {("report", "", "")}
+    """These stages of these results, and the pages and report that tell of them."""
+    results = {(s, d, a) for s in stages for d in datasets for a in algorithms}
+    return results | {("page", dataset, "") for dataset in datasets} | {("report", "", "")}
 
 
 def statuses(folder):
@@ -62,29 +88,42 @@ def folder(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "copy", copy_function=shutil.copy)
 
 
-def test_moving_touching_reordering_and_restating_rerun_nothing(folder):
-    def reverse(value):
-        is_mapping = isinstance(value, dict)
-        return {key: reverse(value[key]) for key in reversed(value)} if is_mapping else value
-
-    write_study(folder, yaml.dump(reverse(yaml.safe_load(STUDY)) | {"seed": 0}, sort_keys=False))
+def test_moving_touching_and_restating_rerun_nothing(folder):
+    swapped = STUDY.replace("split: 3, min_samples_leaf: 2", "leaf: 2, min_samples_split: 3")
+    write_study(folder, "seed: 0" + swapped)
     for path in folder.rglob("*"):
         path.touch()
     assert pending(folder) == set()
 
 
+def test_reports_follow_the_studys_order_and_reordering_reruns_only_them(folder):
+    assert list(statuses(folder)) == [(d, a) for d in (MELON, "fish") for a in ("id3", "cart")]
+    study = yaml.safe_load(STUDY)
+    for key, expected in (("datasets", {("report", "", "")}), ("algorithms", jobs({}))):
+        study[key] = dict(reversed(study[key].items()))
+        write_study(folder, yaml.dump(study, sort_keys=False))
+        assert pending(folder) == expected
+    complete(folder)
+    assert list(statuses(folder)) == [(d, a) for d in ("fish", MELON) for a in ("cart", "id3")]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("leaf: 2", "leaf: 1", jobs(CELL, algorithms=["cart"])),
-        ("3, min_samples_leaf: 2", "2, min_samples_leaf: 3", jobs(CELL, algorithms=["cart"])),
-        ("[是, 否]", "[否, 是]", jobs(CELL, [MELON]) | {("prepare", MELON, "")}),
+        ("leaf: 2", "leaf: 1", jobs(RESULT, algorithms=["cart"])),
+        ("3, min_samples_leaf: 2", "2, min_samples_leaf: 3", jobs(RESULT, algorithms=["cart"])),
+        ("[是, 否]", "[否, 是]", jobs(RESULT, [MELON]) | {("prepare", MELON, "")}),
         ("[是, 否]", "[是, 否], credit: Zhou", jobs({}, [MELON])),
-        ("algorithms:", "algorithms:\n  c45:", jobs(CELL, algorithms=["c45"])),
-        ("algorithms:", "evaluation: {method: k_fold}\nalgorithms:", jobs(CELL - {"train"})),
+        ("algorithms:", "algorithms:\n  c45:", jobs(RESULT, algorithms=["c45"])),
+        ("algorithms:", "evaluation: {method: k_fold}\nalgorithms:", jobs(RESULT - {"train"})),
         ("algorithms:", "evaluation: {metric: kappa}\nalgorithms:", jobs({})),
-        ("algorithms:", "stability: false\nalgorithms:", jobs(CELL - {"train"})),
-        ("algorithms:", "seed: 1\nalgorithms:", jobs({})),
+        ("algorithms:", "stability: false\nalgorithms:", jobs(RESULT - {"train"})),
+        ("algorithms:", "seed: 1\nalgorithms:", jobs(RESULT - {"train"})),
+        (
+            "id3}",
+            "id3, evaluation: {method: k_fold}}",
+            jobs(RESULT - {"train"}, algorithms=["id3"]),
+        ),
     ],
 )
 def test_a_setting_reruns_what_depends_on_it_and_ends_as_a_fresh_run(folder, old, new, expected):
@@ -98,7 +137,7 @@ def test_new_content_of_the_same_size_and_an_older_date_reruns_its_dataset(folde
     data = folder / "data" / "fish.csv"
     data.write_text(data.read_text().replace("1,1,yes", "0,1,yes", 1))
     os.utime(data, (0, 0))
-    assert pending(folder) == jobs(CELL, ["fish"]) | {("prepare", "fish", "")}
+    assert pending(folder) == jobs(RESULT, ["fish"]) | {("prepare", "fish", "")}
 
 
 @pytest.mark.parametrize(
@@ -108,9 +147,10 @@ def test_new_content_of_the_same_size_and_an_older_date_reruns_its_dataset(folde
         ("dtree/export/sql.py", set()),
         ("dtree/report/latex.py", {"report"}),
         ("workflow/scripts/page.py", {"page", "report"}),
+        ("dtree/report/static/page.css", {"render", "page", "report"}),
         ("dtree/export/dot.py", {"render", "page", "report"}),
-        ("dtree/learn/fit.py", CELL | {"page", "report"}),
-        ("dtree/data/readers/delimited.py", CELL | {"prepare", "page", "report"}),
+        ("dtree/learn/fit.py", RESULT | {"page", "report"}),
+        ("dtree/data/readers/delimited.py", RESULT | {"prepare", "page", "report"}),
     ],
 )
 def test_a_change_of_code_reruns_the_stages_that_use_it(folder, monkeypatch, file, stages):
@@ -121,7 +161,7 @@ def test_a_change_of_code_reruns_the_stages_that_use_it(folder, monkeypatch, fil
     monkeypatch.setattr(code, "PACKAGE", home / "dtree")
     with (home / file).open("a") as source:
         source.write("CHANGED = True\n")
-    assert {stage for stage, _, _ in pending(folder)} == stages
+    assert {job.stage for job in pending(folder)} == stages
 
 
 def test_what_leaves_the_study_leaves_the_results(folder):
@@ -141,7 +181,7 @@ def test_a_missing_result_is_made_again_and_an_edited_one_is_kept_aside(folder):
     assert outputs(results) == before | {"report.edited-1.md": b"my notes"}
 
 
-def test_a_bad_dataset_costs_its_own_cells_and_no_old_score_stands_in(folder):
+def test_a_bad_dataset_costs_its_own_results_and_no_old_score_stands_in(folder):
     data = folder / "data" / "fish.csv"
     good, before = data.read_bytes(), outputs(folder / "results")
     data.write_text("a,a,class\n1,2,x\n3,4,y\n")
@@ -165,21 +205,59 @@ def test_a_failure_is_tried_again_and_a_skip_is_not(folder):
   mean: {estimator: sklearn.dummy.DummyRegressor}"""
     write_study(folder, STUDY + extra)
     assert [line.partition(" failed")[0] for line in complete(folder)] == [
-        "fish / bad",
         f"{MELON} / bad",
+        "fish / bad",
     ]
     found = statuses(folder)
     assert [found["fish", name] for name in ("bad", "mean", "id3")] == ["failed", "skipped", "ok"]
     assert pending(folder) == jobs({"evaluate"}, algorithms=["bad"])
 
 
-def test_data_that_changes_during_a_run_is_not_filed_under_its_old_checksum(folder):
-    from workflow.scripts.prepare import prepare
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("fish.csv}", "fish.csv, target: fsh}", "datasets.fish: .*fsh"),
+        ("fish.csv}", "fish.csv, ignore: [fins]}", "datasets.fish: .*fins"),
+        ("fish.csv}", "fish.csv, sheet: 2}", "datasets.fish: .*sheet"),
+        ("[是, 否]", "[是, 不]", "datasets.西瓜 2.0: "),
+        ("algorithms:", "evaluation: {method: k_fold, group: who}\nalgorithms:", "who"),
+        ("{algorithm: id3}", "{estimator: sklearn.svm.SVC, params: {C: -1}}", "algorithms.id3: "),
+    ],
+)
+def test_a_mistake_costs_nothing(folder, old, new, message):
+    before = outputs(folder / "results")
+    write_study(folder, STUDY.replace(old, new))
+    with pytest.raises(DtreeError, match=message):
+        complete(folder)
+    assert outputs(folder / "results") == before
+    write_study(folder)
+    assert pending(folder) == set()
 
-    run = begin(folder, "fresh")
+
+def test_a_test_file_is_checksummed_as_the_data_is(folder):
+    shutil.copy(folder / "data" / "fish.csv", other := folder / "other.csv")
+    write_study(folder, STUDY.replace("fish.csv}", "fish.csv, test: other.csv}"))
+    assert complete(folder) == []
+    assert '"test": "other.csv"' in (folder / "results" / "provenance.json").read_text("utf-8")
+    other.write_text(other.read_text().replace("1,1,yes", "0,1,yes", 1))
+    assert pending(folder) == jobs(RESULT, ["fish"]) | {("prepare", "fish", "")}
+
+
+def test_a_folder_of_the_first_release_is_picked_up_with_nothing_lost(folder):
+    shutil.unpack_archive(Path(__file__).with_name("released-results.zip"), old := folder / "old")
+    (old / "datasets/fish/id3/tree.dot").write_text("edited")
+    (old / "datasets/fish/notes.txt").write_text("mine")
+    assert (old / "datasets/fish/c45/tree.json").exists()
+    assert complete(folder, "old") == []
+    kept = {"datasets/fish/id3/tree.edited-1.dot": b"edited", "datasets/fish/notes.txt": b"mine"}
+    assert outputs(old) == outputs(folder / "results") | kept
+
+
+def test_data_that_changes_during_a_run_is_not_filed_under_its_old_checksum(folder):
+    run, job = begin(folder), Job("prepare", "fish")
     (folder / "data" / "fish.csv").write_text("a,class\n1,x\n1,y\n")
-    run.perform(run.jobs[0], prepare)
-    assert run.failures() == ["fish failed: fish.csv changed during the run; run the study again"]
+    with pytest.raises(DtreeError, match=r"fish\.csv changed during the run"):
+        run.perform(job, script("prepare"), run.jobs[job].params)
 
 
 def test_the_users_files_are_never_replaced_or_removed(folder):
@@ -194,8 +272,8 @@ def test_the_users_files_are_never_replaced_or_removed(folder):
     (data / "datasets/fish/id3").mkdir(parents=True)
     (data / "datasets/fish/id3/tree.json").write_text("mine")
     before = outputs(data)
-    [line] = complete(folder, "data")
-    assert "tree.json is in the way" in line
+    with pytest.raises(DtreeError, match=r"tree\.json is in the way"):
+        complete(folder, "data")
     write_study(folder, "datasets: {loan: {path: data/loan.csv}}")
     assert complete(folder, "data") == []
     assert before.items() <= outputs(data).items()
@@ -207,28 +285,23 @@ def test_a_pattern_passes_over_results_beside_the_data(folder):
     shutil.copytree(folder / "results", folder / "data", dirs_exist_ok=True)
     assert list(Plan.from_file(study).study.datasets) == ["fish"]
     listed = sorted((folder / "data").glob("*.csv"))
-    assert len(Plan.from_data(listed, None).study.datasets) == len(listed) - 2 == 4
+    assert len(Plan.from_data(listed).study.datasets) == len(listed) - 2 == 4
 
 
 def test_provenance_repeats_the_run_and_notices_other_data(folder, monkeypatch):
     monkeypatch.chdir(folder)
     saved = folder / "results" / "provenance.json"
-    assert Run(Plan.from_file(saved), Results(saved.parent)).pending == set()
+    assert Run(Plan.from_file(saved), Results(saved.parent), Bar()).outdated == set()
     (folder / "data" / "fish.csv").write_text("a,class\n1,x\n")
     with pytest.raises(DtreeError, match="the data of fish is not what"):
         Plan.from_file(saved)
 
 
-def test_a_large_job_gets_every_core_and_a_small_one_gets_one(folder, monkeypatch):
-    run = begin(folder)
-    sizes = [
-        (folder / "results/datasets" / d / "prepared.npz").stat().st_size
-        for d in run.plan.study.datasets
-    ]
-    monkeypatch.setattr("dtree.study.run.LARGE_BYTES", sum(sizes) / 2)
-    found = {job.dataset: run.threads(job, 8) for job in run.jobs if job.stage == "evaluate"}
-    assert found == {"fish": 1, MELON: 8}
-
-    monkeypatch.setattr("dtree.study.run.LARGE_BYTES", 200)
-    unprepared = begin(folder, "fresh")
-    assert {job.dataset: unprepared.threads(job, 8) for job in run.jobs if job.algorithm} == found
+def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(folder, capsys):
+    write_study(folder, STUDY + "  slow: {estimator: tests.study.estimators.Sleeping}")
+    sweep(run := begin(folder), OUTPUTS, 1)
+    # A fit sleeps for a second, and there is one for each of 22 rows, and for AUC and intervals.
+    [(total, own)] = re.findall(r"about (\d+) seconds.* slow needs (\d+)", capsys.readouterr().err)
+    assert 60 <= int(own) <= int(total) < 120
+    order = sorted((job for job in run.jobs if job.stage == "evaluate"), key=run.forecast.guess)
+    assert [job.algorithm for job in order[-2:]] == ["slow"] * 2

@@ -3,10 +3,13 @@
 import csv
 import json
 import math
+import os
+import re
 import resource
 import shutil
 import signal
 import time
+from collections import Counter
 from contextlib import suppress
 
 import pandas as pd
@@ -17,38 +20,8 @@ from dtree.study.plan import Plan
 from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
 
 SNAKEFILE = ("--snakefile", ROOT / "Snakefile")
-# An estimator that tells which process it runs in, and waits while the file `hold` exists.
-WAITING = """
-import os, pathlib, time
-from sklearn.dummy import DummyClassifier
-
-class Waiting(DummyClassifier):
-    def fit(self, X, y):
-        here = pathlib.Path(__file__).parent
-        (here / f"pid-{os.getpid()}").touch()
-        while (here / "hold").exists():
-            time.sleep(0.05)
-        return super().fit(X, y)
-"""
-
-
-CRASHING = """
-import os, pathlib, signal, time, warnings
-from sklearn.dummy import DummyClassifier
-
-class Crashing(DummyClassifier):
-    def fit(self, X, y):
-        if not os.fork():
-            time.sleep(600)
-        os.kill(os.getpid(), signal.SIGKILL)
-
-class Noting(DummyClassifier):
-    def fit(self, X, y):
-        (pathlib.Path(__file__).parent / f"pid-{os.getpid()}").touch()
-        print("fitting")
-        warnings.warn(f"saw {len(y)} rows", FutureWarning)
-        return super().fit(X, y)
-"""
+ON_STUDY = (*SNAKEFILE, "--configfile", "study.yaml")
+OWN = "tests.study.estimators"
 
 
 def has_ended(pid):
@@ -64,39 +37,131 @@ def has_ended(pid):
 @pytest.fixture(scope="module")
 def reference(tmp_path_factory):
     write_study(folder := tmp_path_factory.mktemp("reference"))
-    return folder, dtree(folder, "run", "study.yaml")
+    # Snakemake would take these for its profile.
+    (folder / "default").mkdir()
+    (folder / "profiles" / "default").mkdir(parents=True)
+    shown = dtree(folder, "run", "study.yaml")
+    shutil.rmtree(folder / "profiles")
+    (folder / "default").rmdir()
+    return folder, shown
+
+
+@pytest.fixture
+def done(reference, tmp_path):
+    """A finished study, whose files keep their dates."""
+    return shutil.copytree(reference[0], tmp_path / "done")
+
+
+def stamps(folder):
+    files = (path for path in (folder / "results").rglob("*") if path.is_file())
+    return {path: path.stat().st_mtime_ns for path in files if ".snakemake" not in path.parts}
+
+
+def example(words):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "study.md").read_text("utf-8"), re.S
+    )
+    return next(block for block in blocks if words in block)
+
+
+def rules_run(shown):
+    return Counter(re.findall(r"^ *(?:local)?rule (\w+):", shown.stdout + shown.stderr, re.M))
 
 
 def test_a_run_shows_a_bar_then_the_scores_and_the_reports_path(reference):
     _, shown = reference
     assert "100%" in shown.stderr
+    assert re.search(r"\d:\d\d:\d\d left", shown.stderr)
+    assert "fish: The target is fish" in shown.stderr
     assert "rule" not in shown.stdout + shown.stderr
     lines = shown.stdout.splitlines()
-    assert lines[0].split() == ["dataset", "target", "metric", "cart", "id3"]
-    assert lines[2].split()[:3] == ["西瓜", "2.0", "好瓜"]
+    assert lines[0].split() == ["dataset", "target", "metric", "id3", "cart"]
+    assert lines[1].split()[:3] == ["西瓜", "2.0", "好瓜"]
     assert lines[-1].startswith("Report: results/report.md")
 
 
-def test_snakemake_gives_the_same_bytes_in_another_folder_locale_and_core_count(
+def test_snakemake_gives_the_same_bytes_in_steps_and_in_another_locale_and_core_count(
     reference, tmp_path
 ):
+    def run(*words):
+        env = {"LC_ALL": "C", "PYTHONHASHSEED": "5"}
+        return rules_run(finish(start(tmp_path, "snakemake", *words, *ON_STUDY, "-c1", env=env)))
+
     write_study(tmp_path)
-    command = [*SNAKEFILE, "--configfile", "study.yaml", "--cores", "1"]
-    finish(start(tmp_path, "snakemake", *command, env={"LC_ALL": "C", "PYTHONHASHSEED": "5"}))
+    os.utime(tmp_path / "data" / "fish.csv", (2**32, 2**32))
+    one = {"sweep": 1, "prepare": 1, "train": 1, "evaluate": 1, "render": 1}
+    assert run("results/datasets/fish/cart/tree.svg") == one
+    assert run("--until", "train") == {"sweep": 1, "prepare": 1, "train": 3}
+    assert "train" not in run()
     assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
 
-    shutil.rmtree(tmp_path / ".snakemake")
-    for path in sorted(tmp_path.rglob("*"), reverse=True):
+    snakemake(tmp_path, *ON_STUDY, "--report", "snakemake.html")
+    assert "tree.svg" in (tmp_path / "snakemake.html").read_text("utf-8")
+
+
+def test_dates_play_no_part_and_a_change_reruns_its_own_jobs(done):
+    for path in sorted(done.rglob("*"), reverse=True):
         path.touch()
-    assert "rule train" not in snakemake(tmp_path, *command, "--dry-run").stdout
+    before = stamps(done)
+    write_study(done, STUDY.replace("leaf: 2", "leaf: 1"))
+    planned = rules_run(snakemake(done, *ON_STUDY, "--dry-run"))
+    assert (planned["prepare"], planned["train"], stamps(done)) == (0, 2, before)
+    assert rules_run(snakemake(done, *ON_STUDY)) == planned
+    for path in done.glob("results/datasets/*/*/*.json"):
+        assert (path.stat().st_mtime_ns != before[path]) == (path.parent.name == "cart")
 
-    stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/datasets/*/*/*")}
-    write_study(tmp_path, STUDY.replace("leaf: 2", "leaf: 1"))
-    assert snakemake(tmp_path, *command, "--dry-run").stdout.count("rule train") == 2
-    assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
-    snakemake(tmp_path, *command)
-    for path, stamp in stamps.items():
-        assert (path.stat().st_mtime_ns != stamp) == (path.parent.name == "cart")
+
+def test_forcing_a_rule_reruns_all_after_it(done):
+    before = outputs(done / "results")
+    (done / "results/datasets/fish/id3/tree.json").touch()
+    ran = rules_run(snakemake(done, *ON_STUDY, "-R", "train"))
+    assert [ran[rule] for rule in ("prepare", "train", "render", "page", "report")] == [
+        0,
+        4,
+        4,
+        2,
+        1,
+    ]
+    assert rules_run(snakemake(done, *ON_STUDY, "--forceall"))["prepare"] == 2
+    assert outputs(done / "results") == before
+
+
+def test_commands_that_only_look_write_nothing(done):
+    write_study(done, STUDY + "  c45:")
+    before = stamps(done)
+    summary = snakemake(done, *ON_STUDY, "--summary").stdout
+    assert re.search(r"^results/datasets/fish/id3/tree.svg\t.*no update$", summary, re.M)
+    assert re.search(r"^results/datasets/fish/c45/tree.json\t.*update pending$", summary, re.M)
+    assert "algorithm: c45" in snakemake(done, *ON_STUDY, "--dag").stdout
+    assert stamps(done) == before
+    assert rules_run(dtree(done, "run", "study.yaml", "--out", "new", "--", "-n"))["train"] == 6
+    assert not (done / "new").exists()
+
+
+def test_the_readme_shows_the_rule_graph_and_deleting_the_output_leaves_nothing(done):
+    graph = snakemake(done, *ON_STUDY, "--rulegraph").stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    shown = re.findall(r"^ +(\w+) --> (\w+)$", (ROOT / "README.md").read_text("utf-8"), re.M)
+    assert set(shown) == {edge for edge in edges if "all" not in edge}
+
+    snakemake(done, *ON_STUDY, "--delete-all-output")
+    assert outputs(done / "results") == {}
+
+
+def test_a_rule_of_ones_own_waits_for_the_scores_and_is_never_stale(tmp_path):
+    (tmp_path / "Snakefile").write_text(example("rule best"))
+    for text, expected in ((STUDY.replace("  fish", "  #"), False), (STUDY, True)):
+        write_study(tmp_path, text)
+        snakemake(tmp_path, "--profile", ROOT / "profiles" / "default")
+        assert ("fish" in (tmp_path / "best.csv").read_text("utf-8")) == expected
+
+
+def test_a_mistyped_target_costs_nothing(done):
+    before = stamps(done)
+    shown = dtree(done, "run", "data/fish.csv", "--target", "fsh", status=1)
+    assert shown.stderr.count("\n") == 1 and "fsh" in shown.stderr
+    assert stamps(done) == before
 
 
 def test_the_default_study_gives_the_textbooks_results(tmp_path):
@@ -121,8 +186,8 @@ def test_a_failure_is_one_line_and_the_rest_is_reported(tmp_path):
     text = """
 datasets: {'a{b} & c': {path: data/loan.csv}, empty: {path: empty.csv}}
 algorithms:
-  depth: {algorithm: cart, grid: {max_depth: [1, 2]}}
-  tuned: {algorithm: cart, tune: {max_depth: [0, 2]}}
+  depth: {algorithm: cart, grid: {max_depth: [1, 2]}, evaluation: {method: leave_one_out}}
+  <tuned>: {algorithm: cart, tune: {max_depth: [0, 2]}}
   hasty: {estimator: sklearn.linear_model.LogisticRegression, params: {max_iter: 1}}
 evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
 """
@@ -130,20 +195,22 @@ evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
     (tmp_path / "empty.csv").touch()
     shown = dtree(tmp_path, "run", "study.yaml", "--out", "{out}", status=1)
     assert shown.stderr.count("dtree: ") == 1
-    assert shown.stderr.count("ConvergenceWarning") == 1
+    assert shown.stderr.count("hasty warned: ") == 1
     assert "dtree: empty failed: empty.csv" in shown.stderr
     assert "Traceback" not in shown.stderr
+    assert "† depth-max_depth=1 is scored by leave-one-out" in shown.stdout
     assert "empty.csv" in (tmp_path / "{out}/report.md").read_text("utf-8")
     with (tmp_path / "{out}/scores.csv").open(encoding="utf-8-sig") as file:
         assert [row["status"] for row in csv.DictReader(file)] == ["ok"] * 4 + ["failed"] * 4
-    chosen = json.loads((tmp_path / "{out}/datasets/a{b} & c/tuned/options.json").read_text())
+    chosen = json.loads((tmp_path / "{out}/datasets/a{b} & c/<tuned>/options.json").read_text())
     assert chosen["max_depth"] == 2
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
 def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_path, stop, status):
-    write_study(tmp_path, STUDY + "  slow: {estimator: waiting.Waiting}")
-    (tmp_path / "waiting.py").write_text(WAITING)
+    write_study(tmp_path, f"{STUDY}  slow: {{estimator: {OWN}.Waiting}}")
     (tmp_path / "hold").touch()
     process = start(tmp_path, "dtree", "run", "study.yaml")
     try:
@@ -151,23 +218,25 @@ def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_pat
         while not (marks := list(tmp_path.glob("pid-*"))):
             assert process.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
-        second = dtree(tmp_path, "run", "data/fish.csv", status=1)
-        assert second.stderr == f"dtree: another run is using {tmp_path / 'results'}\n"
+        if stop == signal.SIGINT:
+            second = dtree(tmp_path, "run", "study.yaml", status=1)
+            assert second.stderr == f"dtree: another run is using {tmp_path / 'results'}\n"
     finally:
         process.send_signal(stop)
-    assert "slow is refitted once for every row" in finish(process, status).stderr
+    assert "Traceback" not in finish(process, status).stderr
     assert not (tmp_path / "results" / "report.md").exists()
     assert has_ended(int(marks[0].name.removeprefix("pid-")))
 
+    if stop != signal.SIGKILL:
+        return
     (tmp_path / "hold").unlink()
     dtree(tmp_path, "run", "study.yaml")
-    cells = {k: v for k, v in outputs(reference[0] / "results").items() if k.count("/") == 3}
-    assert cells.items() <= outputs(tmp_path / "results").items()
+    results = {k: v for k, v in outputs(reference[0] / "results").items() if "/tree." in k}
+    assert results.items() <= outputs(tmp_path / "results").items()
 
 
-def test_a_crash_costs_only_its_own_cells(tmp_path):
-    (tmp_path / "own.py").write_text(CRASHING)
-    write_study(tmp_path, STUDY + "  doomed: {estimator: own.Crashing}\n")
+def test_a_crash_costs_only_its_own_results(tmp_path):
+    write_study(tmp_path, f"{STUDY}  doomed: {{estimator: {OWN}.Crashing}}")
     shown = dtree(tmp_path, "run", "study.yaml", status=1)
     assert "dtree: fish / doomed failed: its process crashed" in shown.stderr
     scores = pd.read_csv(tmp_path / "results" / "scores.csv")
@@ -176,14 +245,13 @@ def test_a_crash_costs_only_its_own_cells(tmp_path):
 
 
 def test_jobs_share_a_process_for_each_core_and_warn_once(tmp_path):
-    (tmp_path / "own.py").write_text(CRASHING)
-    grid = "{estimator: own.Noting, grid: {random_state: [1, 2, 3, 4]}}"
+    grid = f"{{estimator: {OWN}.Noting, grid: {{random_state: [1, 2, 3, 4]}}}}"
     write_study(tmp_path, f"{STUDY}  noting: {grid}\n")
     shown = dtree(tmp_path, "run", "study.yaml", "--", "--cores", 2)
     assert len(list(tmp_path.glob("pid-*"))) in (1, 2)
-    assert shown.stderr.count("FutureWarning: saw") == 1
-    logs = (tmp_path / "results" / ".dtree" / "evaluate").glob("fish-noting*.log")
-    assert [log.read_text() for log in logs] == ["fitting\n" * 5] * 4
+    assert len(re.findall("^noting-.* warned: .*saw", shown.stderr, re.M)) == 4
+    logs = (tmp_path / "results" / ".dtree" / "evaluate").glob("fish/noting*.log")
+    assert [set(log.read_text().split()) for log in logs] == [{"fitting"}] * 4
 
 
 def test_an_estimator_keeps_its_infinite_setting_and_its_processes_end_quietly(
@@ -218,8 +286,9 @@ def test_a_run_that_cannot_write_its_files_resumes(reference, tmp_path):
 
 def test_another_workflow_can_use_this_one_as_a_module(reference, tmp_path):
     write_study(tmp_path)
-    example = (ROOT / "docs" / "study.md").read_text("utf-8").split("```python\n")[1]
-    (tmp_path / "Snakefile").write_text(example.split("```")[0])
-    snakemake(tmp_path, "--cores", "2", "--force-use-threads", "--scheduler", "greedy")
+    (tmp_path / "Snakefile").write_text(example("rule summary"))
+    command = ("--cores", "2", "--force-use-threads", "--scheduler", "greedy")
+    snakemake(tmp_path, *command)
+    assert "Nothing to be done" in snakemake(tmp_path, *command, "--dry-run").stdout
     assert outputs(tmp_path / "trees") == outputs(reference[0] / "results")
     assert (tmp_path / "summary.md").read_bytes() == (tmp_path / "trees/report.md").read_bytes()

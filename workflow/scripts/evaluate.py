@@ -1,46 +1,54 @@
 """Each row's held-out prediction, the scores, and how many leave-one-out trees share each split."""
 
+from pathlib import Path
+
 from dtree.evaluate import run
+from dtree.evaluate.resample import Learner
+from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
-from dtree.study.work import STABILITY, Files, Work
+from dtree.study.results import Files
+from dtree.study.saved import STABILITY, load_options, load_prepared
+from dtree.study.workers import progress
+from dtree.tree.storage import load_tree
 
-MANY_REFITS = 1000
 
-
-def evaluate(work: Work) -> Files:
-    study, prepared = work.plan.study, work.prepared()
-    dataset = prepared.dataset
-    learner = work.learner(dataset.schema.task)
-    if (refits := run.count_refits(learner, study.evaluation, len(dataset))) >= MANY_REFITS:
-        work.say(f"{work.job.subject}: starting on {refits:,} refits.")
-
+def evaluate(
+    prepared: Path,
+    learner: Learner,
+    evaluation: Evaluation,
+    seed: int,
+    stability: bool,
+    threads: int,
+    tree: Path | None = None,
+    options: Path | None = None,
+) -> Files:
+    data = load_prepared(prepared)
     files, left_out = {}, None
-    if (
-        study.stability
-        and len(dataset) > 1
-        and any(need.stage == "train" for need in work.job.needs)
-    ):
+    if stability and tree and options and len(data.dataset) > 1:
         from dtree.learn.stability import leave_one_out_with_stability
 
-        tree, options = work.tree(work.folder)
-        outputs, stability = leave_one_out_with_stability(
-            dataset, options, tree, threads=work.threads, progress=work.progress
+        outputs, shares = leave_one_out_with_stability(
+            data.dataset, load_options(options), load_tree(tree), threads=threads, progress=progress
         )
-        files["stability.json"] = STABILITY.dump_json(stability) + b"\n"
+        files["stability.json"] = STABILITY.dump_json(shares) + b"\n"
         # A tuned learner chooses again for each row, so this tree's outputs would flatter it.
         left_out = outputs if isinstance(learner, Options) else None
 
     outcome = run.evaluate(
-        dataset,
+        data.dataset,
         learner,
-        study.evaluation,
-        seed=study.seed,
-        groups=prepared.groups,
-        threads=work.threads,
-        progress=work.progress,
+        evaluation,
+        seed=seed,
+        groups=data.groups,
+        positive=data.positive,
+        costs=data.costs,
+        test=data.test,
+        test_groups=data.test_groups,
+        threads=threads,
+        progress=progress,
         left_out=left_out,
     )
-    predictions = outcome.predictions.assign(row=prepared.rows[outcome.predictions["row"]])
+    predictions = outcome.predictions.assign(row=data.rows[outcome.predictions["row"]])
     return {
         **files,
         "predictions.parquet": predictions.to_parquet(index=False),

@@ -1,47 +1,51 @@
-"""A dataset's page, and its row of the study's report."""
+"""An algorithm's page on a dataset; and the dataset's page, with its row of the study's report.
 
+`skipped` and `failed` have the reason for each algorithm that has no result.
+"""
+
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from dtree.evaluate.scores import Scores
-from dtree.report.inputs import Run, Score, summarise
-from dtree.study.work import SUMMARY, Files, Work
+from dtree.report.inputs import Design, Run, Score, summarise
+from dtree.study.results import Files
+from dtree.study.saved import SUMMARY, load_prepared, load_run
 
 
-def page(work: Work) -> Files:
+def algorithm_page(
+    prepared: Path,
+    name: str,
+    algorithm: str,
+    design: Design,
+    skipped: Mapping[str, str],
+    failed: Mapping[str, str] = {},
+) -> Files:
     from dtree.report.algorithm import algorithm_page
+
+    run, drawing = _load(prepared.parent / algorithm, skipped, failed)
+    return algorithm_page(name, load_prepared(prepared), run, design, drawing)
+
+
+def page(
+    prepared: Path,
+    name: str,
+    design: Design,
+    credit: str | None,
+    skipped: Mapping[str, str],
+    failed: Mapping[str, str] = {},
+) -> Files:
     from dtree.report.dataset import dataset_page
 
-    name, prepared = work.job.dataset, work.prepared()
-    if credit := work.plan.study.datasets[name].credit:
-        prepared = replace(prepared, decisions=replace(prepared.decisions, credit=credit))
-    runs = {algorithm: _load_run(work, algorithm) for algorithm in work.plan.learners}
-    drawings = {
-        algorithm: (work.folder / algorithm / "tree.svg").read_text("utf-8")
-        for algorithm, run in runs.items()
-        if run.tree is not None
-    }
-    summary = summarise(name, prepared, [run.score for run in runs.values()])
-    files = dataset_page(name, prepared, list(runs.values()), work.plan.design, drawings)
-    for algorithm, run in runs.items():
-        own = algorithm_page(name, prepared, run, work.plan.design, drawings.get(algorithm, ""))
-        files |= {f"{algorithm}/{file}": text for file, text in own.items()}
-    return {**files, "summary.json": SUMMARY.dump_json(summary) + b"\n"}
+    data = load_prepared(prepared)
+    data = replace(data, decisions=replace(data.decisions, credit=credit or data.decisions.credit))
+    loaded = [_load(prepared.parent / entry.name, skipped, failed) for entry in design.entries]
+    runs, drawings = [run for run, _ in loaded], {run.score.algorithm: svg for run, svg in loaded}
+    summary = SUMMARY.dump_json(summarise(name, data, [run.score for run in runs])) + b"\n"
+    return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}
 
 
-def _load_run(work: Work, algorithm: str) -> Run:
-    from pyarrow.parquet import ParquetFile
-
-    jobs = [job for job in work.job.needs if job.algorithm == algorithm]
-    for record in map(work.results.record, jobs):
-        if record.status != "ok":
-            return Run(Score(algorithm, record.status, record.reason))
-
-    folder = work.folder / algorithm
-    scores = Scores.model_validate_json((folder / "scores.json").read_bytes())
-    with (folder / "predictions.parquet").open("rb") as file:
-        predicted = ParquetFile(file).read(["predicted"], use_threads=False)[0].to_pylist()
-    if all(job.stage != "train" for job in jobs):
-        return Run(Score(algorithm, measured=scores), predicted)
-    tree, options = work.tree(folder)
-    score = Score(algorithm, measured=scores, leaves=tree.n_leaves, depth=tree.depth)
-    return Run(score, predicted, tree, options, work.stability(folder))
+def _load(folder: Path, skipped: Mapping[str, str], failed: Mapping[str, str]) -> tuple[Run, str]:
+    if reason := skipped.get(name := folder.name) or failed.get(name):
+        return Run(Score(name, "skipped" if name in skipped else "failed", reason)), ""
+    run = load_run(folder)
+    return run, (folder / "tree.svg").read_text("utf-8") if run.tree else ""

@@ -1,22 +1,24 @@
 """A dataset's source, as the numbers that the learner reads."""
 
 import io
+from collections.abc import Mapping
+from pathlib import Path
 
+from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
 from dtree.study.code import checksum
-from dtree.study.work import Files, Work
 
 
-def prepare(work: Work) -> Files:
+def prepare(
+    spec: DatasetSpec, group: str | None, checksums: Mapping[Path, str], surveyed: Path
+) -> dict[str, bytes]:
+    """`surveyed` holds the result if this machine has just read the data, to plan the run."""
     from dtree.data.prepare import prepare
 
-    plan, name = work.plan, work.job.dataset
-    # The page adds the study's credit, so that a change to it trains nothing again.
-    spec = plan.study.datasets[name].model_copy(update={"credit": None})
-    if spec.path:
-        spec = spec.model_copy(update={"path": plan.folder / spec.path})
-    prepared = prepare(spec, plan.study.evaluation.group)
-    if spec.path and checksum(spec.path) != plan.checksums[name]:
-        raise DtreeError(f"{spec.path.name} changed during the run; run the study again")
-    prepared.save(file := io.BytesIO())
+    if surveyed.exists():
+        return {"prepared.npz": surveyed.read_bytes()}
+    prepare(spec, group).save(file := io.BytesIO())
+    for path, expected in checksums.items():
+        if checksum(path) != expected:
+            raise DtreeError(f"{path.name} changed during the run; run the study again")
     return {"prepared.npz": file.getvalue()}

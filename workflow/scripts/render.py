@@ -1,10 +1,13 @@
 """The tree, drawn by Graphviz."""
 
-from dtree.study.work import Files, Work
+from pathlib import Path
+
+from dtree.study.results import Files
+from dtree.study.saved import load_prepared, load_stability
+from dtree.tree.storage import load_tree
 
 
-def render(work: Work) -> Files:
+def render(prepared: Path, tree: Path, stability: Path | None = None) -> Files:
     from dtree.report.drawing import draw
 
-    tree, _ = work.tree(work.folder)
-    return draw(tree, work.prepared().dataset, work.stability(work.folder))
+    return draw(load_tree(tree), load_prepared(prepared).dataset, load_stability(stability))

@@ -1,19 +1,16 @@
 """The comparison over all datasets, with the run's timings and provenance."""
 
-from dtree.study.work import Files, Work, summaries
+from collections.abc import Sequence
+
+from dtree.report.inputs import Design, Summary
+from dtree.report.timings import Timing, timings_report
+from dtree.study.results import Files
 
 
-def report(work: Work) -> Files:
+def report(
+    summaries: Sequence[Summary], timings: Sequence[Timing], design: Design, provenance: str
+) -> Files:
     from dtree.report.study import study_report
-    from dtree.report.timings import Timing, timings_report
 
-    timings = [
-        Timing(job.dataset, job.algorithm, job.stage, record.seconds)
-        for job in work.job.needs
-        if (record := work.results.record(job)).status == "ok"
-    ]
-    return {
-        **study_report(summaries(work.plan, work.results, work.job), work.plan.design),
-        **timings_report(timings),
-        "provenance.json": work.plan.provenance(),
-    }
+    files = study_report(summaries, design) | timings_report(timings)
+    return {**files, "provenance.json": provenance}

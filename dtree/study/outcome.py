@@ -1,0 +1,66 @@
+"""How a run's jobs ended, for the report and the terminal."""
+
+from contextlib import suppress
+
+from dtree.errors import DtreeError
+from dtree.report.inputs import Score, Summary
+from dtree.report.timings import Timing
+from dtree.study.results import REPORT, Job
+from dtree.study.run import SWEEP, Run, Script
+from dtree.study.saved import SUMMARY
+
+
+def failures(run: Run) -> list[str]:
+    """A line for each failure, and none for the jobs that it took with it."""
+    reasons = {job.subject: why for job in run.jobs if (why := _own_failure(run, job))}
+    return [f"{name} failed: {why}" for name, why in (run.plan.unreadable | reasons).items()]
+
+
+def summaries(run: Run) -> list[Summary]:
+    """Each dataset's scores, as its page left them, or the reason why it has no page."""
+
+    def summary(page: Job) -> Summary:
+        if reason := run.plan.outlines[page.dataset].failure or _failure(run, page):
+            scores = [Score(algorithm, "failed", reason) for algorithm in run.plan.learners]
+            return Summary(page.dataset, scores, failure=reason)
+        file = run.results.folder / page.folder / "summary.json"
+        return SUMMARY.validate_json(file.read_bytes())
+
+    return [summary(Job("page", name)) for name in run.plan.outlines]
+
+
+def gathered(run: Run) -> dict[str, object]:
+    """What the study's report takes from the other jobs."""
+    records = ((job, run.results.record(job)) for job in run.jobs if job.dataset)
+    timings = [Timing(*job[1:], job.stage, each.seconds) for job, each in records if each.files]
+    return {"summaries": summaries(run), "timings": timings}
+
+
+def report_failures(run: Run, *scripts: Script) -> None:
+    """Snakemake starts no job after one that failed, so the pages that name it are made here."""
+    if run.workers.stopped_by or SWEEP in run.failed or (run.is_done(REPORT) and not failures(run)):
+        return
+    by_stage = {script.__name__: script for script in scripts}
+    for job, (params, needs, _) in run.jobs.items():
+        if job.stage in by_stage and job.dataset and run.is_done(needs[0]):
+            results = (need for need in needs[1:] if need.stage not in by_stage)
+            failed = {need.algorithm: why for need in results if (why := _failure(run, need))}
+            more = {"prepared": run.results.folder / needs[0].folder / "prepared.npz"}
+            if failed or not run.is_done(job):
+                with suppress(DtreeError, OSError):
+                    run.perform(job, by_stage[job.stage], {**params, **more, "failed": failed})
+    with suppress(DtreeError, OSError):
+        run.perform(REPORT, by_stage["report"], {**run.jobs[REPORT].params, **gathered(run)})
+
+
+def _failure(run: Run, job: Job) -> str:
+    """Why a job has no result: the failure of a job before it, or its own."""
+    if run.is_done(job):
+        return ""
+    before = [_failure(run, need) for need in run.jobs[job].needs[:1]]
+    return "".join(before) or _own_failure(run, job) or "the job did not finish"
+
+
+def _own_failure(run: Run, job: Job) -> str:
+    record = run.results.record(job)
+    return run.failed.get(job) or (record.reason if record.key == run.jobs[job].key else "")

@@ -1,0 +1,19 @@
+"""What every worker needs, loaded once by the process that they are forked from."""
+
+import gc
+from contextlib import suppress
+from importlib import import_module
+
+from dtree.learn.compiled import is_compiled
+from dtree.study import collect_garbage_rarely
+from dtree.study.workers import load_learner
+
+collect_garbage_rarely()
+# A job that needs what fails here will say so itself.
+with suppress(Exception):
+    for module in ("data.prepare", "report.dataset", "report.drawing", "study.run"):
+        import_module(f"dtree.{module}")
+    if is_compiled():
+        load_learner()
+# The collector would otherwise copy every page that the workers share.
+gc.freeze()

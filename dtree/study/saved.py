@@ -1,0 +1,49 @@
+"""Reading the files that earlier jobs saved."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from dtree.data.prepared import Prepared
+from dtree.evaluate.scores import Scores
+from dtree.learn.explanation import Stability
+from dtree.learn.options import Options
+from dtree.report.inputs import Run, Score, Summary
+from dtree.tree.storage import load_tree
+
+STABILITY = TypeAdapter(dict[int, Stability])
+SUMMARY = TypeAdapter(Summary)
+SMALL_BYTES = 500_000
+
+
+def load_prepared(path: Path) -> Prepared:
+    """A small dataset is kept, since loading it takes as long as the job that wants it."""
+    status = path.stat()
+    return Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _kept(path: Path, _date: int) -> Prepared:
+    return Prepared.load(path)
+
+
+def load_options(path: Path) -> Options:
+    return Options.model_validate_json(path.read_bytes())
+
+
+def load_stability(path: Path | None) -> dict[int, Stability]:
+    return STABILITY.validate_json(path.read_bytes()) if path and path.exists() else {}
+
+
+def load_run(folder: Path) -> Run:
+    from pyarrow.parquet import ParquetFile
+
+    scores = Scores.model_validate_json((folder / "scores.json").read_bytes())
+    with (folder / "predictions.parquet").open("rb") as file:
+        predicted = ParquetFile(file).read(["predicted"], use_threads=False)[0].to_pylist()
+    if not (folder / "options.json").exists():
+        return Run(Score(folder.name, measured=scores), predicted)
+    tree, options = load_tree(folder / "tree.json"), load_options(folder / "options.json")
+    score = Score(folder.name, measured=scores, leaves=tree.n_leaves, depth=tree.depth)
+    return Run(score, predicted, tree, options, load_stability(folder / "stability.json"))

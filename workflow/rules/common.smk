@@ -1,0 +1,15 @@
+from dtree.study.outcome import failures, gathered
+from workflow.scripts.evaluate import evaluate
+from workflow.scripts.page import algorithm_page, page
+from workflow.scripts.prepare import prepare
+from workflow.scripts.render import render
+from workflow.scripts.report import report as write_report
+from workflow.scripts.train import train
+
+OUT = study.out
+STATE = OUT / ".dtree"
+DATASET = OUT / "datasets/{dataset}"
+RESULT = DATASET / "{algorithm}"
+STABILITY = [RESULT / "stability.json"] if study.run.plan.study.stability else []
+
+plan, setting, made = study.plan_for, study.setting, study.made

@@ -1,0 +1,39 @@
+# What Snakemake cannot do: it removes no result that has left the study, and keeps no edited one.
+if study.outdated:
+
+    rule sweep:
+        input:
+            plan=study.new_plan,
+        output:
+            plan=update(STATE / "plan.json"),
+        log:
+            STATE / "sweep.log",
+        localrule: True
+        run:
+            study.sweep(rules, workflow.cores)
+
+
+# A page writes its charts too, but which ones depends on the scores, so they cannot be its outputs.
+rule chart:
+    input:
+        page=study.page_of,
+    output:
+        chart=update(OUT / "{folder,(datasets/[^/]+/)?}{chart,[^/]+}.svg"),
+    log:
+        STATE / "chart/{folder}{chart}.log",
+    localrule: True
+    run:
+        pass
+
+
+# The report names the datasets that cannot be read. This fails the workflow after it.
+rule check:
+    input:
+        report=OUT / "report.md",
+    output:
+        STATE / "checked",
+    log:
+        STATE / "check.log",
+    localrule: True
+    run:
+        raise WorkflowError("\n".join(failures(study.run)))

@@ -1,0 +1,80 @@
+rule prepare:
+    input:
+        plan=plan("prepare"),
+        sources=study.sources,
+    output:
+        prepared=DATASET / "prepared.npz",
+    log:
+        STATE / "prepare/{dataset}.log",
+    group:
+        "dataset"
+    params:
+        spec=setting("prepare", "spec"),
+        group=setting("prepare", "group"),
+        checksums=setting("prepare", "checksums"),
+        surveyed=setting("prepare", "surveyed"),
+    run:
+        study.perform(prepare, wildcards, params)
+
+
+rule train:
+    input:
+        plan=plan("train"),
+        prepared=made(DATASET / "prepared.npz"),
+    output:
+        tree=RESULT / "tree.json",
+        options=RESULT / "options.json",
+    log:
+        STATE / "train/{dataset}/{algorithm}.log",
+    priority: study.priority("train")
+    group:
+        "dataset"
+    threads: study.threads("train")
+    params:
+        learner=setting("train", "learner"),
+        evaluation=setting("train", "evaluation"),
+        seed=setting("train", "seed"),
+    run:
+        study.perform(train, wildcards, params, input, threads=threads)
+
+
+rule evaluate:
+    input:
+        plan=plan("evaluate"),
+        prepared=made(DATASET / "prepared.npz"),
+        tree=made(RESULT / "tree.json"),
+        options=made(RESULT / "options.json"),
+    output:
+        scores=RESULT / "scores.json",
+        predictions=RESULT / "predictions.parquet",
+        stability=STABILITY,
+    log:
+        STATE / "evaluate/{dataset}/{algorithm}.log",
+    priority: study.priority("evaluate")
+    group:
+        "dataset"
+    threads: study.threads("evaluate")
+    params:
+        learner=setting("evaluate", "learner"),
+        evaluation=setting("evaluate", "evaluation"),
+        seed=setting("evaluate", "seed"),
+        stability=setting("evaluate", "stability"),
+    run:
+        study.perform(evaluate, wildcards, params, input, threads=threads)
+
+
+# An estimator has no tree.
+use rule evaluate as evaluate_estimator with:
+    input:
+        plan=plan("evaluate"),
+        prepared=made(DATASET / "prepared.npz"),
+    output:
+        scores=RESULT / "scores.json",
+        predictions=RESULT / "predictions.parquet",
+    wildcard_constraints:
+        algorithm=study.estimators,
+    group:
+        "estimator"
+
+
+ruleorder: evaluate_estimator > evaluate
