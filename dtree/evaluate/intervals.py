@@ -28,6 +28,8 @@ LEAST_UNITS = 8
 # Blocks make more mistakes than all rows do, and so vary more. Up to this factor the excess is
 # kept, since a tree that still improves with more rows depends more on the luck of its sample.
 MOST_UNSETTLED = 1.4
+# AUC's models lack a fold. With it they would gain about this share of their lead over the blocks'.
+LAST_FOLDS_GAIN = 0.05
 # Each fitted tree has luck of its own, which blocks do not show. See benchmarks/coverage.py.
 CORRELATION_KEPT = 0.8
 
@@ -85,10 +87,15 @@ def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, I
             per_row = min(of_blocks, max(of_all, of_blocks / MOST_UNSETTLED))
             size = per_row * span**2 / variance if variance else math.inf
             ends = [least + span * end for end in _wilson(share, _cap(scores, name, size), t)]
+            if name == "auc":
+                ends[1] = min(ends[1] + LAST_FOLDS_GAIN * max(estimate - mean, 0), 1)
         elif spread.degrees:
             # An error's spread is in proportion to its size, and 1 - R² is an error.
             best = 1.0 if name == "r2" else 0.0
             factor = math.exp(t * variance**0.5 / abs(mean - best)) if variance else 1.0
+            if name == "r2" and scores.metrics["rmse"]:
+                # Dividing by the targets' variance cancels some noise, but none of the tree's luck.
+                factor = max(factor, (found["rmse"].high / scores.metrics["rmse"]) ** 2)
             ends = [best + (estimate - best) * each for each in (1 / factor, factor)]
         else:
             continue
