@@ -74,7 +74,7 @@ def draw_blocks(
 
 def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, Interval]:
     """Each metric's interval, from `scores.blocks`."""
-    found = {}
+    found: dict[MetricName, Interval] = {}
     for name, estimate in scores.metrics.items():
         spread = _spread([scores.blocks], name)
         mean, variance = float(spread.means[0]), float(spread.covariance[0, 0])

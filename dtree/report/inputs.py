@@ -8,6 +8,7 @@ from typing import Literal
 
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Task, Value
+from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.metrics import baseline
 from dtree.evaluate.scores import Interval, Metrics, Scores
@@ -89,6 +90,7 @@ class Run:
     tree: Tree | None = None
     options: Options | None = None
     stability: Mapping[int, Stability] = field(default_factory=dict)
+    resampled: Mapping[int, ResampledSplit] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

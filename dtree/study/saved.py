@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dtree.data.prepared import Prepared
+from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.evaluate.scores import Scores
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
@@ -13,6 +14,7 @@ from dtree.report.inputs import Run, Score, Summary
 from dtree.tree.storage import load_tree
 
 STABILITY = TypeAdapter(dict[int, Stability])
+RESAMPLED = TypeAdapter(dict[int, ResampledSplit])
 SUMMARY = TypeAdapter(Summary)
 SMALL_BYTES = 500_000
 
@@ -36,6 +38,10 @@ def load_stability(path: Path | None) -> dict[int, Stability]:
     return STABILITY.validate_json(path.read_bytes()) if path and path.exists() else {}
 
 
+def load_resampled(path: Path | None) -> dict[int, ResampledSplit]:
+    return RESAMPLED.validate_json(path.read_bytes()) if path and path.exists() else {}
+
+
 def load_run(folder: Path) -> Run:
     from pyarrow.parquet import ParquetFile
 
@@ -46,4 +52,7 @@ def load_run(folder: Path) -> Run:
         return Run(Score(folder.name, measured=scores), predicted)
     tree, options = load_tree(folder / "tree.json"), load_options(folder / "options.json")
     score = Score(folder.name, measured=scores, leaves=tree.n_leaves, depth=tree.depth)
-    return Run(score, predicted, tree, options, load_stability(folder / "stability.json"))
+    stability = load_stability(folder / "stability.json")
+    return Run(
+        score, predicted, tree, options, stability, load_resampled(folder / "resampled.json")
+    )

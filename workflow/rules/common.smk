@@ -11,5 +11,6 @@ STATE = OUT / ".dtree"
 DATASET = OUT / "datasets/{dataset}"
 RESULT = DATASET / "{algorithm}"
 STABILITY = [RESULT / "stability.json"] if study.run.plan.study.stability else []
+RESAMPLED = [RESULT / "resampled.json"] if study.run.plan.study.stability else []
 
 plan, setting, made = study.plan_for, study.setting, study.made

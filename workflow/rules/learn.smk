@@ -48,6 +48,7 @@ rule evaluate:
         scores=RESULT / "scores.json",
         predictions=RESULT / "predictions.parquet",
         stability=STABILITY,
+        resampled=RESAMPLED,
     log:
         STATE / "evaluate/{dataset}/{algorithm}.log",
     priority: study.priority("evaluate")

@@ -4,6 +4,7 @@ rule render:
         prepared=made(DATASET / "prepared.npz"),
         tree=made(RESULT / "tree.json"),
         stability=made(STABILITY),
+        resampled=made(RESAMPLED),
     output:
         dot=RESULT / "tree.dot",
         svg=report(RESULT / "tree.svg", category="Trees", subcategory="{dataset}"),

@@ -1,13 +1,15 @@
-"""Each row's held-out prediction, the scores, and how many leave-one-out trees share each split."""
+"""Each row's held-out prediction, the scores, and how stable each split is."""
 
 from pathlib import Path
 
 from dtree.evaluate import run
+from dtree.evaluate.bootstrap import resample_splits
 from dtree.evaluate.resample import Learner
 from dtree.evaluate.settings import Evaluation
+from dtree.export.cards import readable_part
 from dtree.learn.options import Options
 from dtree.study.results import Files
-from dtree.study.saved import STABILITY, load_options, load_prepared
+from dtree.study.saved import RESAMPLED, STABILITY, load_options, load_prepared
 from dtree.study.workers import progress
 from dtree.tree.storage import load_tree
 
@@ -27,9 +29,15 @@ def evaluate(
     if stability and tree and options and len(data.dataset) > 1:
         from dtree.learn.stability import leave_one_out_with_stability
 
+        chosen, fitted = load_options(options), load_tree(tree)
         outputs, shares = leave_one_out_with_stability(
-            data.dataset, load_options(options), load_tree(tree), threads=threads, progress=progress
+            data.dataset, chosen, fitted, threads=threads, progress=progress
         )
+        drawn = readable_part(fitted)
+        resampled = resample_splits(
+            data.dataset, chosen, fitted, drawn, groups=data.groups, seed=seed, threads=threads
+        )
+        files["resampled.json"] = RESAMPLED.dump_json(resampled) + b"\n"
         files["stability.json"] = STABILITY.dump_json(shares) + b"\n"
         # A tuned learner chooses again for each row, so this tree's outputs would flatter it.
         left_out = outputs if isinstance(learner, Options) else None

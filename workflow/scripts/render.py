@@ -7,7 +7,9 @@ from dtree.study.saved import load_prepared, load_stability
 from dtree.tree.storage import load_tree
 
 
-def render(prepared: Path, tree: Path, stability: Path | None = None) -> Files:
+def render(
+    prepared: Path, tree: Path, stability: Path | None = None, resampled: Path | None = None
+) -> Files:
     from dtree.report.drawing import draw
 
     return draw(load_tree(tree), load_prepared(prepared).dataset, load_stability(stability))
