@@ -4,15 +4,23 @@ import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from dtree.data.schema import Schema
-from dtree.export.phrases import branch_labels, conditions, outcome_labels, weight_label
+from dtree.data.schema import Column, Schema
+from dtree.export.phrases import (
+    branch_labels,
+    conditions,
+    outcome_labels,
+    threshold_label,
+    weight_label,
+)
 from dtree.export.typeset import counted, percent, shortened, wrapped
-from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Node, Test, Tree, most_probable
+
+if TYPE_CHECKING:
+    from dtree.evaluate.bootstrap import ResampledSplit
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets are made for colour-blind readers.
 COLOURS = (
@@ -91,7 +99,11 @@ def outcomes_at(tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
 
 
 def make_cards(
-    tree: Tree, shown: Sequence[int], stability: Mapping[int, Stability], *, numbered: bool = True
+    tree: Tree,
+    shown: Sequence[int],
+    resampled: Mapping[int, "ResampledSplit"],
+    *,
+    numbered: bool = True,
 ) -> list[Card]:
     """Cards for these nodes, which are in order and include their ancestors."""
     outcomes, colours, has_card = outcomes_at(tree, shown), class_colours(tree), set(shown)
@@ -121,9 +133,10 @@ def make_cards(
             else:
                 title, facts = f"{'mostly' if colours else 'mean'} {title}", [*facts, detail]
         else:
-            kind, title = "split", tree.schema.features[node.tests[0].feature].name
+            column = tree.schema.features[node.tests[0].feature]
+            kind, title = "split", column.name
             facts += [] if colours else [f"mean {outcomes[index]}"]
-            lines = _stability(tree.schema, node.tests[0], stability.get(index))
+            lines = _resampled_lines(column, resampled.get(index))
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
         colour = colours.get(commonest, GREY)
@@ -155,18 +168,19 @@ def split_label(schema: Schema, test: Test) -> str:
     return schema.features[test.feature].name if is_multiway else conditions(schema, test)[0]
 
 
-def _stability(schema: Schema, split: Test, stability: Stability | None) -> list[str]:
-    if stability is None:
+def threshold_range(column: Column, resampled: "ResampledSplit") -> tuple[str, str] | None:
+    if resampled.low is None or resampled.high is None:
+        return None
+    return threshold_label(column, resampled.low), threshold_label(column, resampled.high)
+
+
+def _resampled_lines(column: Column, resampled: "ResampledSplit | None") -> list[str]:
+    if resampled is None:
         return []
-    lines, other = [f"stable {percent(stability.share)}"], stability.alternative
-    if stability.alternative_share >= 0.01:
-        if other is None:
-            instead = "a leaf"
-        elif other.feature == split.feature:
-            instead = _branches(schema, other)[0]
-        else:
-            instead = schema.features[other.feature].name
-        lines.append(f"else {percent(stability.alternative_share)}: {shortened(instead, 10)}")
+    lines = [f"resamples {percent(resampled.share)}"]
+    if ends := threshold_range(column, resampled):
+        low, high = ends
+        lines.append(f"cut at {low}" if low == high else f"cut {low} to {high}")
     return lines
 
 

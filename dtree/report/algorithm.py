@@ -46,7 +46,7 @@ def _blocks(
     dataset, tree = prepared.dataset, run.tree
     yield note(_settings(entry, run, prepared))
     if tree and run.options:
-        about = TreeBlocks(tree, dataset, run.options, run.stability)
+        about = TreeBlocks(tree, dataset, run.options, run)
         yield about.explorer(drawing_block(entry.name, tree, dataset, drawing))
         yield from about.notes()
         yield about.rules()

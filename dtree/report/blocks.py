@@ -86,10 +86,13 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """One of `links` only leads elsewhere, and so is left off paper."""
+    """One of `links` only leads elsewhere, and so is left off paper.
+
+    A `key` explains a drawing's figures, which its plain version lacks.
+    """
 
     text: Text
-    role: Literal["body", "lead", "note", "alert", "links"] = "body"
+    role: Literal["body", "lead", "note", "alert", "links", "key"] = "body"
 
 
 @dataclass(frozen=True)

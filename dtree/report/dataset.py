@@ -18,6 +18,7 @@ from dtree.report.inputs import Design, Files, Run, Summary, summarise
 from dtree.report.preparation import preparation
 from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
 from dtree.report.wording import (
+    RESAMPLES,
     baseline_name,
     dagger_notes,
     links,
@@ -63,6 +64,7 @@ def dataset_document(
         blocks += [
             Paragraph(" ".join(recommendation(summary, metric)), "lead"),
             drawing_block(algorithm, chosen.tree, dataset, drawings[algorithm], f"{algorithm}/"),
+            *([Paragraph(RESAMPLES, "key")] if chosen.resampled else []),
             links([explore, Link("tree.json", f"{algorithm}/tree.json")]),
         ]
     blocks += [

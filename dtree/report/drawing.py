@@ -11,10 +11,10 @@ from threading import Lock
 from typing import Self
 
 from dtree.data.schema import Dataset
+from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.cards import GREY, Card, legend, make_cards, readable_part
 from dtree.export.dot import to_dot
 from dtree.export.typeset import counted, width
-from dtree.learn.explanation import Stability
 from dtree.report import svg
 from dtree.report.blocks import Drawing
 from dtree.report.inputs import Files
@@ -32,15 +32,14 @@ _graphviz_lock = Lock()
 
 
 def draw(
-    tree: Tree, dataset: Dataset | None = None, stability: Mapping[int, Stability] | None = None
+    tree: Tree, dataset: Dataset | None = None, resampled: Mapping[int, ResampledSplit] = {}
 ) -> Files:
     """tree.dot and tree.svg. Given the training rows, thresholds lose their needless digits."""
-    shown, stability = readable_part(tree), stability or {}
+    shown = readable_part(tree)
     if dataset is not None:
         short = Shortener(dataset)
-        stability = {node: short.stability(stability[node]) for node in shown if node in stability}
-        tree = short.tree(tree, shown)
-    cards = make_cards(tree, shown, stability)
+        tree, resampled = short.tree(tree, shown), short.resampled(tree, resampled)
+    cards = make_cards(tree, shown, resampled)
     return {"tree.dot": to_dot(tree, cards), "tree.svg": _paint(tree, cards)}
 
 

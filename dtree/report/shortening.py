@@ -1,13 +1,14 @@
 """Thresholds without their needless digits, for just the splits that a page shows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from dtree.data.schema import Dataset, Floats
+from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.phrases import tidy
-from dtree.export.traversal import with_ancestors
+from dtree.export.traversal import split_at, with_ancestors
 from dtree.learn.explanation import Stability
 from dtree.tree.model import Kind, Test, Tree
 
@@ -38,6 +39,17 @@ class Shortener:
     def stability(self, stability: Stability) -> Stability:
         other = stability.alternative
         return replace(stability, alternative=self.test(other)) if other else stability
+
+    def resampled(
+        self, tree: Tree, splits: Mapping[int, ResampledSplit]
+    ) -> dict[int, ResampledSplit]:
+        short = dict(splits)
+        for node, split in splits.items():
+            if split.low is not None and split.high is not None:
+                feature = split_at(tree, node).feature
+                low, high = (self._threshold(feature, end) for end in (split.low, split.high))
+                short[node] = replace(split, low=low, high=high)
+        return short
 
     def _threshold(self, feature: int, threshold: float) -> float:
         if self.dataset.schema.features[feature].kind == "date":

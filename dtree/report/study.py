@@ -97,7 +97,9 @@ def _caption(metric: MetricName, design: Design) -> str:
     return " ".join([caption, *dagger_notes(design)])
 
 
-def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> Table:
+def _scores(
+    members: Sequence[Summary], metric: MetricName, design: Design, leaves: bool = True
+) -> Table:
     """Datasets by algorithms. One that was skipped on all of them has no column."""
     ran = {
         score.algorithm for each in members for score in each.scores if score.status != "skipped"
@@ -106,7 +108,7 @@ def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> T
     for summary in members:
         scores = [score for score in summary.scores if score.algorithm in ran]
         cells = [
-            cell if score.leaves is None else (cell, Note(f" ({score.leaves:,})"))
+            (cell, Note(f" ({score.leaves:,})")) if leaves and score.leaves else cell
             for score, cell in zip(scores, score_cells(metric, scores), strict=True)
         ]
         link = Link(summary.name, f"datasets/{summary.name}/report.md")
@@ -119,7 +121,9 @@ def _scores(members: Sequence[Summary], metric: MetricName, design: Design) -> T
 
 def _other_scores(members: Sequence[Summary], first: MetricName, design: Design) -> Iterator[Block]:
     for metric in metrics_of((score for each in members for score in each.scores), first)[1:]:
-        table = _scores([each for each in members if each.values(metric)], metric, design)
+        table = _scores(
+            [each for each in members if each.values(metric)], metric, design, leaves=False
+        )
         yield Fold(capitalised(METRICS[metric].title), [table])
     tested = [
         replace(each, scores=[score.on_test() for score in each.scores], rows=rows, baseline={})
@@ -128,7 +132,7 @@ def _other_scores(members: Sequence[Summary], first: MetricName, design: Design)
     ]
     if tested:
         title = capitalised(METRICS[first].title)
-        yield Fold(f"{title} on the test files", [_scores(tested, first, design)])
+        yield Fold(f"{title} on the test files", [_scores(tested, first, design, leaves=False)])
 
 
 def _recommended(members: Sequence[Summary], metric: MetricName, design: Design) -> Iterator[Block]:

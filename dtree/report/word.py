@@ -100,7 +100,7 @@ def _add_blocks(file: WordFile, blocks: Iterable[Block]) -> None:
         match block:
             case Heading(text, level):
                 file.add_heading(visible(text), level - 1)
-            case Paragraph(text, role) if role != "links":
+            case Paragraph(text, role) if role not in ("links", "key"):
                 _add_text(file.add_paragraph(style="Note" if role == "note" else None), text)
             case Bullets(items):
                 for item in items:

@@ -9,6 +9,10 @@ from dtree.report.blocks import Aside, Block, Link, Note, Paragraph, Strong, Tex
 from dtree.report.inputs import Design, Score, Summary, is_best
 
 UNDEFINED = "–"
+RESAMPLES = (
+    "“Resamples” is the share of bootstrap resamples that choose the same features from the root "
+    "through a node, and “cut” the range of the middle 90% of their thresholds."
+)
 PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 

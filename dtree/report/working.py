@@ -1,12 +1,20 @@
 """Why this tree: each node's working, the features' importances, and the tree as rules."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dtree.data.schema import Dataset, Schema
-from dtree.export.cards import legend, make_cards, outcomes_at, readable_part, split_label
+from dtree.data.schema import Column, Dataset, Schema
+from dtree.evaluate.bootstrap import ResampledSplit
+from dtree.export.cards import (
+    legend,
+    make_cards,
+    outcomes_at,
+    readable_part,
+    split_label,
+    threshold_range,
+)
 from dtree.export.phrases import branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
 from dtree.export.traversal import with_ancestors
@@ -26,8 +34,9 @@ from dtree.report.blocks import (
     Table,
     Text,
 )
+from dtree.report.inputs import Run
 from dtree.report.shortening import Shortener
-from dtree.report.wording import amount, note
+from dtree.report.wording import RESAMPLES, amount, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
 # The features in the working of a node that is drawn, and in that of any other.
@@ -40,13 +49,12 @@ MOST_RULES, MOST_TERMS, CONDITION_LENGTH = 32, 8, 300
 class TreeBlocks:
     """The blocks that explain one tree."""
 
-    def __init__(
-        self, tree: Tree, dataset: Dataset, options: Options, stability: Mapping[int, Stability]
-    ) -> None:
+    def __init__(self, tree: Tree, dataset: Dataset, options: Options, run: Run) -> None:
         from dtree.learn.explain import explain
 
-        self.dataset, self.options, self.stability = dataset, options, stability
+        self.dataset, self.options, self.stability = dataset, options, run.stability
         self.short, self.schema = Shortener(dataset), tree.schema
+        self.resampled = self.short.resampled(tree, run.resampled)
         self.criterion = CRITERIA[options.for_task(tree.schema.task).criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
         self.branches = tree.nodes[["weight", "impurity"]]
@@ -68,13 +76,12 @@ class TreeBlocks:
         self.paths = {node: _path(rule) for node, rule in rules.items()}
 
     def explorer(self, drawing: Drawing) -> Explorer:
-        stability = {node: self.short.stability(each) for node, each in self.stability.items()}
         steps, nodes = {0: ""}, {}
-        for card in make_cards(self.tree, self.explored, stability, numbered=False):
+        for card in make_cards(self.tree, self.explored, self.resampled, numbered=False):
             index, node = card.node, self.tree.node(card.node)
             if node.tests:
                 steps |= zip(node.children, conditions(self.schema, node.tests[0]), strict=True)
-            working = list(self._working(index, node, stability.get(index)))
+            working = list(self._working(index, node))
             nodes[index] = ExploredNode(card, steps[index], working)
         folds: list[Block] = [
             Fold(f"Node {index}: {self.paths[index]}", nodes[index].working) for index in self.drawn
@@ -96,11 +103,8 @@ class TreeBlocks:
             sentences.append("Its bar is its mean, between the least and the greatest.")
         else:
             sentences.append("Its bar is its class shares.")
-        if self.stability:
-            sentences.append(
-                "“Stable” is the share of leave-one-out trees that make the same splits from the "
-                "root through a node, and “else” what the others most often do there."
-            )
+        if self.resampled:
+            sentences.append(RESAMPLES)
         if np.isnan(self.dataset.cells).any():
             sentences.append(
                 "A feature with missing values is scored on its known rows, and scaled by their "
@@ -146,7 +150,7 @@ class TreeBlocks:
             blocks.append(note(cut))
         return Fold(f"The tree as {counted(n_leaves, 'rule')}", blocks)
 
-    def _working(self, index: int, node: Node, stability: Stability | None) -> Iterator[Block]:
+    def _working(self, index: int, node: Node) -> Iterator[Block]:
         schema, criterion, outcome = self.schema, self.criterion, self.outcomes[index]
         size = f"{weight_label(node.weight)}{_classes(schema, node)}"
         impurity = self.figure(node.impurity)
@@ -165,8 +169,10 @@ class TreeBlocks:
         if node.tests[1:]:
             split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
             yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
-        if stability:
-            yield note(_stability(schema, stability))
+        if resampled := self.resampled.get(index):
+            yield note(_resampled(schema.features[node.tests[0].feature], resampled))
+        if stability := self.stability.get(index):
+            yield note(_stability(schema, self.short.stability(stability)))
 
     def _rows(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
@@ -231,6 +237,17 @@ def _path(conditions: Sequence[str]) -> str:
         for step in conditions
     )
     return " and ".join(steps) or "all rows"
+
+
+def _resampled(column: Column, resampled: ResampledSplit) -> str:
+    text = (
+        f"Of {resampled.resamples} bootstrap resamples, {percent(resampled.share)} choose the same "
+        "features from the root through this node."
+    )
+    if (ends := threshold_range(column, resampled)) is None:
+        return text
+    low, high = ends
+    return f"{text} The middle 90% of their thresholds lie from {low} to {high}."
 
 
 def _stability(schema: Schema, stability: Stability) -> str:

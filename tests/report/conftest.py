@@ -4,8 +4,10 @@ import pytest
 
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
+from dtree.evaluate.bootstrap import resample_splits
 from dtree.evaluate.run import evaluate
 from dtree.evaluate.settings import Evaluation
+from dtree.export.cards import readable_part
 from dtree.learn.options import Options
 from dtree.report.algorithm import algorithm_page
 from dtree.report.dataset import dataset_page
@@ -42,8 +44,9 @@ def study_of():
             steadiness = leave_one_out_with_stability(dataset, options, tree)[1]
             score = Score(name, measured=outcome.scores, leaves=tree.n_leaves, depth=tree.depth)
             predicted = outcome.predictions["predicted"].tolist()
-            runs.append(Run(score, predicted, tree, options, steadiness))
-            drawings[name] = draw(tree, dataset, steadiness)["tree.svg"]
+            resampled = resample_splits(dataset, options, tree, readable_part(tree))
+            runs.append(Run(score, predicted, tree, options, steadiness, resampled))
+            drawings[name] = draw(tree, dataset, resampled)["tree.svg"]
         runs += others
         entries = [Entry(run.score.algorithm) for run in runs]
         return path.stem, prepared, runs, Design(entries, evaluation), drawings

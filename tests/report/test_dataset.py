@@ -157,6 +157,7 @@ def test_no_threshold_has_needless_digits(page_of, tmp_path):
     rows = [[math.sin(at), math.cos(3 * at), "ab"[math.sin(at) > at % 3 / 2]] for at in range(40)]
     html = page_of(write(tmp_path / "d.csv", [["x", "z", "y"], *rows]), CART)["cart/report.html"]
     assert "is to split on" in html
+    assert "their thresholds lie from" in html
     assert re.findall(r"\.\d{8,}", html) == []
 
 

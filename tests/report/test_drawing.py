@@ -11,8 +11,8 @@ import pygraphviz
 import pytest
 
 from dtree.data.schema import Column, Dataset, Schema
+from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.dot import to_dot
-from dtree.learn.explanation import Stability
 from dtree.report.drawing import draw
 from dtree.tree import model
 from dtree.tree.model import Kind, Node
@@ -128,15 +128,15 @@ def test_thresholds_have_no_needless_digits():
     assert {"≤ 0.3815", "> 0.3815"} <= set(texts(draw(tree, dataset)["tree.svg"]))
 
 
-def test_stability_is_drawn_and_never_rounded_up_to_certainty():
-    stability = {
-        0: Stability(0.999, None, 0.001),
-        1: Stability(0.7, model.Test(0, Kind.AT_MOST, 3), 0.25),
-        2: Stability(0.9, None, 0.099),
+def test_resamples_are_drawn_and_never_rounded_up_to_certainty():
+    resampled = {
+        0: ResampledSplit(0.999, 50, 0.25, 3),
+        1: ResampledSplit(0.7, 50, 0.5, 0.5),
+        2: ResampledSplit(0, 50),
     }
-    shown = texts(draw(binary(3), None, stability)["tree.svg"])
-    assert [text for text in shown if text.startswith(("stable", "else"))] == [
-        *("stable >99%", "stable 70%", "else 25%: ≤ 3", "stable 90%", "else 10%: a leaf")
+    shown = texts(draw(binary(3), None, resampled)["tree.svg"])
+    assert [text for text in shown if text.startswith(("resamples", "cut"))] == [
+        *("resamples >99%", "cut 0.25 to 3", "resamples 70%", "cut at 0.5", "resamples 0%")
     ]
 
 

@@ -49,7 +49,7 @@ def test_a_tree_fits_a_page_at_300_dpi_in_grey_and_legible_type(tree):
     assert height <= 230.1
     assert np.ptp(np.asarray(image.convert("RGB")), axis=2).max() < 12
     assert 12 * (width / 25.4 * 72) / float(re.search(r'viewBox="0 0 (\d+)', picture)[1]) >= 4.95
-    assert not any(text.startswith(("#", "stable")) for text in texts(picture))
+    assert not any(text.startswith(("#", "resamples")) for text in texts(picture))
 
 
 @needs("pdftotext")

@@ -3,7 +3,6 @@ rule render:
         plan=plan("render"),
         prepared=made(DATASET / "prepared.npz"),
         tree=made(RESULT / "tree.json"),
-        stability=made(STABILITY),
         resampled=made(RESAMPLED),
     output:
         dot=RESULT / "tree.dot",

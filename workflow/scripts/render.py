@@ -3,13 +3,11 @@
 from pathlib import Path
 
 from dtree.study.results import Files
-from dtree.study.saved import load_prepared, load_stability
+from dtree.study.saved import load_prepared, load_resampled
 from dtree.tree.storage import load_tree
 
 
-def render(
-    prepared: Path, tree: Path, stability: Path | None = None, resampled: Path | None = None
-) -> Files:
+def render(prepared: Path, tree: Path, resampled: Path | None = None) -> Files:
     from dtree.report.drawing import draw
 
-    return draw(load_tree(tree), load_prepared(prepared).dataset, load_stability(stability))
+    return draw(load_tree(tree), load_prepared(prepared).dataset, load_resampled(resampled))
