@@ -213,7 +213,7 @@ def test_users_text_is_shown_and_fits_its_card(show, page_of, awkward, tmp_path)
 
 
 def test_the_long_names_of_a_grid_fit_the_page(show):
-    names = [f"depth-max_depth={depth},min_samples_leaf=5" for depth in range(7)]
+    names = [f"depth-max_depth={depth}+min_samples_leaf=5" for depth in range(7)]
     page = show(to_html(Document("", [Table(names, [["0.5"] * 7])])))
     assert page.locator("th:visible").all_inner_texts() == names
     assert page.locator("table:visible").bounding_box()["width"] < page.viewport_size["width"]
