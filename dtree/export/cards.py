@@ -32,6 +32,7 @@ GREY, TRACK = "#bbbbbb", "#e4e8ec"
 WHOLE_NODES, WHOLE_DEPTH = 63, 10
 PART_NODES, PART_DEPTH, PART_BRANCHES = 45, 6, 12
 TEXT_EMS, BRANCH_LINES = 13, 6
+LEAST_THRESHOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,9 @@ def split_label(schema: Schema, test: Test) -> str:
 
 
 def threshold_range(column: Column, resampled: "ResampledSplit") -> tuple[str, str] | None:
-    if resampled.low is None or resampled.high is None:
+    """None unless enough resamples have a threshold here to give a range."""
+    agreeing = round(resampled.share * resampled.resamples)
+    if resampled.low is None or resampled.high is None or agreeing < LEAST_THRESHOLDS:
         return None
     return threshold_label(column, resampled.low), threshold_label(column, resampled.high)
 

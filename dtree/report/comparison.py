@@ -22,7 +22,7 @@ OPEN_PAIRS, MOST_PAIRS = 15, 300
 
 def tests_on_one(summary: Summary, design: Design) -> Iterator[Block]:
     if pairs := fold_pairs(summary, design):
-        title = METRICS[design.evaluation.metric_for(summary.task)].title
+        title = METRICS[design.metric_on(summary)].title
         meaning = (
             f"On each fold's {title}, with Nadeau and Bengio's allowance for overlapping training "
             "sets. Wins, ties and losses count folds."

@@ -27,6 +27,8 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
         )
     elif not any(each.leaves and each is not best for each in summary.scores):
         sentences.append("It is the only tree with a score.")
+    elif best.leaves == min(each.leaves for each in summary.scores if each.leaves):
+        sentences.append("No tree scores better, and none is smaller.")
     elif best.standard_error(metric) is None:
         sentences.append("No tree scores better, and no smaller one scores as well.")
     else:
@@ -36,6 +38,8 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
         return ["No tree beats the baseline, so none should be relied on.", *baseline, *sentences]
     if not summary.beats_baseline(chosen, metric):
         sentences.append("The recommended tree does not beat the baseline.")
+    elif summary.baseline_in_interval(chosen, metric):
+        baseline.append("That is inside the recommended tree's interval, so it may be no better.")
     return [*sentences, *baseline]
 
 
@@ -56,7 +60,7 @@ def _baseline(summary: Summary, metric: MetricName) -> list[str]:
 
 def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
     """Who scored best on one dataset, and what follows from it."""
-    metric, dataset = design.evaluation.metric_for(summary.task), summary.name
+    metric, dataset = design.metric_on(summary), summary.name
     title = METRICS[metric].title
     if not (leaders := summary.leaders(metric)):
         return [f"No algorithm has a score for {title} on {dataset}."]
@@ -81,7 +85,7 @@ def conclusion_on_one(summary: Summary, design: Design) -> list[str]:
 
 
 def _standing_on_one(summary: Summary, leader: Score, design: Design) -> list[str]:
-    metric = design.evaluation.metric_for(summary.task)
+    metric = design.metric_on(summary)
     intervals = {
         other.algorithm: interval
         for other in summary.scores
@@ -102,7 +106,7 @@ def fold_pairs(summary: Summary, design: Design) -> tuple[Pair, ...]:
     evaluation, apart = design.evaluation, design.own_evaluations
     scores = [each for each in summary.scores if each.status == "ok"]
     folds = {each.algorithm: each.measured.folds for each in scores if each.algorithm not in apart}
-    return compare_folds(folds, evaluation.metric_for(summary.task), evaluation.repeats)
+    return compare_folds(folds, design.metric_on(summary), evaluation.repeats)
 
 
 def conclusion_on_many(comparison: Comparison, design: Design) -> list[str]:

@@ -50,7 +50,7 @@ def dataset_document(
 ) -> Document:
     dataset, evaluation = prepared.dataset, design.evaluation
     summary = summarise(name, prepared, [run.score for run in runs])
-    metric = evaluation.metric_for(summary.task)
+    metric = design.metric_on(summary)
     recommended = summary.recommended(metric)
     chosen = next((run for run in runs if run.score is recommended), None)
     conclusion = " ".join(conclusion_on_one(summary, design))
@@ -95,7 +95,7 @@ def dataset_document(
 
 def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[Block]:
     scores, baseline = summary.scores, (baseline_name(summary), summary.baseline)
-    metrics = metrics_of(scores, design.evaluation.metric_for(summary.task))
+    metrics = metrics_of(scores, design.metric_on(summary))
     place = next((s.measured.positive for s in scores if s.measured.positive is not None), None)
     of_class = [] if place is None else [each for each in TWO_CLASS_METRICS if each in metrics]
     if others := [each for each in metrics[1:] if each not in of_class]:

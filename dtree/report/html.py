@@ -177,7 +177,7 @@ def _templates(header: tuple[str, ...], sides: str) -> tuple[str, str]:
     # A cell's end tag is optional, and tables are most of a page's size.
     row = "<tr>" + "".join("<td class=l>{}" if side == "l" else "<td>{}" for side in sides)
     # The names of a grid's entries are long, and have no spaces to break at.
-    titles = (re.sub(r"\b[+=]\b", r"\g<0><wbr>", escape(title)) for title in header)
+    titles = (re.sub(r"\b=\b|\+(?=\w+=)", r"\g<0><wbr>", escape(title)) for title in header)
     return row.replace("<td", "<th").format(*titles), row
 
 

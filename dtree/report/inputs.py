@@ -48,6 +48,12 @@ class Design:
         """By algorithm, for those that are scored by another method than the study's."""
         return {entry.name: entry.evaluation for entry in self.entries if entry.evaluation}
 
+    def metric_on(self, *summaries: "Summary") -> MetricName:
+        """What ranks on datasets of one task. If all have costs, that is cost by default."""
+        metric = self.evaluation.metric_for(summaries[0].task)
+        by_cost = metric not in self.evaluation.metric and all(each.costs for each in summaries)
+        return "cost" if by_cost else metric
+
     def evaluation_of(self, algorithm: str) -> Evaluation:
         return self.own_evaluations.get(algorithm, self.evaluation)
 
@@ -131,6 +137,10 @@ class Summary:
             return True
         value = score.value(metric)
         return value is not None and not is_best(metric, baseline, [baseline, value])
+
+    def baseline_in_interval(self, score: Score, metric: MetricName) -> bool:
+        interval, baseline = score.interval(metric), self.baseline.get(metric, math.nan)
+        return interval is not None and interval.low <= baseline <= interval.high
 
     def best_tree(self, metric: MetricName) -> Score | None:
         """Of trees with equal scores, the smallest."""

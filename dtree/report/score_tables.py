@@ -24,7 +24,7 @@ MOST_WARNINGS = 5
 
 def ranking_table(summary: Summary, design: Design) -> Table:
     """The metric that ranks, with each algorithm's distance from the best, and each tree's size."""
-    metric, scores = design.evaluation.metric_for(summary.task), summary.scores
+    metric, scores = design.metric_on(summary), summary.scores
     title = METRICS[metric].title
     columns: dict[str, Sequence[Text]] = {title: score_cells(metric, scores, intervals=True)}
     for best in summary.leaders(metric)[:1]:

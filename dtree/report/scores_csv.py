@@ -17,7 +17,7 @@ HEADER = [
 def scores_csv(summaries: Sequence[Summary], design: Design) -> str:
     rows = []
     for summary in summaries:
-        recommended = summary.recommended(design.evaluation.metric_for(summary.task))
+        recommended = summary.recommended(design.metric_on(summary))
         for score in summary.scores:
             fields: dict[str, str | float | None] = {
                 "dataset": summary.name,

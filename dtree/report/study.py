@@ -47,8 +47,8 @@ from dtree.report.wording import (
 
 def study_report(summaries: Sequence[Summary], design: Design) -> Files:
     tables = []
-    for task, members in _by_task(summaries):
-        metric = design.evaluation.metric_for(task)
+    for _, members in _by_task(summaries):
+        metric = design.metric_on(*members)
         tables.append((_caption(metric, design), _scores(members, metric, design)))
     return {
         **page_files(study_document(summaries, design)),
@@ -58,11 +58,10 @@ def study_report(summaries: Sequence[Summary], design: Design) -> Files:
 
 
 def study_document(summaries: Sequence[Summary], design: Design) -> Document:
-    evaluation = design.evaluation
     conclusions: list[list[str]] = []
     sections: list[Block] = []
     for task, members in _by_task(summaries):
-        metric = evaluation.metric_for(task)
+        metric = design.metric_on(*members)
         comparison = compare({each.name: each.values(metric) for each in members}, metric)
         conclusions.append(
             conclusion_on_many(comparison, design)
@@ -75,7 +74,7 @@ def study_document(summaries: Sequence[Summary], design: Design) -> Document:
             _scores(members, metric, design),
             Paragraph("A dataset's name leads to its recommended tree and its intervals.", "links"),
             *_skips(members),
-            *_recommended(members, metric, design),
+            *_recommended(members, design),
             *_other_scores(members, metric, design),
             *tests_on_many(comparison, members),
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
@@ -135,24 +134,26 @@ def _other_scores(members: Sequence[Summary], first: MetricName, design: Design)
         yield Fold(f"{title} on the test files", [_scores(tested, first, design, leaves=False)])
 
 
-def _recommended(members: Sequence[Summary], metric: MetricName, design: Design) -> Iterator[Block]:
-    rows: list[list[Text]] = [
-        [
-            Link(each.name, f"datasets/{each.name}/report.md"),
-            Link(
-                marked(tree.algorithm, design), f"datasets/{each.name}/{tree.algorithm}/report.md"
-            ),
-            f"{tree.leaves:,}",
-            *score_cells(metric, [tree], intervals=True),
-            "yes" if each.beats_baseline(tree, metric) else Strong("no"),
-        ]
-        for each in members
-        if (tree := each.recommended(metric))
-    ]
-    header = ["dataset", "tree", "leaves", METRICS[metric].title, "beats the baseline"]
+def _recommended(members: Sequence[Summary], design: Design) -> Iterator[Block]:
+    rows: list[list[Text]] = []
+    for summary in members:
+        metric, folder = design.metric_on(summary), f"datasets/{summary.name}"
+        if tree := summary.recommended(metric):
+            verdict = "not clearly" if summary.baseline_in_interval(tree, metric) else "yes"
+            rows.append(
+                [
+                    Link(summary.name, f"{folder}/report.md"),
+                    Link(marked(tree.algorithm, design), f"{folder}/{tree.algorithm}/report.md"),
+                    f"{tree.leaves:,}",
+                    METRICS[metric].title,
+                    *score_cells(metric, [tree], intervals=True),
+                    verdict if summary.beats_baseline(tree, metric) else Strong("no"),
+                ]
+            )
+    header = ["dataset", "tree", "leaves", "metric", "score", "beats the baseline"]
     meaning = "Each is the smallest tree within one standard error of the best, with its interval."
     if rows:
-        yield Fold("The recommended trees", [Table(header, rows, "llr"), note(meaning)])
+        yield Fold("The recommended trees", [Table(header, rows, "llrlrl"), note(meaning)])
 
 
 def _skips(members: Sequence[Summary]) -> Iterator[Block]:

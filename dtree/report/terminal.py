@@ -82,7 +82,7 @@ def print_scores(summaries: Sequence[Summary], design: Design) -> None:
     names = (entry.name + " †" * (entry.name in own) for entry in design.entries)
     rows = [["dataset", "target", "metric", *names]]
     for summary in summaries:
-        metric = design.evaluation.metric_for(summary.task)
+        metric = design.metric_on(summary)
         title = "" if summary.failure else METRICS[metric].title
         figures = (_figure(score, metric) for score in summary.scores)
         rows.append([summary.name, visible(summary.target), title, *figures])

@@ -132,11 +132,11 @@ def test_resamples_are_drawn_and_never_rounded_up_to_certainty():
     resampled = {
         0: ResampledSplit(0.999, 50, 0.25, 3),
         1: ResampledSplit(0.7, 50, 0.5, 0.5),
-        2: ResampledSplit(0, 50),
+        2: ResampledSplit(0.04, 50, 1, 2),
     }
     shown = texts(draw(binary(3), None, resampled)["tree.svg"])
     assert [text for text in shown if text.startswith(("resamples", "cut"))] == [
-        *("resamples >99%", "cut 0.25 to 3", "resamples 70%", "cut at 0.5", "resamples 0%")
+        *("resamples >99%", "cut 0.25 to 3", "resamples 70%", "cut at 0.5", "resamples 4%")
     ]
 
 

@@ -213,8 +213,22 @@ def test_it_is_said_plainly_when_a_tree_does_not_beat_the_baseline():
 
     assert "within one standard error (5.00%) of the best, big, which scores 72.00%" in words(0.5)
     assert "beat" not in words(0.5)
+    assert "may be no better" in words(0.65)
+    assert "may be no better" not in words(0.5)
     assert "The recommended tree does not beat the baseline." in words(0.7)
     assert words(0.72).startswith("No tree beats the baseline")
+
+
+@pytest.mark.parametrize(("named", "chosen"), [([], "cheap"), (["accuracy"], "accurate")])
+def test_costs_decide_unless_the_study_names_a_metric(named, chosen):
+    scores = [
+        Score(name, measured=Scores(metrics={"accuracy": accuracy, "cost": cost}), leaves=4)
+        for name, accuracy, cost in [("accurate", 0.9, 0.5), ("cheap", 0.8, 0.3)]
+    ]
+    files = report([Summary("d", scores, 100, 4, 2, costs=True)], metric=named)
+    assert f"by {chosen}." in opening(files)
+    rows = csv.DictReader(io.StringIO(files["scores.csv"]))
+    assert [row["algorithm"] for row in rows if row["recommended"] == "true"] == [chosen]
 
 
 def test_the_conclusion_follows_the_intervals_of_the_differences():
