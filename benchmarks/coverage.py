@@ -17,8 +17,8 @@ from dtree.data.spec import DatasetSpec
 from dtree.evaluate.intervals import difference
 from dtree.evaluate.metrics import class_weights, positive_class
 from dtree.evaluate.resample import Resampler
-from dtree.evaluate.run import evaluate
 from dtree.evaluate.scores import Metrics, Scores
+from dtree.evaluate.scoring import evaluate
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 

@@ -21,11 +21,11 @@ from dtree.estimators import (
     _class_places,
     _sorted_shares,
 )
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.folds import Groups
-from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.resample import Resampler
-from dtree.evaluate.run import evaluate
 from dtree.evaluate.scores import Scores
+from dtree.evaluate.scoring import evaluate
 from dtree.evaluate.settings import METRICS, Evaluation
 from dtree.mistakes import at
 
@@ -122,7 +122,7 @@ def assess(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Given(Foreign):
+class _Given(Estimator):
     """The caller's estimator, which gets the caller's own rows, unencoded.
 
     The dataset's one feature is a row's position in the first of `tables`, or, counting down from

@@ -60,7 +60,7 @@ def predict_file(
 
 
 def _scores(tree: Tree, dataset: Dataset, positive: int | None) -> list[str]:
-    from dtree.evaluate.run import score_test
+    from dtree.evaluate.scoring import score_test
     from dtree.evaluate.settings import METRICS
 
     outputs, target = predict(tree, dataset.cells), tree.schema.target

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
-from dtree.evaluate.curves import Fold, mean_auc
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.folds import Groups, assign_folds
-from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.metrics import as_predictions, measure
+from dtree.evaluate.roc import Fold, mean_auc
 from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.learn.options import Options
@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 class Tuned:
     """Whichever candidate scores best in a cross-validation of the training rows alone."""
 
-    candidates: tuple[Options | Foreign, ...]
+    candidates: tuple[Options | Estimator, ...]
     folds: int = 5
 
     def misfit(self, task: Task) -> str | None:
@@ -41,7 +41,7 @@ class Tuned:
         return next(filter(None, (each.misfit(task) for each in self.candidates)), None)
 
 
-Learner = Options | Foreign | Tuned
+Learner = Options | Estimator | Tuned
 
 
 @dataclass(frozen=True)

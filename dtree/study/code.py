@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.study import HOME, PACKAGE
 
 # The libraries whose version can change a result.
@@ -63,9 +63,9 @@ def stage_code(stage: str) -> str:
     return digest(sorted(map(checksum, sources + assets)))
 
 
-def estimator_code(foreign: Foreign) -> str:
+def estimator_code(estimator: Estimator) -> str:
     """The version of an estimator's package, and a checksum of the file that defines it."""
-    kind = type(foreign.build())
+    kind = type(estimator.build())
     package = sys.modules[kind.__module__.partition(".")[0]]
     return f"{getattr(package, '__version__', '')} {checksum(Path(inspect.getfile(kind)))}".strip()
 

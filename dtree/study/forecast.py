@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dtree.evaluate.foreign import Foreign
-from dtree.evaluate.run import count_refits
+from dtree.evaluate.estimator import Estimator
+from dtree.evaluate.scoring import count_refits
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.study.plan import Plan
@@ -69,11 +69,13 @@ class Forecast:
         return refits + FURTHER_FITS
 
 
-def time_fit(prepared: Path, learner: Options | Foreign, most_rows: int = MOST_TIMED_ROWS) -> float:
+def time_fit(
+    prepared: Path, learner: Options | Estimator, most_rows: int = MOST_TIMED_ROWS
+) -> float:
     """The seconds that one fit takes, scaled up from a sample if the dataset is large."""
     dataset = load_prepared(prepared).dataset
     sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:most_rows])
-    if isinstance(learner, Foreign):
+    if isinstance(learner, Estimator):
         learner.build()
         started = time.perf_counter()
         learner.fit_predict(sample, sample.cells[:, :1], 0, set())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.study.code import digest
@@ -53,7 +53,7 @@ class Jobs(dict[Job, Recipe]):
             scoring = scoring | {"evaluation": evaluation.model_copy(update={"metric": ()})}
             training = {"learner": learner, "evaluation": Evaluation(), "seed": 0}
         evaluate, stability = Job("evaluate", *place), plan.study.stability
-        if isinstance(first := first_candidate(learner), Foreign):
+        if isinstance(first := first_candidate(learner), Estimator):
             code = plan.code[first.estimator]
             return [self._add(evaluate, [prepare], code, **scoring, stability=False)]
         # A default can depend on the task, so an option that restates it is not the same.

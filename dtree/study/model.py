@@ -20,7 +20,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner, Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import ALGORITHMS, Options
@@ -113,11 +113,11 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
         own = Evaluation(**common.model_dump(exclude={"method", "folds", "repeats"}) | given)
         return None if own.model_dump() == common.model_dump() else own
 
-    def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Options | Foreign:
+    def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Options | Estimator:
         if self.estimator:
-            foreign = Foreign(self.estimator, settings)
-            foreign.build()
-            return foreign
+            estimator = Estimator(self.estimator, settings)
+            estimator.build()
+            return estimator
         if "algorithm" not in settings and name not in ALGORITHMS:
             raise DtreeError(f"give an algorithm ({', '.join(ALGORITHMS)}) or an estimator")
         is_random = settings.get("cp") == "cv" or settings.get("prune") == "reduced_error"
@@ -147,7 +147,7 @@ class Study(BaseModel):
     """Seeds the folds, and every algorithm that has no random_state of its own."""
 
 
-def first_candidate(learner: Learner) -> Options | Foreign:
+def first_candidate(learner: Learner) -> Options | Estimator:
     """A tuned learner's candidates are all trees, or all of one estimator."""
     return learner.candidates[0] if isinstance(learner, Tuned) else learner
 

@@ -15,7 +15,7 @@ from pydantic import ConfigDict
 
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
@@ -128,7 +128,7 @@ class Plan(Survey):
         )
         for entry, learner in plan._expanded:
             first = first_candidate(learner)
-            if isinstance(first, Foreign) and first.estimator not in plan.code:
+            if isinstance(first, Estimator) and first.estimator not in plan.code:
                 plan.code[first.estimator] = code.estimator_code(first)
             if entry.name.lower().endswith(FILE_ENDINGS):
                 raise Mistake(("algorithms", entry.name), "a name cannot end as a file's does")

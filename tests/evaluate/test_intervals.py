@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from dtree.evaluate.intervals import difference, draw_blocks
-from dtree.evaluate.run import evaluate, score_test
+from dtree.evaluate.scoring import evaluate, score_test
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from tests.trees import dataset_of

@@ -5,7 +5,6 @@ import pytest
 from sklearn import metrics as oracle
 from sklearn.calibration import calibration_curve
 
-from dtree.evaluate.curves import Fold, calibration, mean_auc, mean_roc
 from dtree.evaluate.metrics import (
     as_predictions,
     baseline,
@@ -14,6 +13,7 @@ from dtree.evaluate.metrics import (
     measure,
     positive_class,
 )
+from dtree.evaluate.roc import Fold, calibration, mean_auc, mean_roc
 from tests.trees import dataset_of
 
 

@@ -5,7 +5,7 @@ import pytest
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
 from dtree.evaluate.bootstrap import resample_splits
-from dtree.evaluate.run import evaluate
+from dtree.evaluate.scoring import evaluate
 from dtree.evaluate.settings import Evaluation
 from dtree.export.cards import readable_part
 from dtree.learn.options import Options

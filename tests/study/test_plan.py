@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from dtree.errors import DtreeError
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.learn.options import Options
 from dtree.study.model import Algorithm, Study, json_schema
@@ -76,7 +76,7 @@ def test_an_estimator_gets_typed_params_and_can_be_tuned(learners):
     params = "{tol: 1e-3, shrinking: false, random_state: None, kernel: rbf, gamma: '1'}"
     typed = {"tol": 0.001, "shrinking": False, "random_state": None, "kernel": "rbf", "gamma": "1"}
     found = learners(f"{{a: {{estimator: {path}, params: {params}, tune: {{C: [1, 2.5]}}}}}}")
-    assert found["a"] == Tuned(tuple(Foreign(path, typed | {"C": c}) for c in (1, 2.5)))
+    assert found["a"] == Tuned(tuple(Estimator(path, typed | {"C": c}) for c in (1, 2.5)))
 
 
 def test_the_seed_reaches_what_is_random_and_has_none(learners):

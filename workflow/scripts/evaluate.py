@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dtree.evaluate import run
+from dtree.evaluate import scoring
 from dtree.evaluate.bootstrap import resample_splits
 from dtree.evaluate.resample import Learner
 from dtree.evaluate.settings import Evaluation
@@ -42,7 +42,7 @@ def evaluate(
         # A tuned learner chooses again for each row, so this tree's outputs would flatter it.
         left_out = outputs if isinstance(learner, Options) else None
 
-    outcome = run.evaluate(
+    outcome = scoring.evaluate(
         data.dataset,
         learner,
         evaluation,

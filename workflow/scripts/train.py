@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dtree.evaluate.resample import Learner, Tuned
-from dtree.evaluate.run import choose
+from dtree.evaluate.scoring import choose
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.study.results import Files

@@ -8,12 +8,12 @@ import numpy as np
 
 from dtree.data.schema import Column, Dataset, Floats
 from dtree.errors import DtreeError
-from dtree.evaluate.curves import calibration, mean_roc
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.folds import Groups
-from dtree.evaluate.foreign import Foreign
 from dtree.evaluate.intervals import draw_blocks, intervals
 from dtree.evaluate.metrics import class_scores, confusion_matrix, positive_class
 from dtree.evaluate.resample import Learner, Resampler, Rows, Tuned
+from dtree.evaluate.roc import calibration, mean_roc
 from dtree.evaluate.scores import Metrics, Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
@@ -119,7 +119,7 @@ def choose(
     costs: Floats | None = None,
     threads: int = 1,
     progress: Progress | None = None,
-) -> Options | Foreign:
+) -> Options | Estimator:
     """The candidate that tuning picks on all the rows: the one to train and show."""
     whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
     return tuned.candidates[_checked(whole, tuned, evaluation, progress).choose(tuned)]

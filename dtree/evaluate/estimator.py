@@ -21,7 +21,7 @@ _ONE_AT_A_TIME = Lock()
 
 
 @dataclass(frozen=True)
-class Foreign:
+class Estimator:
     """An estimator class by its import path, and the arguments that make an instance."""
 
     estimator: str

@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 from dtree.data.schema import Column
 from dtree.errors import DtreeError
-from dtree.evaluate.foreign import Foreign
+from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
-from dtree.evaluate.run import choose, count_refits, evaluate
 from dtree.evaluate.scores import Scores
+from dtree.evaluate.scoring import choose, count_refits, evaluate
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.leave_one_out import leave_one_out
 from dtree.learn.options import Options
@@ -28,8 +28,8 @@ CELLS = RANDOM.normal(size=(3, 60))
 NOISY = dataset_of(CELLS, CELLS[0] + RANDOM.normal(size=60) > 0, "ab")
 K_FOLD = Evaluation(method="k_fold", folds=4, repeats=2)
 BARE = Evaluation(intervals=False)
-FOREST = Foreign("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 3})
-LOGISTIC = Foreign("sklearn.linear_model.LogisticRegression")
+FOREST = Estimator("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 3})
+LOGISTIC = Estimator("sklearn.linear_model.LogisticRegression")
 DEPTHS = Tuned((Options(max_depth=0), Options(max_depth=1), Options()), folds=3)
 
 
@@ -48,7 +48,7 @@ class Witness(ClassifierMixin, BaseEstimator):
         return np.zeros(len(table))
 
 
-WITNESS = Foreign(f"{__name__}.Witness")
+WITNESS = Estimator(f"{__name__}.Witness")
 
 
 def test_leave_one_out_keeps_every_class_and_pools_its_predictions():
@@ -76,7 +76,7 @@ def test_as_many_folds_as_rows_is_leave_one_out():
     pd.testing.assert_frame_equal(refitted[shared.columns], shared)
 
 
-@pytest.mark.parametrize("learner", [Options(), FOREST, DEPTHS], ids=["tree", "foreign", "tuned"])
+@pytest.mark.parametrize("learner", [Options(), FOREST, DEPTHS], ids=["tree", "estimator", "tuned"])
 def test_the_folds_are_everyones_and_threads_change_nothing(learner):
     shares = []
     one = evaluate(NOISY, learner, K_FOLD, seed=1, progress=shares.append)
@@ -91,13 +91,13 @@ def test_the_folds_are_everyones_and_threads_change_nothing(learner):
 
 
 def test_an_estimator_scores_as_in_scikit_learns_own_cross_validation():
-    gappy = replace(NOISY, cells=np.where(CELLS > 1, np.nan, CELLS))
-    outcome = evaluate(gappy, Foreign("sklearn.linear_model.LogisticRegression"), K_FOLD)
+    incomplete = replace(NOISY, cells=np.where(CELLS > 1, np.nan, CELLS))
+    outcome = evaluate(incomplete, Estimator("sklearn.linear_model.LogisticRegression"), K_FOLD)
     model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
     for _, rows in outcome.predictions.groupby("repeat"):
         folds = PredefinedSplit(rows.fold)
         shares = cross_val_predict(
-            model, gappy.cells.T, gappy.targets, cv=folds, method="predict_proba"
+            model, incomplete.cells.T, incomplete.targets, cv=folds, method="predict_proba"
         )
         np.testing.assert_allclose(rows[["probability_a", "probability_b"]], shares)
     by_fold = outcome.predictions.groupby(["repeat", "fold"])
@@ -111,7 +111,7 @@ def test_a_regressor_gets_nominal_values_as_columns_and_the_rows_weights():
     codes, weights = np.arange(12) % 3, np.arange(1.0, 13)
     dataset = replace(dataset_of([codes], CELLS[0, :12]), weights=weights)
     schema = replace(dataset.schema, features=(Column("x", "nominal", tuple("pqr")),))
-    ridge = Foreign("sklearn.linear_model.Ridge")
+    ridge = Estimator("sklearn.linear_model.Ridge")
     table = evaluate(replace(dataset, schema=schema), ridge, Evaluation()).predictions
     given = {"cv": LeaveOneOut(), "params": {"sample_weight": weights}}
     expected = cross_val_predict(Ridge(), np.eye(3)[codes], dataset.targets, **given)
@@ -120,14 +120,14 @@ def test_a_regressor_gets_nominal_values_as_columns_and_the_rows_weights():
 
 def test_an_estimator_meets_absent_classes_and_class_weights_by_name():
     dataset = dataset_of([[0, 0, 0, 0]], [0, 2, 2, 2], "abc")
-    learner = Foreign("sklearn.linear_model.LogisticRegression", {"class_weight": {"a": 99}})
+    learner = Estimator("sklearn.linear_model.LogisticRegression", {"class_weight": {"a": 99}})
     table = evaluate(dataset, learner, Evaluation()).predictions
     assert table.predicted.tolist() == list("caaa")
     assert not table.probability_b.any()
 
 
 def test_an_estimator_without_probabilities_has_no_auc():
-    outcome = evaluate(NOISY, Foreign("sklearn.svm.LinearSVC"), K_FOLD)
+    outcome = evaluate(NOISY, Estimator("sklearn.svm.LinearSVC"), K_FOLD)
     assert outcome.predictions.probability_a.isna().all()
     assert not {"auc", "brier"} & set(outcome.scores.metrics)
     assert set(outcome.scores.intervals) == set(outcome.scores.metrics) > {"sensitivity"}
@@ -136,12 +136,12 @@ def test_an_estimator_without_probabilities_has_no_auc():
 @pytest.mark.parametrize(
     ("learner", "message"),
     [
-        (Foreign("builtins.print"), "not a scikit-learn"),
-        (Foreign("pathlib.Path"), "not a scikit-learn"),
-        (Foreign("sklearn.impute.SimpleImputer"), "not a scikit-learn"),
-        (Foreign("sklearn.svm.Nothing"), "cannot import"),
-        (Foreign("sklearn.svm.SVC", {"depth": 1}), "depth"),
-        (Foreign("sklearn.svm.SVR"), "does not do classification"),
+        (Estimator("builtins.print"), "not a scikit-learn"),
+        (Estimator("pathlib.Path"), "not a scikit-learn"),
+        (Estimator("sklearn.impute.SimpleImputer"), "not a scikit-learn"),
+        (Estimator("sklearn.svm.Nothing"), "cannot import"),
+        (Estimator("sklearn.svm.SVC", {"depth": 1}), "depth"),
+        (Estimator("sklearn.svm.SVR"), "does not do classification"),
     ],
 )
 def test_only_a_fitting_estimator_is_accepted(learner, message):
@@ -195,9 +195,9 @@ def test_many_values_stay_sparse_and_give_the_same_answers(monkeypatch):
     dataset = dataset_of([np.arange(60) % 20], NOISY.targets, "ab")
     schema = replace(dataset.schema, features=(Column("x", "nominal", tuple(range(20))),))
     dataset = replace(dataset, schema=schema)
-    learners = [Foreign(f"sklearn.naive_bayes.{name}NB") for name in ("Bernoulli", "Gaussian")]
+    learners = [Estimator(f"sklearn.naive_bayes.{name}NB") for name in ("Bernoulli", "Gaussian")]
     dense = [evaluate(dataset, learner, BARE).scores.confusion for learner in learners]
-    monkeypatch.setattr("dtree.evaluate.foreign.MOST_DENSE_CELLS", 0)
+    monkeypatch.setattr("dtree.evaluate.estimator.MOST_DENSE_CELLS", 0)
     assert [evaluate(dataset, learner, BARE).scores.confusion for learner in learners] == dense
 
 
@@ -253,15 +253,15 @@ def test_an_estimators_warnings_are_kept_and_its_numbers_standardised():
     plain, scores = (evaluate(each, LOGISTIC, BARE).scores for each in (NOISY, stretched))
     assert scores.metrics == pytest.approx(plain.metrics)
     assert not scores.warnings
-    hurried = Foreign(LOGISTIC.estimator, {"max_iter": 1})
+    hurried = Estimator(LOGISTIC.estimator, {"max_iter": 1})
     assert "ConvergenceWarning" in evaluate(NOISY, hurried, BARE, threads=2).scores.warnings[0]
     counts = replace(NOISY, cells=abs(CELLS))
-    assert evaluate(counts, Foreign("sklearn.naive_bayes.MultinomialNB"), BARE).scores.metrics
+    assert evaluate(counts, Estimator("sklearn.naive_bayes.MultinomialNB"), BARE).scores.metrics
 
 
 def test_an_estimators_class_weights_are_relative():
     shares, counts = (
-        evaluate(NOISY, Foreign(LOGISTIC.estimator, {"class_weight": weights}), BARE).predictions
+        evaluate(NOISY, Estimator(LOGISTIC.estimator, {"class_weight": weights}), BARE).predictions
         for weights in ({"a": 0.3, "b": 0.7}, {"a": 3, "b": 7})
     )
     pd.testing.assert_frame_equal(shares, counts)
@@ -270,7 +270,7 @@ def test_an_estimators_class_weights_are_relative():
 def test_liblinear_gives_one_result_at_any_number_of_threads():
     cells = RANDOM.normal(size=(40, 600))
     noise = dataset_of(cells, RANDOM.random(600) < 0.5, "ab")
-    learner = Foreign("sklearn.svm.LinearSVC", {"dual": True, "max_iter": 200, "C": 100})
+    learner = Estimator("sklearn.svm.LinearSVC", {"dual": True, "max_iter": 200, "C": 100})
     k_fold = Evaluation(method="k_fold", intervals=False)
     one, four = (evaluate(noise, learner, k_fold, threads=n).scores for n in (1, 4))
     assert one == four
@@ -284,6 +284,6 @@ def test_intervals_are_left_out_with_a_reason():
 
     assert reason(NOISY, Options(), BARE) == "switched_off"
     assert reason(NOISY.take(np.arange(7)), Options()) == "too_few_rows"
-    neighbours = Foreign("sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 35})
+    neighbours = Estimator("sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 35})
     assert reason(NOISY, neighbours) == "too_few_rows"
     assert reason(NOISY, Tuned((Options(),) * 4)) == "too_many_refits"
