@@ -81,7 +81,7 @@ def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, I
         t = _quantile(spread.degrees)
         if METRICS[name].task == "classification":
             least = -1.0 if name == "kappa" else 0.0
-            span = float(costs.max()) if name == "cost" and costs is not None else 1 - least
+            span = float(costs.max() or 1) if name == "cost" and costs is not None else 1 - least
             share, block_share = (estimate - least) / span, (mean - least) / span
             of_blocks, of_all = (each * (1 - each) for each in (block_share, share))
             per_row = min(of_blocks, max(of_all, of_blocks / MOST_UNSETTLED))

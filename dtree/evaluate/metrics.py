@@ -115,7 +115,9 @@ def as_predictions(dataset: Dataset, outputs: Floats, costs: Floats | None = Non
     """Put each row's class before its probabilities: the most probable, or the least costly."""
     if dataset.schema.task == "regression":
         return outputs
-    gains = outputs if costs is None else -np.einsum("ra,ap->rp", outputs, costs / costs.max())
+    gains = outputs
+    if costs is not None:
+        gains = -np.einsum("ra,ap->rp", outputs, costs / (costs.max() or 1))
     return np.column_stack([most_probable(gains), outputs])
 
 

@@ -149,7 +149,7 @@ def _checked(
         raise DtreeError(reason)
     if evaluation.group is not None and given.groups is None:
         raise DtreeError(f"folds are grouped by {evaluation.group}, which this dataset lacks")
-    metric = evaluation.metric_for(schema.task)
+    metric = evaluation.metric_for(schema.task, costs is not None)
     if metric == "cost" and costs is None:
         costs = 1 - np.eye(len(schema.target.values))
     positive = positive_class(given.dataset, given.positive)

@@ -83,5 +83,8 @@ class Evaluation(BaseModel):
             raise DtreeError("metric takes at most one for classification and one for regression")
         return self
 
-    def metric_for(self, task: Task) -> MetricName:
-        return next(name for name in (*self.metric, *METRICS) if METRICS[name].task == task)
+    def metric_for(self, task: Task, has_costs: bool = False) -> MetricName:
+        """The one that was named; or else cost, where there are costs; or else the task's first."""
+        by_cost: tuple[MetricName, ...] = ("cost",) if has_costs else ()
+        names = (*self.metric, *by_cost, *METRICS)
+        return next(name for name in names if METRICS[name].task == task)

@@ -50,9 +50,7 @@ class Design:
 
     def metric_on(self, *summaries: "Summary") -> MetricName:
         """What ranks on datasets of one task. If all have costs, that is cost by default."""
-        metric = self.evaluation.metric_for(summaries[0].task)
-        by_cost = metric not in self.evaluation.metric and all(each.costs for each in summaries)
-        return "cost" if by_cost else metric
+        return self.evaluation.metric_for(summaries[0].task, all(each.costs for each in summaries))
 
     def evaluation_of(self, algorithm: str) -> Evaluation:
         return self.own_evaluations.get(algorithm, self.evaluation)

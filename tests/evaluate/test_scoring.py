@@ -287,3 +287,11 @@ def test_intervals_are_left_out_with_a_reason():
     neighbours = Estimator("sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 35})
     assert reason(NOISY, neighbours) == "too_few_rows"
     assert reason(NOISY, Tuned((Options(),) * 4)) == "too_many_refits"
+
+
+def test_tuning_goes_by_cost_where_there_are_costs():
+    # Under these costs the split is worth making, though it makes more mistakes.
+    dataset = dataset_of([np.arange(100) < 30], np.arange(100) < 12, "ab")
+    given = {"costs": np.array([[0.0, 1], [5, 0]])}
+    assert choose(dataset, DEPTHS, Evaluation(), **given).max_depth == 1
+    assert choose(dataset, DEPTHS, Evaluation(metric="accuracy"), **given).max_depth == 0
