@@ -11,13 +11,13 @@ from pathlib import Path
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets, print_scores
 from dtree.study import HOME, SNAKEFILE, outcome
-from dtree.study.forecast import LONG_SECONDS
 from dtree.study.plan import Plan
 from dtree.study.results import REPORT, Results
 from dtree.study.run import SWEEP, Run
 
 # By its file, or a folder named `default` where the command is given would stand in for it.
 PROFILE = HOME / "profiles" / "default" / "config.yaml"
+LONG_JOB_SECONDS = 5
 
 
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
@@ -67,7 +67,7 @@ def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
 
     Dag.launched, status = run, 0
     words = ["--snakefile", SNAKEFILE, "--directory", str(run.results.folder), "--config", "out=."]
-    if sum(map(run.forecast.guess, run.outdated)) > LONG_SECONDS:
+    if max(map(run.forecast.guess, run.outdated), default=0) > LONG_JOB_SECONDS:
         # Weighing all ready jobs, and not a few, takes time but puts every cheap one first.
         words += ["--scheduler-subsample", "200"]
     try:
