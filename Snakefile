@@ -15,12 +15,13 @@ rule all:
     default_target: True
     input:
         OUT / "report.md",
-        study.charts,
+        study.extras,
         STATE / "checked" if study.run.plan.unreadable else [],
 
 
 include: "workflow/rules/learn.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/paper.smk"
 include: "workflow/rules/folder.smk"
 
 
@@ -29,4 +30,6 @@ onstart:
 
 
 onerror:
-    study.report_failures(algorithm_page, page, write_report)
+    study.report_failures(
+        algorithm_page, page, write_report, dataset_paper, study_paper
+    )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from rich.progress import (
 from rich.table import Column, Table
 
 from dtree.evaluate.settings import METRICS, MetricName
-from dtree.export.typeset import visible
+from dtree.export.typeset import counted, visible
 from dtree.report.inputs import Design, Score, Summary
 from dtree.report.wording import amount, method_text
 
@@ -77,7 +78,7 @@ def print_datasets(lines: Mapping[str, Sequence[str]]) -> None:
             print(f"{name}:", "\n  ".join(map(visible, said)), file=sys.stderr)
 
 
-def print_scores(summaries: Sequence[Summary], design: Design) -> None:
+def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> None:
     own = design.own_evaluations
     names = (entry.name + " †" * (entry.name in own) for entry in design.entries)
     rows = [["dataset", "target", "metric", *names]]
@@ -97,6 +98,13 @@ def print_scores(summaries: Sequence[Summary], design: Design) -> None:
     Console(width=1_000_000, markup=False, highlight=False, emoji=False).print(table)
     for name, evaluation in own.items():
         print(f"† {name} is scored by {method_text(evaluation)}.")
+    for summary in summaries:
+        if tree := summary.recommended(metric := design.metric_on(summary)):
+            file = out / "datasets" / summary.name / tree.algorithm / "tree.json"
+            beats = summary.beats_baseline(tree, metric)
+            size = counted(tree.leaves or 0, "leaf", "leaves")
+            doubt = "" if beats else ", which does not beat the baseline"
+            print(f"Recommended for {summary.name}: {tree.algorithm} ({size}){doubt}: {file}")
     scored = (score for summary in reversed(summaries) for score in summary.scores)
     warned = {s.algorithm: s.measured.warnings[0] for s in scored if s.measured.warnings}
     for name, warning in warned.items():

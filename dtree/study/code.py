@@ -51,9 +51,9 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
 
 
-def stage_code(stage: str) -> str:
-    """A checksum of a stage's script, all of dtree that it imports, and the assets beside that."""
-    sources = [HOME / "workflow" / "scripts" / f"{stage.removeprefix('algorithm_')}.py"]
+def script_code(name: str) -> str:
+    """A checksum of a script, all of dtree that it imports, and the assets beside that."""
+    sources = [HOME / "workflow" / "scripts" / f"{name}.py"]
     for source in sources:
         # dtree/study imports every stage's settings, and those are in the jobs' keys already.
         if source.parent != PACKAGE / "study":

@@ -69,19 +69,24 @@ class Dag:
         self.estimators = (
             "|".join("".join(f"\\U{ord(c):08x}" for c in n) for n in estimators) or "/"
         )
-        self.charts: list[Path] = []
+        self.extras = [self._log(job) for job in run.jobs if STAGES[job.stage] == "paper"]
         self.made: Callable[[Any], Any] = lambda files: files
         if not inherited:
             Path(self.new_plan).write_bytes(run.plan.as_json())
             self._look_at_files()
 
     def plan_for(self, stage: str) -> Callable[[Wildcards], object]:
-        return lambda wildcards: self._newer(self._job(stage, wildcards), f"{STATE}/plan.json")
+        return lambda wildcards: self._newer(
+            self._job(stage, wildcards), self.out / STATE / "plan.json"
+        )
 
     def page_of(self, wildcards: Wildcards) -> object:
-        """The page that writes a chart."""
+        """A file of the job that writes a chart."""
         page = Job("page", Path(wildcards.folder).name) if wildcards.folder else REPORT
-        return self._newer(page, f"{wildcards.folder}report.md")
+        if wildcards.ending == "svg":
+            return self._newer(page, self.out / f"{wildcards.folder}report.md")
+        paper = page._replace(stage="dataset_paper" if page.dataset else "study_paper")
+        return self._newer(paper, self._log(paper))
 
     def setting(self, stage: str, name: str) -> Callable[[Wildcards], object]:
         return lambda wildcards: self.run.jobs[self._job(stage, wildcards)].params[name]
@@ -160,8 +165,12 @@ class Dag:
         self._wants_report |= job == REPORT
         return job
 
-    def _newer(self, job: Job, name: str) -> object:
-        return str(self.out / name) if job in self.outdated else ancient(str(self.out / name))
+    def _newer(self, job: Job, file: Path) -> object:
+        return str(file) if job in self.outdated else ancient(str(file))
+
+    def _log(self, job: Job) -> Path:
+        log = self.run.results.state_file(Job(*map(_wildcard, job)), "log")
+        return self.out / log.relative_to(self.run.results.folder)
 
     def _look_at_files(self) -> None:
         """Find dates that a copy has shuffled, which must rerun nothing, and charts to delete."""
@@ -169,12 +178,12 @@ class Dag:
         is_forced = any(map(FORCING.fullmatch, sys.argv[1:]))
         for job in filter(lambda job: job not in run.outdated, run.jobs):
             files = [self.out / name for name in run.results.record(job).files]
-            dates[job] = [file.stat().st_mtime for file in files]
+            dates[job] = [file.stat().st_mtime for file in files] or [time.time()]
             if not is_forced and any(max(dates[n]) > min(dates[job]) for n in run.jobs[job].needs):
                 self.made = ancient
             if not job.algorithm and "--delete-all-output" in sys.argv:
-                charts = (file for file in files if file.suffix == ".svg")
-                self.charts += (file for file in charts if not PLACEHOLDER.search(str(file)))
+                charts = (file for file in files if file.suffix in (".svg", ".png", ".pdf"))
+                self.extras += (file for file in charts if not PLACEHOLDER.search(str(file)))
 
 
 def _wildcard(name: str) -> str:

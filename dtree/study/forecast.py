@@ -54,7 +54,7 @@ class Forecast:
             if name and seconds > total / 5:
                 text += f" {name} needs {_duration(seconds)} of that."
                 is_shared = isinstance(self.plan.learners[name], Options)
-                if self.plan.evaluations[name].method == "leave_one_out" and not is_shared:
+                if self.plan.design.evaluation_of(name).method == "leave_one_out" and not is_shared:
                     text += " It is refitted for every row; give it evaluation: {method: k_fold}."
         return text
 
@@ -65,7 +65,9 @@ class Forecast:
         if job.stage == "train":
             return count_refits(learner, Evaluation(), 1) or 1
         groups = np.arange(outline.groups) if outline.groups else None
-        refits = count_refits(learner, self.plan.evaluations[job.algorithm], outline.rows, groups)
+        refits = count_refits(
+            learner, self.plan.design.evaluation_of(job.algorithm), outline.rows, groups
+        )
         return refits + FURTHER_FITS
 
 

@@ -26,8 +26,11 @@ class Jobs(dict[Job, Recipe]):
     def __init__(self, plan: Plan) -> None:
         # The design is checksummed once, since every page has all of it.
         self._plan, self._design = plan, {"design": digest(plan.design)}
+        self._has_paper = plan.study.report.word or plan.study.report.paper_figures
         pages = [self._add_dataset(name) for name in plan.outlines if name not in plan.unreadable]
         self._add(REPORT, pages, plan.unreadable, design=plan.design, provenance=plan.provenance())
+        if self._has_paper:
+            self._add(Job("study_paper"), [REPORT], design=plan.design, settings=plan.study.report)
 
     def _add_dataset(self, name: str) -> Job:
         plan, outline = self._plan, self._plan.outlines[name]
@@ -41,11 +44,17 @@ class Jobs(dict[Job, Recipe]):
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm)
             page = Job("algorithm_page", name, algorithm)
             needs += [*own, self._add(page, [prepare, *own], **shown, algorithm=algorithm)]
-        return self._add(Job("page", name), needs, **shown, credit=plan.study.datasets[name].credit)
+        shown["credit"] = plan.study.datasets[name].credit
+        page = self._add(Job("page", name), needs, **shown)
+        if self._has_paper:
+            self._add(
+                Job("dataset_paper", name), [*needs, page], **shown, settings=plan.study.report
+            )
+        return page
 
     def _add_result(self, prepare: Job, algorithm: str) -> list[Job]:
         plan, place = self._plan, (prepare.dataset, algorithm)
-        learner, evaluation = plan.learners[algorithm], plan.evaluations[algorithm]
+        learner, evaluation = plan.learners[algorithm], plan.design.evaluation_of(algorithm)
         scoring = {"learner": learner, "evaluation": evaluation, "seed": plan.study.seed}
         training = scoring
         if not isinstance(learner, Tuned):
@@ -60,6 +69,8 @@ class Jobs(dict[Job, Recipe]):
         train = self._add(
             Job("train", *place), [prepare], sorted(first.model_fields_set), **training
         )
+        if plan.study.report.paper_figures:
+            self._add(Job("figures", *place), [train], settings=plan.study.report)
         self._add(evaluate, [train], **scoring, stability=stability)
         return [evaluate, self._add(Job("render", *place), [evaluate if stability else train])]
 

@@ -49,7 +49,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
             return status
 
     if run.is_done(REPORT):
-        print_scores(outcome.summaries(run), plan.design)
+        print_scores(outcome.summaries(run), plan.design, out)
         print(f"Report: {out / 'report.md'} (and report.html)")
     failures = outcome.failures(run)
     if status and not failures:
@@ -70,6 +70,8 @@ def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
     if max(map(run.forecast.guess, run.outdated), default=0) > LONG_JOB_SECONDS:
         # Weighing all ready jobs, and not a few, takes time but puts every cheap one first.
         words += ["--scheduler-subsample", "200"]
+    if not options:
+        words += ["--quiet", "rules", "progress"]
     try:
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as log:
             main([*words, "--workflow-profile", str(PROFILE), "--nocolor", *options])

@@ -24,6 +24,7 @@ from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner, Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import ALGORITHMS, Options
+from dtree.report.config import ReportSettings
 from dtree.report.inputs import Entry
 
 MAX_COMBINATIONS = 1000
@@ -141,6 +142,7 @@ class Study(BaseModel):
         name: Algorithm(algorithm=name) for name in ALGORITHMS
     }
     evaluation: Evaluation = Evaluation()
+    report: ReportSettings = ReportSettings()
     stability: bool = True
     """Whether to find how many of the leave-one-out trees share each split."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

@@ -42,15 +42,19 @@ def report_failures(run: Run, *scripts: Script) -> None:
         return
     by_stage = {script.__name__: script for script in scripts}
     for job, (params, needs, _) in run.jobs.items():
-        if job.stage in by_stage and job.dataset and run.is_done(needs[0]):
+        if job.stage not in by_stage:
+            continue
+        if job.dataset:
             results = (need for need in needs[1:] if need.stage not in by_stage)
             failed = {need.algorithm: why for need in results if (why := _failure(run, need))}
-            more = {"prepared": run.results.folder / needs[0].folder / "prepared.npz"}
-            if failed or not run.is_done(job):
-                with suppress(DtreeError, OSError):
-                    run.perform(job, by_stage[job.stage], {**params, **more, "failed": failed})
-    with suppress(DtreeError, OSError):
-        run.perform(REPORT, by_stage["report"], {**run.jobs[REPORT].params, **gathered(run)})
+            if not run.is_done(needs[0]) or (run.is_done(job) and not failed):
+                continue
+            prepared = run.results.folder / needs[0].folder / "prepared.npz"
+            more: dict[str, object] = {"prepared": prepared, "failed": failed}
+        else:
+            more = gathered(run) if job == REPORT else {"summaries": summaries(run)}
+        with suppress(DtreeError, OSError):
+            run.perform(job, by_stage[job.stage], {**params, **more})
 
 
 def _failure(run: Run, job: Job) -> str:

@@ -17,7 +17,6 @@ from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner
-from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
@@ -26,7 +25,12 @@ from dtree.study.loading import Document
 from dtree.study.model import Study, first_candidate
 from dtree.study.results import Survey, results_among
 
-STAGES = ("prepare", "train", "evaluate", "render", "algorithm_page", "page", "report")
+# Each stage is a rule, and a function in this file of workflow/scripts/.
+STAGES = {
+    **{stage: stage for stage in ("prepare", "train", "evaluate", "render", "page", "report")},
+    **dict.fromkeys(("figures", "dataset_paper", "study_paper"), "paper"),
+    "algorithm_page": "page",
+}
 MAX_RESULTS = 20_000
 MAX_NAME_BYTES = 200
 # The keys that name a dataset's files, and what each adds to its name among the checksums.
@@ -123,7 +127,7 @@ class Plan(Survey):
             study=study,
             checksums=checksums,
             versions={"python": platform.python_version(), **code.library_versions()},
-            code={stage: code.stage_code(stage) for stage in STAGES},
+            code={stage: code.script_code(name) for stage, name in STAGES.items()},
             folder=folder,
         )
         for entry, learner in plan._expanded:
@@ -160,10 +164,6 @@ class Plan(Survey):
 
     def has_tree(self, name: str) -> bool:
         return name in self.learners and isinstance(first_candidate(self.learners[name]), Options)
-
-    @cached_property
-    def evaluations(self) -> dict[str, Evaluation]:
-        return {e.name: e.evaluation or self.study.evaluation for e in self.design.entries}
 
     def source(self, name: str) -> Source:
         spec = self.study.datasets[name]

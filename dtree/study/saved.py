@@ -1,5 +1,7 @@
 """Reading the files that earlier jobs saved."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.evaluate.scores import Scores
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
-from dtree.report.inputs import Run, Score, Summary
+from dtree.report.inputs import Entry, Run, Score, Summary
 from dtree.tree.storage import load_tree
 
 STABILITY = TypeAdapter(dict[int, Stability])
@@ -19,10 +21,11 @@ SUMMARY = TypeAdapter(Summary)
 SMALL_BYTES = 500_000
 
 
-def load_prepared(path: Path) -> Prepared:
+def load_prepared(path: Path, credit: str | None = None) -> Prepared:
     """A small dataset is kept, since loading it takes as long as the job that wants it."""
     status = path.stat()
-    return Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
+    data = Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
+    return replace(data, decisions=replace(data.decisions, credit=credit)) if credit else data
 
 
 @lru_cache(maxsize=256)
@@ -42,7 +45,21 @@ def load_resampled(path: Path | None) -> dict[int, ResampledSplit]:
     return RESAMPLED.validate_json(path.read_bytes()) if path and path.exists() else {}
 
 
-def load_run(folder: Path) -> Run:
+def load_runs(
+    folder: Path, entries: Iterable[Entry], skipped: Mapping[str, str], failed: Mapping[str, str]
+) -> tuple[list[Run], dict[str, str]]:
+    """A dataset's results and drawings. The mappings say why an algorithm has none."""
+    runs = [
+        Run(Score(entry.name, "skipped" if entry.name in skipped else "failed", reason))
+        if (reason := skipped.get(entry.name) or failed.get(entry.name))
+        else _load_run(folder / entry.name)
+        for entry in entries
+    ]
+    trees = (run.score.algorithm for run in runs if run.tree)
+    return runs, {name: (folder / name / "tree.svg").read_text("utf-8") for name in trees}
+
+
+def _load_run(folder: Path) -> Run:
     from pyarrow.parquet import ParquetFile
 
     scores = Scores.model_validate_json((folder / "scores.json").read_bytes())

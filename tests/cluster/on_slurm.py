@@ -12,10 +12,14 @@ ONE_NODE = [
 
 
 def test_a_cluster_gives_the_results_of_a_local_run(tmp_path):
-    write_study(tmp_path, STUDY)
-    dtree(tmp_path, "run", "study.yaml", "--out", "local")
-    dtree(tmp_path, "run", "study.yaml", "--out", "cluster", "--", *ONE_NODE)
+    more = """
+  grid: {algorithm: cart, grid: {max_depth: [1], min_samples_leaf: [2]}}
+  bad: {estimator: sklearn.svm.SVC, params: {C: -1}}"""
+    write_study(tmp_path, STUDY.replace("  id3: {algorithm: id3}\n", "") + more)
+    dtree(tmp_path, "run", "study.yaml", "--out", "local", status=1)
+    dtree(tmp_path, "run", "study.yaml", "--out", "cluster", "--", *ONE_NODE, status=1)
 
-    assert outputs(tmp_path / "cluster") == outputs(tmp_path / "local")
+    assert outputs(tmp_path / "cluster") == outputs(tmp_path / "local", status=1)
     listing = ["squeue", "--states", "all", "--noheader", "--format", "%T"]
-    assert subprocess.check_output(listing, text=True).split() == ["COMPLETED"] * 2
+    states = sorted(subprocess.check_output(listing, text=True).split())
+    assert states == ["COMPLETED"] * 2 + ["FAILED"] * 2

@@ -39,7 +39,7 @@ def start(folder, module, *arguments, env=None, **options):
 
 def finish(process, status=0):
     try:
-        out, err = process.communicate(timeout=150)
+        out, err = process.communicate(timeout=400)
     finally:
         process.kill()
     assert process.returncode == status, out + err

@@ -89,7 +89,7 @@ def test_an_entry_may_have_its_own_method_but_not_its_own_metric(tmp_path):
     text = STUDY + "evaluation: {metric: kappa}"
     plan = Plan.from_file(write_study(tmp_path, text.replace("id3}", OWN % "method: k_fold")))
     assert [e.evaluation and e.evaluation.method for e in plan.design.entries] == ["k_fold", None]
-    assert plan.evaluations["id3"].metric == ("kappa",)
+    assert plan.design.evaluation_of("id3").metric == ("kappa",)
     with pytest.raises(DtreeError, match="metric and group are the whole study's"):
         Plan.from_file(write_study(tmp_path, text.replace("id3}", OWN % "metric: auc")))
 

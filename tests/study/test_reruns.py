@@ -16,7 +16,7 @@ import yaml
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar
 from dtree.study import code, outcome
-from dtree.study.plan import Plan
+from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, Results
 from dtree.study.run import Run
 from dtree.study.sweep import sweep
@@ -47,7 +47,7 @@ def complete(folder, out="results"):
 
 
 def script(stage):
-    return getattr(import_module(f"workflow.scripts.{stage.removeprefix('algorithm_')}"), stage)
+    return getattr(import_module(f"workflow.scripts.{STAGES[stage]}"), stage)
 
 
 def inputs(run, job):

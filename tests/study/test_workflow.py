@@ -77,6 +77,7 @@ def test_a_run_shows_a_bar_then_the_scores_and_the_reports_path(reference):
     lines = shown.stdout.splitlines()
     assert lines[0].split() == ["dataset", "target", "metric", "id3", "cart"]
     assert lines[1].split()[:3] == ["西瓜", "2.0", "好瓜"]
+    assert re.fullmatch(r"Recommended for fish: .*results/datasets/fish/\w+/tree.json", lines[-2])
     assert lines[-1].startswith("Report: results/report.md")
 
 
@@ -138,15 +139,12 @@ def test_commands_that_only_look_write_nothing(done):
     assert not (done / "new").exists()
 
 
-def test_the_readme_shows_the_rule_graph_and_deleting_the_output_leaves_nothing(done):
+def test_the_readme_shows_the_rule_graph(done):
     graph = snakemake(done, *ON_STUDY, "--rulegraph").stdout
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
     shown = re.findall(r"^ +(\w+) --> (\w+)$", (ROOT / "README.md").read_text("utf-8"), re.M)
     assert set(shown) == {edge for edge in edges if "all" not in edge}
-
-    snakemake(done, *ON_STUDY, "--delete-all-output")
-    assert outputs(done / "results") == {}
 
 
 def test_a_rule_of_ones_own_waits_for_the_scores_and_is_never_stale(tmp_path):
@@ -155,6 +153,20 @@ def test_a_rule_of_ones_own_waits_for_the_scores_and_is_never_stale(tmp_path):
         write_study(tmp_path, text)
         snakemake(tmp_path, "--profile", ROOT / "profiles" / "default")
         assert ("fish" in (tmp_path / "best.csv").read_text("utf-8")) == expected
+
+
+def test_word_files_and_figures_are_made_when_asked_for_and_all_output_can_be_deleted(done):
+    before = stamps(done)
+    text = "datasets: {fish: {path: data/fish.csv}}\nalgorithms: {id3: {algorithm: id3}}\n"
+    write_study(done, text + "report: {formats: [docx], figures: [png]}")
+    dtree(done, "run", "study.yaml")
+    made = {name for name in outputs(done / "results") if name.endswith((".docx", ".png"))}
+    assert made >= {"report.docx", "datasets/fish/report.docx", "datasets/fish/id3/tree.png"}
+    assert not [path for path in before if path.suffix in (".docx", ".png")]
+    tree = done / "results/datasets/fish/id3/tree.json"
+    assert stamps(done)[tree] == before[tree]
+    snakemake(done, *ON_STUDY, "--delete-all-output")
+    assert outputs(done / "results") == {}
 
 
 def test_a_mistyped_target_costs_nothing(done):

@@ -1,6 +1,7 @@
-from dtree.study.outcome import failures, gathered
+from dtree.study.outcome import failures, gathered, summaries
 from workflow.scripts.evaluate import evaluate
 from workflow.scripts.page import algorithm_page, page
+from workflow.scripts.paper import dataset_paper, figures, study_paper
 from workflow.scripts.prepare import prepare
 from workflow.scripts.render import render
 from workflow.scripts.report import report as write_report
@@ -12,5 +13,11 @@ DATASET = OUT / "datasets/{dataset}"
 RESULT = DATASET / "{algorithm}"
 STABILITY = [RESULT / "stability.json"] if study.run.plan.study.stability else []
 RESAMPLED = [RESULT / "resampled.json"] if study.run.plan.study.stability else []
+PAPER = study.run.plan.study.report
 
 plan, setting, made = study.plan_for, study.setting, study.made
+
+
+wildcard_constraints:
+    dataset="[^/]+",
+    algorithm="[^/]+",

@@ -18,9 +18,11 @@ rule chart:
     input:
         page=study.page_of,
     output:
-        chart=update(OUT / "{folder,(datasets/[^/]+/)?}{chart,[^/]+}.svg"),
+        chart=update(OUT / "{folder,(datasets/[^/]+/)?}{chart,[^/]+}.{ending}"),
     log:
-        STATE / "chart/{folder}{chart}.log",
+        STATE / "chart/{folder}{chart}.{ending}.log",
+    wildcard_constraints:
+        ending="|".join(["svg", *PAPER.paper_figures]),
     localrule: True
     run:
         pass

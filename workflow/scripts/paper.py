@@ -1,0 +1,40 @@
+"""Word files and figures, in jobs of their own so that a missing font costs no page."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dtree.report.config import ReportSettings
+from dtree.report.inputs import Design, Summary
+from dtree.study.results import Files
+from dtree.study.saved import load_prepared, load_runs
+from dtree.tree.storage import load_tree
+
+
+def figures(prepared: Path, tree: Path, settings: ReportSettings) -> Files:
+    from dtree.report.paper import tree_figures
+
+    return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
+
+
+def dataset_paper(
+    prepared: Path,
+    name: str,
+    design: Design,
+    credit: str | None,
+    settings: ReportSettings,
+    skipped: Mapping[str, str],
+    failed: Mapping[str, str] = {},
+) -> Files:
+    from dtree.report.dataset import dataset_document
+    from dtree.report.paper import paper_files
+
+    runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
+    document = dataset_document(name, load_prepared(prepared, credit), runs, design, drawings)
+    return paper_files(document, settings)
+
+
+def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:
+    from dtree.report.paper import paper_files
+    from dtree.report.study import study_document
+
+    return paper_files(study_document(summaries, design), settings)
