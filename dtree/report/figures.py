@@ -13,7 +13,8 @@ from dtree.report.config import FigureFormat
 DOTS_PER_INCH = 300
 # No font has a glyph for this private character.
 _UNDRAWABLE = "\U0010fffd"
-_BEFORE_CHINESE = re.compile("<text(?=[^<]*[\u3400-\u9fff])")
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+_BEFORE_CHINESE = re.compile(f"<text(?=[^<]*{_CHINESE.pattern})")
 
 
 def for_paper(picture: str, to: FigureFormat) -> bytes:
@@ -23,11 +24,10 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
     import vl_convert
 
     words = "".join(ElementTree.fromstring(picture).itertext())
-    if missing := [each for each in dict.fromkeys(words) if not _has_glyph(each)]:
-        raise DtreeError(
-            f"no installed font can draw {''.join(missing[:5])} in a {to.upper()} figure: install "
-            "fonts-noto-cjk for Chinese, or fonts-noto-core for other scripts (with apt)"
-        )
+    if missing := "".join(each for each in set(words) if not _has_glyph(each)):
+        if _CHINESE.search(missing):
+            raise DtreeError("there is no Chinese font: install the package fonts-noto-cjk")
+        raise DtreeError(f"no font here can draw {min(missing)}: try the package fonts-noto-core")
     # The converter takes the first installed font, and for what that lacks, any other at all.
     chinese = f'<text font-family="{svg.CHINESE_FONTS}, sans-serif"'
     picture = _BEFORE_CHINESE.sub(chinese, picture)

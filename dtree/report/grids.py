@@ -30,7 +30,8 @@ def grid_plots(
         if entry.grid:
             grids[entry.grid].append(entry)
     # Errors in different units have no meaningful mean.
-    metric = "r2" if METRICS[metric].in_target_units and len(summaries) > 1 else metric
+    if METRICS[metric].in_target_units and len(summaries) > 1:
+        metric = "r2" if METRICS[metric].task == "regression" else "balanced_accuracy"
     scale, unit = (100, " (%)") if metric in PERCENTAGES else (1, "")
     tables = [summary.values(metric) for summary in summaries]
     figures: list[Block] = []

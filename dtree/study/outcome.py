@@ -5,6 +5,7 @@ from contextlib import suppress
 from dtree.errors import DtreeError
 from dtree.report.inputs import Score, Summary
 from dtree.report.timings import Timing
+from dtree.study.plan import STAGES
 from dtree.study.results import REPORT, Job
 from dtree.study.run import SWEEP, Run, Script
 from dtree.study.saved import SUMMARY
@@ -12,8 +13,13 @@ from dtree.study.saved import SUMMARY
 
 def failures(run: Run) -> list[str]:
     """A line for each failure, and none for the jobs that it took with it."""
-    reasons = {job.subject: why for job in run.jobs if (why := _own_failure(run, job))}
-    return [f"{name} failed: {why}" for name, why in (run.plan.unreadable | reasons).items()]
+    lines = [f"{name} failed: {why}" for name, why in run.plan.unreadable.items()]
+    for job in run.jobs:
+        if why := _own_failure(run, job):
+            # One missing font fails them all.
+            subject = "some figures or Word files" if STAGES[job.stage] == "paper" else job.subject
+            lines.append(f"{subject} failed: {why}")
+    return list(dict.fromkeys(lines))
 
 
 def summaries(run: Run) -> list[Summary]:

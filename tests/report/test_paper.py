@@ -77,7 +77,9 @@ for_paper(picture(90, 20, [text(40, 15, "好瓜")]), "pdf")
     environment = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf"), "PYTHONUTF8": "1"}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
     assert int(done.stdout) > 1000
-    assert re.search("好瓜.*install fonts-noto-cjk", done.stderr.decode().splitlines()[-1])
+    assert re.search(
+        "Chinese font: install .* fonts-noto-cjk", done.stderr.decode().splitlines()[-1]
+    )
 
 
 @pytest.mark.parametrize(("to", "start"), [("svg", b"<svg"), ("png", b"\x89PNG"), ("pdf", b"%PDF")])
