@@ -1,4 +1,4 @@
-# One Slurm job for each dataset. docs/clusters.md says what to change for your site.
+# One Slurm job for each dataset's trees. docs/clusters.md says what to change for your site.
 executor: slurm
 jobs: 50
 # The most CPUs that one Slurm job asks for.
@@ -14,5 +14,6 @@ scheduler: greedy
 keep-going: true
 nolock: true
 ignore-incomplete: true
+# A step that fails must not take its Slurm job's finished results with it.
 keep-incomplete: true
 rerun-triggers: mtime
