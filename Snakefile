@@ -12,7 +12,6 @@ include: "workflow/rules/common.smk"
 
 
 rule all:
-    default_target: True
     input:
         OUT / "report.md",
         study.extras,

@@ -18,7 +18,7 @@ from snakemake.io import ancient
 from snakemake.iocontainers import Wildcards
 
 from dtree.errors import DtreeError
-from dtree.report.terminal import Bar
+from dtree.report.terminal import Bar, print_datasets
 from dtree.study import collect_garbage_rarely
 from dtree.study.code import digest
 from dtree.study.outcome import report_failures
@@ -129,6 +129,8 @@ class Dag:
             self.run.results.claim()
         except DtreeError as error:
             sys.exit(f"dtree: {error}")
+        if not Dag.launched:
+            print_datasets(self.run.plan.lines)
 
     def sweep(self, rules: Any, cores: int) -> None:
         outputs = {s: [Path(file).name for file in getattr(rules, s).output] for s in STAGES}

@@ -26,7 +26,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     run = Run(plan, results, Bar())
     if not options:
         results.claim()
-    print_datasets({name: outline.lines for name, outline in plan.outlines.items()})
+    print_datasets(plan.lines)
     status, log = 0, ""
     if options or run.outdated:
         try:
@@ -37,14 +37,14 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
         if run.workers.stopped_by:
             print("Stopped. The same command carries on from here.", file=sys.stderr)
             return 128 + run.workers.stopped_by
-        if is_new and not results.is_claimed:
+        if is_new and list(out.glob("*")) == [out / ".snakemake"]:
             # Snakemake makes its own folder even where it only looks.
-            shutil.rmtree(results.folder, ignore_errors=True)
+            shutil.rmtree(out)
         if SWEEP in run.failed:
             raise DtreeError(run.failed[SWEEP])
         if log.startswith("usage:"):
             raise DtreeError(f"Snakemake says: {log.rpartition('error: ')[2].strip()}")
-        if not results.is_claimed:
+        if not results.is_claimed and (printed or status or not run.is_done(REPORT)):
             print(log, end="", file=sys.stderr)
             return status
 

@@ -80,7 +80,7 @@ class Document:
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
-        self._count(1 + len(node.value) // 100 + len(place) // 10)
+        self._count(1 + len(node.value) // 20 + len(place) // 10)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         if isinstance(node, yaml.SequenceNode):

@@ -81,7 +81,9 @@ class Plan(Survey):
     def from_config(cls, config: dict[str, Any], configfiles: Sequence[str]) -> Self:
         """Plan the study that Snakemake's config holds or names."""
         if "study" in config:
-            return cls.from_file(Path(config.pop("study")), config)
+            # The other keys may be those of a workflow that includes this one.
+            overrides = {key: config[key] for key in config.keys() & Study.model_fields}
+            return cls.from_file(Path(config["study"]), overrides)
         for file in map(Path, configfiles):
             # Read again, since Snakemake has turned labels such as `no` and `01` into other things.
             if "datasets" in config and "datasets" in (raw := yaml.safe_load(file.read_bytes())):
@@ -161,6 +163,10 @@ class Plan(Survey):
     @property
     def unreadable(self) -> dict[str, str]:
         return {name: outline.failure for name, outline in self.outlines.items() if outline.failure}
+
+    @property
+    def lines(self) -> dict[str, list[str]]:
+        return {name: outline.lines for name, outline in self.outlines.items()}
 
     def has_tree(self, name: str) -> bool:
         return name in self.learners and isinstance(first_candidate(self.learners[name]), Options)

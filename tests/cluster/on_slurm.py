@@ -19,7 +19,7 @@ def test_a_cluster_gives_the_results_of_a_local_run(tmp_path):
     dtree(tmp_path, "run", "study.yaml", "--out", "local", status=1)
     dtree(tmp_path, "run", "study.yaml", "--out", "cluster", "--", *ONE_NODE, status=1)
 
-    assert outputs(tmp_path / "cluster") == outputs(tmp_path / "local", status=1)
+    assert outputs(tmp_path / "cluster") == outputs(tmp_path / "local")
     listing = ["squeue", "--states", "all", "--noheader", "--format", "%T"]
     states = sorted(subprocess.check_output(listing, text=True).split())
     assert states == ["COMPLETED"] * 2 + ["FAILED"] * 2
