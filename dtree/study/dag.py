@@ -30,9 +30,6 @@ from dtree.study.sweep import sweep
 # In a path, Snakemake takes these for a wildcard and a path variable.
 PLACEHOLDER = re.compile(r"\{.*\}|<\w+>")
 FORCING = re.compile(r"-[a-zA-Z]*[Rf].*|--force(run.*)?")
-# Below this, jobs side by side use the cores better than one job's threads.
-SECONDS_FOR_THREADS = 0.5
-ALL_CORES = 1024
 # By their number of wildcards.
 PAGES = ("report", "page", "algorithm_page")
 
@@ -112,8 +109,7 @@ class Dag:
         return lambda wildcards: -self.run.forecast.guess(self._job(stage, wildcards))
 
     def threads(self, stage: str) -> Callable[[Wildcards], int]:
-        priority = self.priority(stage)
-        return lambda wildcards: ALL_CORES if -priority(wildcards) > SECONDS_FOR_THREADS else 1
+        return lambda wildcards: self.run.forecast.threads(self._job(stage, wildcards))
 
     def group(self, wildcards: Wildcards) -> str:
         """On a cluster an estimator is a job of its own, so that its failure stops no other."""

@@ -23,12 +23,17 @@ ESTIMATOR_SLOWNESS = 30
 FURTHER_FITS = 25
 MOST_TIMED_ROWS = 2000
 LONG_SECONDS = 60
+# Below this, jobs side by side use the cores better than one job's threads.
+SECONDS_FOR_THREADS = 2
+# Snakemake lowers it to the cores that there are.
+ALL_CORES = 1024
 
 
 class Forecast:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, jobs: Iterable[Job]) -> None:
         self.plan = plan
         self.timed: dict[tuple[str, str], float] = {}
+        self._total = sum(map(self.guess, jobs))
 
     def guess(self, job: Job) -> float:
         """Seconds on one core. It needs no data, so it can order the jobs and share out cores."""
@@ -37,6 +42,11 @@ class Forecast:
         outline = self.plan.outlines[job.dataset]
         fit = 0.001 + outline.rows * outline.features * SECONDS_PER_VALUE
         return fits * fit * (1 if self.plan.has_tree(job.algorithm) else ESTIMATOR_SLOWNESS)
+
+    def threads(self, job: Job) -> int:
+        """An estimator's threads often wait for Python, so it gets them only where it dominates."""
+        least = 0 if self.plan.has_tree(job.algorithm) else self._total / 2
+        return ALL_CORES if self.guess(job) > max(least, SECONDS_FOR_THREADS) else 1
 
     def seconds(self, job: Job) -> float:
         timed = self.timed.get((job.dataset, job.algorithm))

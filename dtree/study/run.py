@@ -24,7 +24,8 @@ class Run:
         self.workers = Workers()
         if not plan.outlines:
             survey(plan, results, self.workers)
-        self.jobs, self.forecast = Jobs(plan), Forecast(plan)
+        self.jobs = Jobs(plan)
+        self.forecast = Forecast(plan, self.jobs)
         # Kept here too, since a full disk takes no record.
         self.failed: dict[Job, str] = {}
 

@@ -65,7 +65,8 @@ class Workers:
         except BrokenExecutor:
             _end_group(pid)
             self._pids.remove(pid)
-            raise DtreeError("its process crashed, or was killed for want of memory") from None
+            crash = "its process crashed, or was killed for want of memory"
+            raise DtreeError("the run was stopped" if self.stopped_by else crash) from None
 
     def stop(self, signal_number: int, _frame: object) -> NoReturn:
         """A handler for Ctrl-C and SIGTERM, where Snakemake would wait for the running jobs."""

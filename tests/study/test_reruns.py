@@ -16,6 +16,7 @@ import yaml
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar
 from dtree.study import code, outcome
+from dtree.study.forecast import ALL_CORES
 from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, Results
 from dtree.study.run import Run
@@ -305,3 +306,10 @@ def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(f
     assert 60 <= int(own) <= int(total) < 120
     order = sorted((job for job in run.jobs if job.stage == "evaluate"), key=run.forecast.guess)
     assert [job.algorithm for job in order[-2:]] == ["slow"] * 2
+
+
+def test_a_long_job_gets_every_core_and_a_short_one_gets_one(folder):
+    run = begin(folder)
+    run.plan.outlines["fish"].rows = 1_000_000
+    threads = [run.forecast.threads(Job("evaluate", name, "id3")) for name in (MELON, "fish")]
+    assert threads == [1, ALL_CORES]
