@@ -145,7 +145,7 @@ def _init(arguments: argparse.Namespace) -> None:
 
 
 def _schema(_: argparse.Namespace) -> None:
-    from dtree.study.model import json_schema
+    from dtree.study.definition import json_schema
 
     print(json_schema(), end="")
 

@@ -93,12 +93,12 @@ def test_many_algorithms_get_a_line_each_and_one_row_gets_its_reason(tmp_path):
     assert "evaluation needs at least two rows" in shown.stderr
 
 
-def test_predict_takes_a_new_word_for_a_gap(tmp_path, capfd):
+def test_predict_takes_a_new_word_for_a_missing_value(tmp_path, capfd):
     saved = ROOT / "tests" / "tree" / "version1"
     rows = pd.read_csv(saved / "rows.csv", dtype=str, keep_default_na=False)
     printed = []
-    for gap, options in (("", []), ("pending", ["--missing-values", "pending"])):
-        rows.iloc[0] = gap
+    for word, options in (("", []), ("pending", ["--missing-values", "pending"])):
+        rows.iloc[0] = word
         rows.assign(other=1).to_csv(tmp_path / "new.csv", index=False)
         assert main(["predict", str(saved / "c45.json"), str(tmp_path / "new.csv"), *options]) == 0
         printed.append(capfd.readouterr())

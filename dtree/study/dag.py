@@ -25,7 +25,7 @@ from dtree.study.outcome import report_failures
 from dtree.study.plan import STAGES, Plan
 from dtree.study.results import REPORT, STATE, Job, Results
 from dtree.study.run import Run, Script
-from dtree.study.sweep import sweep
+from dtree.study.sweeping import sweep
 
 # In a path, Snakemake takes these for a wildcard and a path variable.
 PLACEHOLDER = re.compile(r"\{.*\}|<\w+>")
@@ -50,11 +50,10 @@ class Dag:
                 raise DtreeError("dtree run takes its study and --out before the --, not after")
             if inherited:
                 file = Path(inherited) if Path(inherited).exists() else results.plan_file
-                run = Run(Plan.model_validate_json(file.read_bytes()), results, Bar(shown=False))
-            else:
-                run = Dag.launched or Run(
-                    Plan.from_config(config, configfiles), results, Bar(shown=False)
-                )
+                plan = Plan.model_validate_json(file.read_bytes())
+            elif not Dag.launched:
+                plan = Plan.from_config(config, configfiles)
+            run = Dag.launched or Run(plan, results, Bar(shown=False))
         except DtreeError as error:
             sys.exit(f"dtree: {error}")
         self.run, self._wants_report = run, False
@@ -63,9 +62,8 @@ class Dag:
         self._names = {_wildcard(name): name for name in [*run.plan.outlines, *run.plan.learners]}
         estimators = (_wildcard(name) for name in run.plan.learners if not run.plan.has_tree(name))
         # Spelled by code points, since a constraint is part of a path, and can hold no brace.
-        self.estimators = (
-            "|".join("".join(f"\\U{ord(c):08x}" for c in n) for n in estimators) or "/"
-        )
+        spelled = ("".join(f"\\U{ord(letter):08x}" for letter in name) for name in estimators)
+        self.estimators = "|".join(spelled) or "/"
         self.extras = [self._log(job) for job in run.jobs if STAGES[job.stage] == "paper"]
         self.made: Callable[[Any], Any] = lambda files: files
         if not inherited:
@@ -73,9 +71,8 @@ class Dag:
             self._look_at_files()
 
     def plan_for(self, stage: str) -> Callable[[Wildcards], object]:
-        return lambda wildcards: self._newer(
-            self._job(stage, wildcards), self.out / STATE / "plan.json"
-        )
+        file = self.out / STATE / "plan.json"
+        return lambda wildcards: self._newer(self._job(stage, wildcards), file)
 
     def page_of(self, wildcards: Wildcards) -> object:
         """A file of the job that writes a chart."""
@@ -113,9 +110,8 @@ class Dag:
 
     def group(self, wildcards: Wildcards) -> str:
         """On a cluster an estimator is a job of its own, so that its failure stops no other."""
-        return (
-            "dataset" if self.run.plan.has_tree(self._names[wildcards.algorithm]) else "estimator"
-        )
+        has_tree = self.run.plan.has_tree(self._names[wildcards.algorithm])
+        return "dataset" if has_tree else "estimator"
 
     def start(self) -> None:
         collect_garbage_rarely()

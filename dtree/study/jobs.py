@@ -7,7 +7,7 @@ from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.study.code import digest
-from dtree.study.model import first_candidate
+from dtree.study.definition import first_candidate
 from dtree.study.plan import Plan
 from dtree.study.results import REPORT, Job
 
@@ -35,10 +35,8 @@ class Jobs(dict[Job, Recipe]):
     def _add_dataset(self, name: str) -> Job:
         plan, outline = self._plan, self._plan.outlines[name]
         self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
-        misfits = (
-            (algorithm, each.misfit(outline.task)) for algorithm, each in plan.learners.items()
-        )
-        skipped = {algorithm: reason for algorithm, reason in misfits if reason}
+        misfits = {each: learner.misfit(outline.task) for each, learner in plan.learners.items()}
+        skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
         shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
         for algorithm in plan.learners:
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm)
@@ -47,9 +45,8 @@ class Jobs(dict[Job, Recipe]):
         shown["credit"] = plan.study.datasets[name].credit
         page = self._add(Job("page", name), needs, **shown)
         if self._has_paper:
-            self._add(
-                Job("dataset_paper", name), [*needs, page], **shown, settings=plan.study.report
-            )
+            paper = Job("dataset_paper", name)
+            self._add(paper, [*needs, page], **shown, settings=plan.study.report)
         return page
 
     def _add_result(self, prepare: Job, algorithm: str) -> list[Job]:
@@ -66,21 +63,15 @@ class Jobs(dict[Job, Recipe]):
             code = plan.code[first.estimator]
             return [self._add(evaluate, [prepare], code, **scoring, stability=False)]
         # A default can depend on the task, so an option that restates it is not the same.
-        train = self._add(
-            Job("train", *place), [prepare], sorted(first.model_fields_set), **training
-        )
+        given = sorted(first.model_fields_set)
+        train = self._add(Job("train", *place), [prepare], given, **training)
         if plan.study.report.paper_figures:
             self._add(Job("figures", *place), [train], settings=plan.study.report)
         self._add(evaluate, [train], **scoring, stability=stability)
         return [evaluate, self._add(Job("render", *place), [evaluate if stability else train])]
 
     def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
-        key = digest(
-            job,
-            params | self._design if "design" in params else params,
-            also,
-            self._plan.code[job.stage],
-            [self[n].key for n in needs],
-        )
+        settings = params | self._design if "design" in params else params
+        key = digest(job, settings, also, self._plan.code[job.stage], [self[n].key for n in needs])
         self[job] = Recipe(params, tuple(needs), key)
         return job

@@ -26,7 +26,7 @@ LOOKALIKES = {
 NUMBERS = {int: r"[-+]?\d{1,30}", float: r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"}
 
 
-class Document:
+class StudyFile:
     """`content` has its datasets and algorithms in the file's order, and all other keys sorted."""
 
     def __init__(self, path: Path) -> None:

@@ -7,7 +7,7 @@ from dtree.report.inputs import Score, Summary
 from dtree.report.timings import Timing
 from dtree.study.plan import STAGES
 from dtree.study.results import REPORT, Job
-from dtree.study.run import SWEEP, Run, Script
+from dtree.study.run import Run, Script
 from dtree.study.saved import SUMMARY
 
 
@@ -44,7 +44,8 @@ def gathered(run: Run) -> dict[str, object]:
 
 def report_failures(run: Run, *scripts: Script) -> None:
     """Snakemake starts no job after one that failed, so the pages that name it are made here."""
-    if run.workers.stopped_by or SWEEP in run.failed or (run.is_done(REPORT) and not failures(run)):
+    was_refused = run.outdated and run.results.read_plan().scratch != run.plan.scratch
+    if was_refused or run.workers.stopped_by or (run.is_done(REPORT) and not failures(run)):
         return
     by_stage = {script.__name__: script for script in scripts}
     for job, (params, needs, _) in run.jobs.items():

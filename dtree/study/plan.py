@@ -21,8 +21,8 @@ from dtree.learn.options import Options
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
 from dtree.study import HOME, code
-from dtree.study.loading import Document
-from dtree.study.model import Study, first_candidate
+from dtree.study.definition import Study, first_candidate
+from dtree.study.loading import StudyFile
 from dtree.study.results import Survey, results_among
 
 # Each stage is a rule, and a function in this file of workflow/scripts/.
@@ -49,7 +49,7 @@ class Source(NamedTuple):
 
 
 class Plan(Survey):
-    """The study's paths start from `folder`. `scratch` is a folder that ends with the run."""
+    """The study's paths start from `folder`."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -57,12 +57,11 @@ class Plan(Survey):
     versions: dict[str, str]
     code: dict[str, str]
     folder: Path
-    scratch: Path = Path()
 
     @classmethod
     def from_file(cls, path: Path, overrides: Mapping[str, Any] = {}) -> Self:
         """Plan the study in a YAML file, or the one that a provenance.json records."""
-        document = Document(path)
+        document = StudyFile(path)
         content, folder, expected = document.content, path.absolute().parent, {}
         if isinstance(content, dict):
             if {"study", "checksums"} <= content.keys():

@@ -44,7 +44,7 @@ class Job(NamedTuple):
 REPORT = Job("report")
 
 
-class Record(BaseModel):
+class JobRecord(BaseModel):
     """`reason` says in one line why a job failed. `files` has their checksums."""
 
     key: str = ""
@@ -66,10 +66,11 @@ class Outline(BaseModel):
 
 
 class Survey(BaseModel):
-    """The part of a plan that the next run reads."""
+    """The part of a plan that the next run reads. `scratch` is a folder that ends with its run."""
 
     checksums: dict[str, str] = {}
     outlines: dict[str, Outline] = {}
+    scratch: Path = Path()
 
 
 class Results:
@@ -79,7 +80,7 @@ class Results:
 
     @cached_property
     def last_plan(self) -> Survey:
-        return self._read_plan()
+        return self.read_plan()
 
     def claim(self) -> None:
         """Hold the folder until this process ends, in whatever way."""
@@ -88,7 +89,7 @@ class Results:
                 return
             self._lock = FileLock(self.folder / STATE / "lock", blocking=False, thread_local=False)
             try:
-                self.is_claimed = bool(self._lock.acquire()) and self.last_plan == self._read_plan()
+                self.is_claimed = bool(self._lock.acquire()) and self.last_plan == self.read_plan()
             except Timeout:
                 pass
             except OSError as error:
@@ -96,7 +97,7 @@ class Results:
             if not self.is_claimed:
                 raise DtreeError(f"another run is using {self.folder}")
 
-    def _read_plan(self) -> Survey:
+    def read_plan(self) -> Survey:
         with suppress(OSError, ValidationError):
             return Survey.model_validate_json(self.plan_file.read_bytes())
         return Survey()
@@ -105,10 +106,10 @@ class Results:
         name = "/".join(filter(None, job[1:])) or "study"
         return self.folder / STATE / job.stage / f"{name}.{ending}"
 
-    def record(self, job: Job) -> Record:
+    def record(self, job: Job) -> JobRecord:
         return _read(self.state_file(job))
 
-    def is_intact(self, record: Record) -> bool:
+    def is_intact(self, record: JobRecord) -> bool:
         return all(self._holds(name, expected) for name, expected in record.files.items())
 
     def refuse_to_replace(self, names: Iterable[str], ours: Collection[str] = ()) -> None:
@@ -119,7 +120,7 @@ class Results:
                     "move it, or choose another folder for the results"
                 )
 
-    def save(self, job: Job, record: Record, files: Files) -> None:
+    def save(self, job: Job, record: JobRecord, files: Files) -> None:
         """Replace whatever the job wrote before with these files."""
         path = self.state_file(job)
         contents = {
@@ -186,7 +187,7 @@ def write_whole(path: Path, data: bytes, beside: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> Record:
+def _read(path: Path) -> JobRecord:
     with suppress(OSError, ValidationError):
-        return Record.model_validate_json(path.read_bytes())
-    return Record()
+        return JobRecord.model_validate_json(path.read_bytes())
+    return JobRecord()

@@ -10,7 +10,7 @@ from dtree.report.terminal import Bar
 from dtree.study.forecast import Forecast
 from dtree.study.jobs import Jobs
 from dtree.study.plan import Plan
-from dtree.study.results import Files, Job, Record, Results
+from dtree.study.results import Files, Job, JobRecord, Results
 from dtree.study.survey import survey
 from dtree.study.workers import Workers, load_learner
 
@@ -53,7 +53,7 @@ class Run:
             self.workers.call(work, results.state_file(job, "log"), partial(show, job))
         except DtreeError as error:
             self.failed[job] = str(error)
-            results.save(job, Record(key=key, reason=str(error)), {})
+            results.save(job, JobRecord(key=key, reason=str(error)), {})
             raise
         finally:
             # Those that it needs may have been done on a cluster.
@@ -66,4 +66,4 @@ def _perform(job: Job, key: str, folder: Path, work: Callable[[], Files], has_tr
         load_learner()
     started = time.perf_counter()
     files = work()
-    Results(folder).save(job, Record(key=key, seconds=time.perf_counter() - started), files)
+    Results(folder).save(job, JobRecord(key=key, seconds=time.perf_counter() - started), files)

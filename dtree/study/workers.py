@@ -17,7 +17,7 @@ from functools import cache
 from multiprocessing import forkserver
 from multiprocessing.util import Finalize
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import NoReturn, TypeVar
 
 from dtree.errors import DtreeError
@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 # The libraries that jobs use are safe to fork on Linux alone.
 CONTEXT = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-_share_done = c_double()
+_share_done, _starting = c_double(), Lock()
 
 
 class Workers:
@@ -48,7 +48,8 @@ class Workers:
         try:
             pool, share, pid = worker = self._idle.pop()
         except IndexError:
-            start_server()
+            with _starting:
+                start_server()
             share = CONTEXT.RawValue(c_double)
             pool = ProcessPoolExecutor(1, CONTEXT, _begin, (share, self.folder))
             worker = pool, share, (pid := pool.submit(os.getpid).result())
@@ -87,7 +88,8 @@ def start_server() -> None:
         os.environ.update(PYTHONWARNINGS="ignore:resource_tracker")
         forkserver.set_forkserver_preload(["dtree.study.preload"])
         forkserver.ensure_running()
-        os.environ.clear()
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
         os.environ.update(before)
 
 

@@ -8,7 +8,7 @@ from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.learn.options import Options
-from dtree.study.model import Algorithm, Study, json_schema
+from dtree.study.definition import Algorithm, Study, json_schema
 from dtree.study.plan import Plan
 from tests.study.studies import ROOT, STUDY, write_study
 

@@ -20,7 +20,7 @@ from dtree.study.forecast import ALL_CORES
 from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, Results
 from dtree.study.run import Run
-from dtree.study.sweep import sweep
+from dtree.study.sweeping import sweep
 from tests.study.studies import ROOT, STUDY, outputs, write_study
 
 RESULT = {"train", "evaluate", "render"}
@@ -233,6 +233,13 @@ def test_a_mistake_costs_nothing(folder, old, new, message):
     assert outputs(folder / "results") == before
     write_study(folder)
     assert pending(folder) == set()
+
+
+def test_a_refused_run_writes_no_report_of_failures(folder):
+    before = outputs(folder / "results")
+    write_study(folder, STUDY + "  c45:")
+    outcome.report_failures(begin(folder), script("page"), script("report"))
+    assert outputs(folder / "results") == before
 
 
 def test_a_test_file_is_checksummed_as_the_data_is(folder):

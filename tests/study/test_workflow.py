@@ -11,11 +11,15 @@ import signal
 import time
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
+from dtree.evaluate.scores import Scores
+from dtree.report.inputs import Design, Entry, Score, Summary
+from dtree.report.terminal import print_scores
 from dtree.study.plan import Plan
 from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
 
@@ -167,6 +171,12 @@ def test_word_files_and_figures_are_made_when_asked_for_and_all_output_can_be_de
     assert stamps(done)[tree] == before[tree]
     snakemake(done, *ON_STUDY, "--delete-all-output")
     assert outputs(done / "results") == {}
+
+
+def test_a_large_error_is_printed_as_people_write_it(capsys):
+    scores = [Score("cart", measured=Scores(metrics={"rmse": 38_060.4}))]
+    print_scores([Summary("houses", scores)], Design([Entry("cart")]), Path())
+    assert capsys.readouterr().out.split()[-1] == "38,060"
 
 
 def test_a_mistyped_target_costs_nothing(done):

@@ -8,8 +8,8 @@ from functools import partial
 
 from dtree.errors import DtreeError
 from dtree.learn.compiled import compile_kernels, is_compiled
+from dtree.study.definition import first_candidate
 from dtree.study.forecast import time_fit
-from dtree.study.model import first_candidate
 from dtree.study.results import Job, write_whole
 from dtree.study.run import SWEEP, Run
 
@@ -27,14 +27,13 @@ def sweep(run: Run, outputs: Mapping[str, Iterable[str]], cores: int) -> None:
             run.bar.say("Compiling the learner. This takes a minute, and only the first time.")
             run.workers.call(compile_kernels)
         _try_learners(run, [job for job in outdated if job.stage == "evaluate"], cores)
-    except DtreeError as error:
+        if warning := run.forecast.warning(outdated, cores):
+            run.bar.say(warning)
+        results.keep_only(run.jobs.keys() - run.outdated)
+        write_whole(results.plan_file, run.plan.as_json(), results.plan_file)
+    except (DtreeError, OSError) as error:
         run.failed[SWEEP] = str(error)
         raise
-    if warning := run.forecast.warning(outdated, cores):
-        run.bar.say(warning)
-
-    results.keep_only(run.jobs.keys() - run.outdated)
-    write_whole(results.plan_file, run.plan.as_json(), results.plan_file)
     run.bar.expect({job: run.forecast.seconds(job) for job in outdated})
 
 
@@ -62,7 +61,6 @@ def _try_learners(run: Run, jobs: list[Job], cores: int) -> None:
         at_stake = [job for job in jobs if job.algorithm == name and had_scores(job)]
         if at_stake and all(map(failure, at_stake)) and (why := failure(at_stake[0], sys.maxsize)):
             raise DtreeError(f"algorithms.{name}: {why}")
+    slow = [job for job in jobs if run.forecast.guess(job) > SECONDS_WORTH_TIMING]
     with ThreadPoolExecutor(min(cores, os.cpu_count() or 1)) as threads:
-        threads.map(
-            failure, [job for job in jobs if run.forecast.guess(job) > SECONDS_WORTH_TIMING]
-        )
+        threads.map(failure, slow)
