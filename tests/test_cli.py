@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from collections import defaultdict
 
 import pandas as pd
 import pytest
@@ -61,10 +62,10 @@ def test_a_wheel_carries_the_workflow(tmp_path):
 def test_the_readmes_commands_work(tmp_path):
     for name in ("loans.csv", "new.csv"):
         (tmp_path / name).write_bytes((ROOT / "config" / "data" / "loan.csv").read_bytes())
-    printed = {}
+    printed = defaultdict(str)
     for line in re.findall(r"^dtree (.*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE):
         words = shlex.split(line, comments=True)
-        printed[words[0]] = dtree(tmp_path, *words).stdout
+        printed[words[0]] += dtree(tmp_path, *words).stdout
     assert "iris" in printed["run"]
     assert printed["predict"].count("\n") == 16
     assert "CASE" in printed["export"]
