@@ -34,6 +34,7 @@ algorithms:
   id3: {algorithm: id3}
   c45: {algorithm: c45}
   cart: {algorithm: cart}
+  compact: {algorithm: compact}  # at most 32 leaves, with size and shrinkage tuned in each fold
   cart-pruned: {algorithm: cart, prune: cost_complexity, cp: cv}
   # As the textbooks work them by hand.
   c45-unpruned: {algorithm: c45, prune: none, min_samples_leaf: 1, ties: last}

@@ -49,9 +49,10 @@ def leave_one_out(
         )
     if method not in ("predict", "predict_proba") or not hasattr(model, method):
         raise DtreeError(f"method: a {type(model).__name__} cannot {method}")
-    options, dataset = model._options(), model._dataset(X, y, sample_weight)
+    dataset = model._dataset(X, y, sample_weight)
+    options = model._options(dataset)
     resampler = Resampler(dataset, _group_codes(groups, len(dataset)), threads=model._threads())
-    predictions, target = resampler.leave_one_out(options), dataset.schema.target
+    predictions, target = resampler.obeying(options).leave_one_out(options), dataset.schema.target
     if method == "predict_proba":
         return _sorted_shares(predictions[:, 1:], _class_places(class_labels(target, y), dataset))
     predicted = predictions[:, 0]
@@ -88,7 +89,7 @@ def assess(
 
     if isinstance(model, TreeClassifier | TreeRegressor):
         dataset, threads = model._dataset(X, y, sample_weight), model._threads()
-        learner: Any = model._options()
+        learner: Any = model._options(dataset)
         cells = (
             None
             if test is None

@@ -1,6 +1,8 @@
 """The learner behind scikit-learn's interface."""
 
+import warnings
 from base64 import b64encode
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,7 +25,8 @@ from dtree.data.frames import (
     joined,
     plain,
 )
-from dtree.data.schema import Dataset, Floats, Task
+from dtree.data.labels import positions
+from dtree.data.schema import Dataset, Floats, Task, Value
 from dtree.errors import DtreeError
 from dtree.export.exporters import FIGURES, export
 from dtree.export.nested import to_dict
@@ -49,10 +52,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     missing: str | None = None
     prune: str | None = None
     max_depth: int | None = None
+    max_leaf_nodes: int | None = None
     min_samples_split: float | None = None
     min_samples_leaf: float | None = None
     min_impurity: float | None = None
     min_gain: float | None = None
+    shrinkage: float | None = None
     reuse_features: bool | None = None
     ties: str | None = None
     confidence: float | None = None
@@ -61,6 +66,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     one_se: bool | None = None
     validation_share: float | None = None
     class_weight: str | dict[Any, float] | None = None
+    costs: dict[Any, float | dict[Any, float]] | None = None
+    tune: dict[str, Iterable[Any]] | None = None
+    tune_folds: int | None = None
+    tune_metric: str | None = None
+    positive: Hashable | None = None
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None
 
@@ -70,13 +80,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         `validation` gives reduced-error pruning its rows: a boolean mask or positions among the
         rows of X, or a pair (X, y) of further rows.
         """
-        options, X = self._options(), as_table(X)
+        X = as_table(X)
         if isinstance(validation, tuple) and len(validation) == 2 and np.ndim(validation[0]) == 2:
             n_rows = len(X)
             X, y = joined(X, as_table(validation[0])), joined(y, validation[1])
             validation = np.arange(n_rows, len(X))
             sample_weight = np.append(as_weights(sample_weight, n_rows), np.ones(len(validation)))
         dataset = self._dataset(X, y, sample_weight)
+        options = self._options(dataset)
         mask = None if validation is None else _validation_mask(validation, len(dataset))
         self._take(fit(dataset, options, validation=mask, threads=self._threads()), dataset, y)
         if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
@@ -98,6 +109,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in weighted impurity."""
         return self._tree.importances()
+
+    @property
+    def best_params_(self) -> dict[str, Any]:
+        """What `tune`, `cp="cv"` or `compact` chose. Empty for a tree that is not tuned."""
+        return dict(self._tree.best_params)
 
     def get_n_leaves(self) -> int:
         return self._tree.n_leaves
@@ -155,17 +171,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit")
         return self.tree_
 
-    def _options(self) -> Options:
-        values = {name: getattr(self, name) for name in Options.model_fields}
+    def _options(self, dataset: Dataset) -> Options:
+        values = {name: _plain_setting(getattr(self, name)) for name in Options.model_fields}
         if isinstance(self.random_state, np.random.RandomState):
             values["random_state"] = self.random_state.randint(2**31)
-        if isinstance(self.class_weight, dict):
-            values["class_weight"] = {plain(key): w for key, w in self.class_weight.items()}
-        chosen = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in values.items()
-            if value is not None
-        }
+        for key in ("class_weight", "costs"):
+            values[key] = _of_present_classes(values[key], dataset.schema.target.values, key)
+        chosen = {name: value for name, value in values.items() if value is not None}
         with at():
             return Options(**chosen)
 
@@ -200,8 +212,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """An ID3, C4.5 or CART classifier.
 
-    `algorithm` is "id3", "c45" or "cart". The other keywords are the options of a study's
-    algorithms, and None leaves one at the algorithm's default. `n_jobs` defaults to all cores.
+    `algorithm` is "id3", "c45", "cart" or "compact". The other keywords are the options of a
+    study's algorithms, and None leaves one at its default. `n_jobs` defaults to all cores.
     """
 
     _task = "classification"
@@ -238,6 +250,31 @@ def load(path: str | Path) -> TreeClassifier | TreeRegressor:
     model._take(tree, None, None)
     model.feature_names_in_ = _names(tree)
     return model
+
+
+def _plain_setting(value: Any) -> Any:
+    """A keyword's value without NumPy's types, and with classes as the schema holds them."""
+    if isinstance(value, Mapping):
+        return {plain(key): _plain_setting(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_plain_setting(each) for each in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _of_present_classes(setting: Any, classes: tuple[Value, ...], key: str) -> Any:
+    """Without the classes that `y` lacks, as a fold of a cross-validation may."""
+    if not isinstance(setting, dict) or not classes:
+        return setting
+    found = dict(zip(setting, positions(list(setting), classes), strict=True))
+    absent = [name for name, position in found.items() if position == len(classes)]
+    if absent and len(set(found.values())) <= len(classes):
+        # With a class that it does not name, this may well be a slip.
+        warnings.warn(f"{key} names {absent[0]!r}, which is not a class of y", stacklevel=4)
+    return {
+        name: _of_present_classes(value, classes, key)
+        for name, value in setting.items()
+        if name not in absent
+    }
 
 
 def _names(tree: Tree) -> Array:

@@ -22,6 +22,7 @@ class ThreadPool:
         self.progress = progress
         self.stop = np.zeros(1, np.bool_)
         self.share_done: Callable[[], float] = lambda: 0.0
+        self.reported = 0.0
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once."""
@@ -45,11 +46,12 @@ class ThreadPool:
 
     def report(self) -> None:
         if self.progress:
-            self.progress(min(self.share_done(), 1.0))
+            self.reported = max(self.reported, min(self.share_done(), 1.0))
+            self.progress(self.reported)
 
-    def alone(self) -> "ThreadPool":
-        """A pool of no threads that stops when this one does."""
-        pool = ThreadPool(threads=0)
+    def alone(self, threads: int = 0) -> "ThreadPool":
+        """A pool, by default of no threads, that stops when this one does."""
+        pool = ThreadPool(threads)
         pool.stop = self.stop
         return pool
 
@@ -60,8 +62,9 @@ class Backlog(Generic[Item]):
     def __init__(self, items: list[Item]) -> None:
         self.items, self.n_busy, self.changed = items, 0, Condition()
 
-    def work_off(self, advance: Callable[[Item], list[Item]]) -> None:
-        while True:
+    def work_off(self, advance: Callable[[Item], list[Item]], fit: Callable[[], bool]) -> None:
+        """Advance items until none is left, or this thread is no longer `fit` to."""
+        while fit():
             with self.changed:
                 self.changed.wait_for(lambda: self.items or not self.n_busy)
                 if not self.items:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree.data.schema import Column, Dataset, Schema
-from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Node, Tree
+from dtree.tree.model import NO_BRANCH, Kind, Node, NodeRecord, Route, TestRecord, Tree
 from dtree.tree.model import Test as Question
 
 AWKWARD = ("R&D<5", '6"', "C:\\", "O'Neil", "a|b", "<script>", "=1+1", "好瓜", "01", "1", "None")
@@ -36,9 +36,9 @@ def from_nodes(schema, nodes):
     predictions = np.array([node.prediction for node in nodes], np.float64)
     return Tree(
         schema,
-        np.array(records, NODE),
-        np.array(tests, TEST),
-        np.array(routes, ROUTE),
+        np.array(records, NodeRecord.dtype),
+        np.array(tests, TestRecord.dtype),
+        np.array(routes, Route.dtype),
         predictions,
     )
 

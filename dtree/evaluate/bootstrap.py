@@ -66,7 +66,7 @@ def resample_splits(
                 pairs += [pair for pair in below if pair[0] in splits]
 
     # The top of an unpruned tree is far quicker to grow, and the same unless pruning raised a part.
-    top = _top_only(options, int(tree.depths[max(splits)]) + 1)
+    top = options.at(dict(tree.best_params)).top_only(int(tree.depths[max(splits)]) + 1)
     if len(dict(agreements(whole.fit(top, rows)))) == len(splits):
         options = top
 
@@ -87,10 +87,6 @@ def resample_splits(
             ends = np.quantile(thresholds[index], RANGE, method="inverted_cdf").tolist()
         results[index] = ResampledSplit(len(thresholds[index]) / count, count, *ends)
     return results
-
-
-def _top_only(options: Options, depth: int) -> Options:
-    return options.model_copy(update={"max_depth": depth, "prune": "none", "cp": 0})
 
 
 def _direction(own: Test, other: Test) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from dtree.data.schema import Dataset, Floats
 from dtree.evaluate.scores import ClassScore, Metrics
 from dtree.evaluate.settings import MetricName
-from dtree.tree.model import most_probable
+from dtree.tree.model import decide
 
 
 def class_weights(dataset: Dataset) -> Floats:
@@ -115,10 +115,7 @@ def as_predictions(dataset: Dataset, outputs: Floats, costs: Floats | None = Non
     """Put each row's class before its probabilities: the most probable, or the least costly."""
     if dataset.schema.task == "regression":
         return outputs
-    gains = outputs
-    if costs is not None:
-        gains = -np.einsum("ra,ap->rp", outputs, costs / (costs.max() or 1))
-    return np.column_stack([most_probable(gains), outputs])
+    return np.column_stack([decide(outputs, costs), outputs])
 
 
 def baseline(dataset: Dataset, positive: int | None = None, costs: Floats | None = None) -> Metrics:

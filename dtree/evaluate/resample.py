@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from dtree.data.costs import cost_matrix
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
@@ -58,6 +59,15 @@ class Resampler:
     progress: Progress = lambda _: None
     warnings: set[str] = field(default_factory=set)
     nested: bool = False
+    own_costs: Floats | None = None  # the learner's, which decide its classes in place of `costs`
+
+    def obeying(self, learner: Learner) -> Self:
+        """This resampler, for a learner that may have costs of its own."""
+        first = learner.candidates[0] if isinstance(learner, Tuned) else learner
+        if not (isinstance(first, Options) and first.costs):
+            return self
+        own = cost_matrix(first.costs, self.dataset.schema.target.values)
+        return replace(self, own_costs=own, costs=own if self.costs is None else self.costs)
 
     def take(self, rows: Rows) -> Self:
         groups = None if self.groups is None else self.groups[rows]
@@ -67,7 +77,10 @@ class Resampler:
         """The tree of some of the rows, which may repeat. Every refit of a tree comes here."""
         from dtree.learn.fit import fit
 
-        return fit(self.dataset.take(rows), options, threads=self.threads, progress=self.progress)
+        part = self.take(rows)
+        return fit(
+            part.dataset, options, groups=part.groups, threads=self.threads, progress=self.progress
+        )
 
     def fit_predict(self, learner: Learner, rows: Rows, cells: Floats) -> Floats:
         """Learn from some of the rows, tuning included, and predict others."""
@@ -86,7 +99,8 @@ class Resampler:
         return self.decide(predictions[:, 1:])
 
     def decide(self, outputs: Floats) -> Floats:
-        return as_predictions(self.dataset, outputs, self.costs)
+        costs = self.costs if self.own_costs is None else self.own_costs
+        return as_predictions(self.dataset, outputs, costs)
 
     def shares_work(self, learner: Learner) -> bool:
         """Whether leave-one-out needs no refits."""

@@ -17,6 +17,8 @@ from dtree.evaluate.roc import calibration, mean_roc
 from dtree.evaluate.scores import Metrics, Scores
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
+from dtree.learn.select.guides import GUIDES
+from dtree.learn.select.tuning import n_folds_of
 from dtree.threads import Progress
 
 if TYPE_CHECKING:
@@ -64,6 +66,7 @@ def evaluate(
     """
     if len(dataset) < 2:
         raise DtreeError("evaluation needs at least two rows")
+    learner = settled(learner, dataset, evaluation, positive, costs)
     whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
     whole = _checked(whole, learner, evaluation, progress)
     first, second = whole.part(0, 0.5), whole.part(0.5, 1)
@@ -108,6 +111,33 @@ def score_test(
     return _score_test(test, test.decide(outputs))
 
 
+def settled(
+    learner: Learner,
+    dataset: Dataset,
+    evaluation: Evaluation,
+    positive: int | None,
+    costs: Floats | None,
+) -> Learner:
+    """A tree with what it takes from the study: the dataset's costs, and the metric for `tune`."""
+    if not isinstance(learner, Options) or learner.misfit(dataset.schema.task):
+        return learner
+    classes, taken = dataset.schema.target.values, learner.chosen()
+    if costs is not None and not learner.costs:
+        rows = (dict(zip(classes, row, strict=True)) for row in costs.tolist())
+        taken["costs"] = dict(zip(classes, rows, strict=True))
+    if learner.tune and not learner.tune_metric and learner.algorithm != "compact":
+        metric = evaluation.metric_for(dataset.schema.task, "costs" in taken)
+        if metric not in GUIDES:
+            # AUC does not add up over rows, so its inner folds are refitted.
+            candidates = tuple(each for _, each in Options(**taken).untuned())
+            return Tuned(candidates, n_folds_of(learner))
+        is_undefined = GUIDES[metric].of_positive and positive_class(dataset, positive) is None
+        taken["tune_metric"] = "accuracy" if is_undefined else metric
+    if positive is not None and "tune_metric" in taken:
+        taken.setdefault("positive", classes[positive])
+    return Options(**taken)
+
+
 def choose(
     dataset: Dataset,
     tuned: Tuned,
@@ -144,9 +174,10 @@ def _checked(
     given: Resampler, learner: Learner, evaluation: Evaluation, progress: Progress | None
 ) -> Resampler:
     """The resampler with its defaults settled, or an error if the learner does not suit it."""
-    schema, costs = given.dataset.schema, given.costs
-    if reason := learner.misfit(schema.task):
+    if reason := learner.misfit(given.dataset.schema.task):
         raise DtreeError(reason)
+    given = given.obeying(learner)
+    schema, costs = given.dataset.schema, given.costs
     if evaluation.group is not None and given.groups is None:
         raise DtreeError(f"folds are grouped by {evaluation.group}, which this dataset lacks")
     metric = evaluation.metric_for(schema.task, costs is not None)

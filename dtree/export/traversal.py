@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
 
 def split_at(tree: Tree, node: int) -> Test:
-    return Test.from_record(tree.tests[tree.nodes["first_test"][node]], tree.routes)
+    return Test.from_record(tree.tests, tree.nodes["first_test"][node], tree.routes)
 
 
 def steps_from(tree: Tree, node: int) -> list[Step]:

@@ -2,22 +2,43 @@
 
 import subprocess
 import sys
+from functools import cache
 
-from dtree.cache import kernel_folder
+import dtree.learn.explain
+import dtree.learn.stability  # noqa: F401  (between them, these two import every kernel)
+from dtree._numba import cache as kernel_cache
+from dtree._numba.jit import DISABLED, KERNELS, Kernel
+from dtree.learn.grow.descent import descend
 
-MARKER = "complete"
+
+@cache
+def _marker() -> str:
+    return f"all-{kernel_cache.fingerprint(sorted(KERNELS, key=_name))}"
+
+
+def _name(kernel: Kernel) -> tuple[str, str]:
+    return kernel.function.__module__, kernel.function.__name__
 
 
 def is_compiled() -> bool:
-    return (kernel_folder() / MARKER).exists()
+    return DISABLED or kernel_cache.read(_marker()) is not None
+
+
+def load_kernels() -> None:
+    """Load them all now, the largest first, compiling any that the cache lacks."""
+    for kernel in sorted(KERNELS, key=lambda kernel: kernel is not descend):
+        kernel.load()
 
 
 def compile_kernels() -> None:
     """Numba compiles on one core, so a second process takes all but the largest kernel."""
-    if is_compiled():
-        return
-    with subprocess.Popen([sys.executable, "-m", "dtree.learn.warm_up"]):
-        from dtree.learn.warm_up import use_all
+    if not is_compiled():
+        with subprocess.Popen([sys.executable, "-m", __name__]):
+            load_kernels()
+        kernel_cache.write(_marker(), b"")
 
-        use_all()
-    (kernel_folder() / MARKER).touch()
+
+if __name__ == "__main__":
+    for kernel in reversed(KERNELS):
+        if kernel is not descend:
+            kernel.load()

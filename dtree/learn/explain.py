@@ -1,4 +1,4 @@
-"""A node's working: what each feature offered on its rows, and why it came out as it did."""
+"""A node's working: each feature's best split of its rows is, and why it came out as it did."""
 
 import math
 from collections.abc import Iterable
@@ -6,57 +6,42 @@ from dataclasses import replace
 
 import numpy as np
 
+from dtree._numba.arrays import Indices, Mask
 from dtree.data.schema import Column, Dataset, Floats
-from dtree.jit import Array
-from dtree.learn.descent.asking import (
-    PURE,
-    PURE_ENOUGH,
-    SEARCHED,
-    TOO_DEEP,
-    TOO_LIGHT,
-    TOO_LIGHT_FOR_LEAVES,
-)
-from dtree.learn.descent.forest import NONE
+from dtree.learn.encode.codes import encode
+from dtree.learn.encode.sample import take_sample
 from dtree.learn.explanation import CandidateSplit, Working
-from dtree.learn.hearing import Hearing, Reach
-from dtree.learn.learner import Learner
+from dtree.learn.grow.grower import Grower
+from dtree.learn.grow.pool import NONE
+from dtree.learn.grow.stopping import GOES_ON, PURE, REASONS
+from dtree.learn.one_node import NodeRows, NodeSearch
 from dtree.learn.options import Options
-from dtree.learn.rules import RATIO_TIE
-from dtree.learn.sample import find_basis, take_sample
-from dtree.learn.search.choice import AVERAGE_SLACK
-from dtree.learn.search.criteria import CRITERIA
-from dtree.learn.training import lay_out
+from dtree.learn.parameters import RATIO_TIE
+from dtree.learn.select.pruners import PRUNERS
+from dtree.learn.split.choice import AVERAGE_SLACK
+from dtree.learn.split.criteria import CRITERIA
+from dtree.learn.training import NO_ROW, TrainingSet
 from dtree.threads import ThreadPool
 from dtree.tree.model import Kind, Node, Test, Tree
 from dtree.tree.predict import final_nodes
 
 MOST_VALUES_LISTED = 12
-STOPS = {
-    PURE: "Its rows all have the same target.",
-    TOO_DEEP: "It is at max_depth ({o.max_depth}).",
-    TOO_LIGHT: "It has fewer rows than min_samples_split ({o.min_samples_split:g}).",
-    TOO_LIGHT_FOR_LEAVES: "It has too few rows for two branches of min_samples_leaf "
-    "({o.min_samples_leaf:g}).",
-    PURE_ENOUGH: "Its impurity is at most min_impurity ({o.min_impurity:g}).",
-}
-PRUNED = {
-    "collapse": "its subtree corrected no training row",
-    "error_based": "its subtree was not expected to make fewer errors on new rows",
-    "cost_complexity": "its subtree did not save more than cp for each leaf that it added",
-    "reduced_error": "its subtree made more errors on the validation rows",
-}
 
 
 class Explainer:
     def __init__(self, dataset: Dataset, options: Options, tree: Tree) -> None:
-        self.options, self.tree = options.for_task(dataset.schema.task), tree
-        self.criterion = CRITERIA[self.options.criterion]
-        sample, basis = take_sample(dataset, self.options), find_basis(dataset, self.options)
-        self.dataset = sample.dataset
-        learner = Learner(sample, lay_out(self.dataset, ThreadPool(0)), basis, self.options)
-        self.hearing, n_rows = Hearing(learner), len(self.dataset)
-        self.reached = {0: Reach(np.arange(n_rows), np.ones(n_rows), learner.order)}
-        self.ends: dict[int, Array] = {}
+        threads, self.tree = ThreadPool(0), tree
+        training = TrainingSet(take_sample(dataset, [options], threads), NO_ROW, threads)
+        self.options = options = options.at(dict(tree.best_params)).for_task(dataset.schema.task)
+        self.criterion, self.dataset = CRITERIA[options.criterion], training.sample.dataset
+        parameters, limits, n_rows = (
+            training.parameters(options),
+            training.limits(options),
+            len(self.dataset),
+        )
+        self.search = NodeSearch(training, options, training.grower, parameters, limits)
+        self.reached = {0: NodeRows(np.arange(n_rows), np.ones(n_rows), training.sample.order)}
+        self.ends: dict[int, Indices] = {}
         self.values = [
             (feature, value)
             for feature, column in enumerate(dataset.schema.features)
@@ -68,14 +53,16 @@ class Explainer:
             features, values = np.array(self.values).T
             marks = np.abs(np.sign(self.dataset.cells[features] - values[:, None]))
             schema = replace(dataset.schema, features=(Column("", "nominal", (0, 1)),) * len(marks))
-            layout = lay_out(replace(self.dataset, schema=schema, cells=marks), ThreadPool(0))
-            basis = basis._replace(averaged=np.ones(len(marks), np.bool_))
-            self.value_hearing = Hearing(Learner(sample, layout, basis, self.options))
+            grower = Grower(
+                *encode(replace(self.dataset, schema=schema, cells=marks), threads), threads
+            )
+            parameters = parameters._replace(averaged=np.ones(len(marks), np.bool_))
+            self.value_search = NodeSearch(training, options, grower, parameters, limits)
 
-    def deal(self, parent: int, child: int) -> Reach:
+    def deal(self, parent: int, child: int) -> NodeRows:
         node, reach = self.tree.node(parent), self.reached[parent]
         if parent not in self.ends:
-            stump = self.tree.nodes[[parent, *node.children]]
+            stump = self.tree.nodes[np.array([parent, *node.children])]
             stump["first_child"], stump["n_children"][1:] = 1, 0
             cells = self.dataset.cells[:, reach.rows]
             self.ends[parent] = final_nodes(replace(self.tree, nodes=stump), cells)
@@ -90,7 +77,7 @@ class Explainer:
                 0.0, 0.0, (), "No training row came here, so it predicts as its parent does."
             )
         if node.impurity == 0:
-            return Working(node.weight, 0.0, (), STOPS[PURE])
+            return Working(node.weight, 0.0, (), REASONS[PURE])
         while path[-1]:
             path.append(int(self.tree.parents[path[-1]]))
         barred = np.zeros(len(self.dataset.cells), np.bool_)
@@ -100,40 +87,46 @@ class Explainer:
             if not self.options.reuse_features:
                 barred[self.tree.node(parent).tests[0].feature] = True
         reach = self.reached[index]
-        self.hearing.hear(reach, len(path) - 1, barred)
-        if (stopped := int(self.hearing.node["stopped"])) != SEARCHED:
-            return Working(node.weight, node.impurity, (), STOPS[stopped].format(o=self.options))
+        if (stopped := self.search.search(reach, len(path) - 1, barred)) != GOES_ON:
+            return Working(node.weight, node.impurity, (), REASONS[stopped].format(o=self.options))
         if self.values:
             # The marks are all counted, so they have no entries.
             unsorted = reach._replace(order=reach.order[:0])
-            self.value_hearing.hear(unsorted, 0, barred[[feature for feature, _ in self.values]])
+            self.value_search.search(unsorted, 0, barred[[feature for feature, _ in self.values]])
 
         ratings, tie = self.ratings()
         tied = (ratings >= ratings.max(initial=-np.inf) - tie) & (ratings > -np.inf)
-        winner = self.hearing.winner()
+        winner = self.search.winner()
         kept = [test.feature for test in (winner, *node.tests[:1]) if test]
-        ranked = np.lexsort((-self.hearing.offers["gain"], -ratings))[:most].tolist()
-        offers = [
-            self.offer(
+        ranked = np.lexsort((-self.search.candidates["gain"], -ratings))[:most].tolist()
+        candidates = [
+            self.candidate(
                 feature, node.impurity, bool(tied[feature]), reach.rows, bool(barred[feature])
             )
             for feature in sorted(list(dict.fromkeys([*kept, *ranked]))[:most])
         ]
-        return Working(node.weight, node.impurity, tuple(offers), self.verdict(node, winner, tied))
+        return Working(
+            node.weight, node.impurity, tuple(candidates), self.verdict(node, winner, tied)
+        )
 
     def ratings(self) -> tuple[Floats, float]:
         """What the features were compared by, and how close two of them must be to tie."""
-        offers = self.hearing.offers
+        candidates = self.search.candidates
         if not self.criterion.by_ratio:
-            return offers["gain"], float(self.hearing.bench.asks["tie"][0])
-        eligible, ratios = offers["gain"] >= self.hearing.least_gain, np.full(len(offers), -np.inf)
-        return np.divide(offers["gain"], offers["information"], ratios, where=eligible), RATIO_TIE
+            return candidates["gain"], self.search.tie
+        eligible, ratios = (
+            candidates["gain"] >= self.search.least_gain,
+            np.full(len(candidates), -np.inf),
+        )
+        return np.divide(
+            candidates["gain"], candidates["information"], ratios, where=eligible
+        ), RATIO_TIE
 
-    def offer(
-        self, feature: int, impurity: float, tied: bool, rows: Array, barred: bool
+    def candidate(
+        self, feature: int, impurity: float, tied: bool, rows: Indices, barred: bool
     ) -> CandidateSplit:
-        hearing, options = self.hearing, self.options
-        if hearing.tests[feature] == NONE:
+        search, options = self.search, self.options
+        if search.tests[feature] == NONE:
             cells = self.dataset.cells[feature, rows]
             remark = "no split leaves min_samples_leaf in two branches"
             if barred:
@@ -145,28 +138,28 @@ class Explainer:
             return CandidateSplit(feature, None, remark=remark)
         each_value = tuple(
             replace(
-                self.value_hearing.candidate(mark, impurity),
+                self.value_search.scored(mark, impurity),
                 test=Test(feature, Kind.ONE_VS_REST, groups=((value,), ())),
             )
             for mark, (owner, value) in enumerate(self.values)
-            if owner == feature and self.value_hearing.tests[mark] != NONE
+            if owner == feature and self.value_search.tests[mark] != NONE
         )
-        best = hearing.candidate(feature, impurity)
+        best = search.scored(feature, impurity)
         return CandidateSplit(feature, best, tied, self.remark(feature, best.gain), each_value)
 
     def remark(self, feature: int, gain: float) -> str:
         """What a reader needs to work out a gain by hand, and to see why it cannot win."""
-        hearing, remarks = self.hearing, []
-        offer, weight = hearing.offers[feature], float(hearing.node["weight"])
-        if (n_cuts := int(offer["n_cuts"])) > 1:
-            charge = math.log2(n_cuts) / weight
+        search, remarks = self.search, []
+        candidate, weight = search.candidates[feature], search.scaled_weight
+        if (n_cuts := int(candidate.n_cuts)) > 1:
+            charge = math.log2(n_cuts) / float(search.pool.nodes[0].weight)
             remarks.append(f"{gain + charge:.4f} less {charge:.4f} for {n_cuts:,} cuts")
-        if self.criterion.by_ratio and offer["gain"] < hearing.least_gain:
-            average = hearing.least_gain / weight + AVERAGE_SLACK
+        if self.criterion.by_ratio and candidate.gain < search.least_gain:
+            average = float(search.least_gain) / weight + AVERAGE_SLACK
             remarks.append("gain below the average" + f" ({average:.4f})" * (average < np.inf))
         return ", ".join(remarks)
 
-    def verdict(self, node: Node, winner: Test | None, tied: Array) -> str:
+    def verdict(self, node: Node, winner: Test | None, tied: Mask) -> str:
         options, columns = self.options, self.dataset.schema.features
         if node.tests and node.tests[0] != winner:
             return "This split was chosen on fewer rows, before pruning raised its subtree."
@@ -178,7 +171,12 @@ class Explainer:
             )
         name = columns[winner.feature].name
         if not node.tests:
-            return f"{name} could split it, but it was pruned: {PRUNED[options.prune]}."
+            most = self.tree.best_params.get("max_leaf_nodes", options.max_leaf_nodes)
+            reasons = [f"the tree may have at most {most} leaves"] if most else []
+            reasons += [f"it was pruned: {PRUNERS[options.prune].reason}"] * (
+                options.prune != "none"
+            )
+            return f"{name} could split it, but {', or '.join(reasons)}."
         verdict = f"{name} has {self.criterion.winner_has}."
         if others := [columns[at].name for at in np.flatnonzero(tied) if at != winner.feature]:
             names = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")

@@ -9,8 +9,8 @@ from dtree.tree.model import Test
 class ScoredSplit:
     """A split of a node's rows, with the figures that a textbook shows for it.
 
-    `gain` is the fall in the criterion's impurity, less any charge for gaps or thresholds, and
-    `impurity` what is left in the branches: under Gini, the Gini index.
+    `gain` is the fall in the criterion's impurity, less any charge for missing values or
+    thresholds, and `impurity` what is left in the branches: under Gini, the Gini index.
     """
 
     test: Test
@@ -50,9 +50,12 @@ class Stability:
     """The share of leave-one-out trees that make the same splits from the root through a node.
 
     `alternative` is what those that first differ at this node most often do: another split, or
-    None to stop. `alternative_share` is 0 if none differs here.
+    None to stop. `alternative_share` is 0 if none differs here. `n_departures` counts those trees,
+    and `rows` has the first of the rows that they lack, as positions in the dataset.
     """
 
     share: float
     alternative: Test | None
     alternative_share: float
+    n_departures: int = 0
+    rows: tuple[int, ...] = ()

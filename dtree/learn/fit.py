@@ -1,44 +1,63 @@
 """Fitting one tree."""
 
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import replace
 
+from dtree._numba.arrays import Indices, Mask
 from dtree.data.schema import Dataset
-from dtree.errors import DtreeError
-from dtree.learn.descent.harvest import first_tree
-from dtree.learn.descent.walk import ROWS
-from dtree.learn.learner import NOTHING, Learner
+from dtree.errors import DtreeError, memory_errors_explained
+from dtree.learn.encode.sample import take_sample
 from dtree.learn.options import Options
-from dtree.learn.sample import find_basis, take_sample
-from dtree.learn.training import lay_out
+from dtree.learn.parameters import Needs
+from dtree.learn.select.extract import extract
+from dtree.learn.select.grid import Grid
+from dtree.learn.select.pruners import PRUNERS
+from dtree.learn.select.selection import count_descents, select
+from dtree.learn.select.tuning import choose
+from dtree.learn.training import NO_ROW, TrainingSet
 from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import Tree
 
-# A fit of fewer cells is over too soon to be worth a thread. Regression trees grow far larger.
+# Work on fewer cells is over too soon to be worth a thread. Regression trees grow far larger.
 LEAST_THREADED_CELLS = {"classification": 250_000, "regression": 20_000}
 # However few its cells, a fit of more rows may be deep, and must be open to Ctrl-C.
 MOST_UNWATCHED_ROWS = 15_000
 
 
+def is_brief(dataset: Dataset, n_descents: float) -> bool:
+    few_cells = dataset.cells.size * n_descents < LEAST_THREADED_CELLS[dataset.schema.task]
+    return few_cells and len(dataset) * n_descents <= MOST_UNWATCHED_ROWS
+
+
+@memory_errors_explained()
 def fit(
     dataset: Dataset,
     options: Options,
     *,
-    validation: NDArray[np.bool_] | None = None,
+    validation: Mask | None = None,
+    groups: Indices | None = None,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Tree:
-    """Learn a tree. `validation` marks the rows that reduced-error pruning sets aside."""
-    options = options.for_task(dataset.schema.task)
-    if validation is not None and options.prune != "reduced_error":
+    """Learn a tree. `validation` marks the rows that reduced-error pruning sets aside.
+
+    Rows of one of the `groups` are set aside together, for tuning or for pruning.
+    """
+    grid = Grid([options.for_task(dataset.schema.task)], dataset.schema.task)
+    if validation is not None and not all(
+        PRUNERS[each.prune].sets_rows_aside for each in grid.options
+    ):
         raise DtreeError("validation rows have no effect without prune: reduced_error")
     if validation is not None and "validation_share" in options.model_fields_set:
         raise DtreeError("validation_share has no effect when the validation rows are given")
-    brief = dataset.cells.size < LEAST_THREADED_CELLS[dataset.schema.task]
-    pool = ThreadPool(0 if brief and len(dataset) <= MOST_UNWATCHED_ROWS else threads, progress)
-    sample, basis = take_sample(dataset, options, validation), find_basis(dataset, options)
-    learner = Learner(sample, lay_out(sample.dataset, pool), basis, options)
-    learner.rule["whole_trees"] = learner.rule["all_surrogates"] = True
-    grower = learner.grower(pool)
-    pool.share_done = lambda: float(grower.done[ROWS]) / learner.n_passes / len(sample.dataset)
-    return first_tree(dataset.schema, learner.rule, learner.learn(grower, NOTHING), basis.unit)
+    n_descents = count_descents(grid)
+    pool = ThreadPool(
+        0 if is_brief(dataset, n_descents if options.is_tuned else 1) else threads, progress
+    )
+    training = TrainingSet(
+        take_sample(dataset, grid.variants, pool, validation, groups), NO_ROW, pool
+    )
+    pool.share_done = lambda: training.progress / n_descents
+    choices = choose(training, grid)
+    [selection] = select(training, grid, choices, Needs(whole_trees=True, all_surrogates=True))
+    tree = extract(dataset.schema, selection, training.constants(selection.options).unit)
+    return replace(tree, best_params=grid.params[0][choices[0, 0]])

@@ -1,129 +1,126 @@
 """Each row's prediction by the tree that was trained on all the others."""
 
-import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
+from dtree._numba.arrays import Indices
 from dtree.data.schema import Dataset, Floats
-from dtree.errors import DtreeError
-from dtree.jit import Array
-from dtree.learn.descent.harvest import Trees, predict_own_rows
-from dtree.learn.descent.walk import TREES
-from dtree.learn.fit import fit
-from dtree.learn.learner import Learner, LeftOut
+from dtree.errors import DtreeError, memory_errors_explained
+from dtree.learn.batches import make_batches
+from dtree.learn.encode.sample import Sample, take_sample
+from dtree.learn.fit import fit, is_brief
 from dtree.learn.options import Options
-from dtree.learn.sample import alike_without, find_basis, sums_are_exact, take_sample
-from dtree.learn.training import lay_out
+from dtree.learn.parameters import Needs
+from dtree.learn.select.estimates import predict_own_rows
+from dtree.learn.select.grid import Grid
+from dtree.learn.select.selection import Selection, count_descents, select
+from dtree.learn.select.tuning import choose, n_folds_of
+from dtree.learn.training import TrainingSet
 from dtree.threads import Progress, ThreadPool
-from dtree.tree.predict import final_nodes, predict
+from dtree.tree.predict import predict
 
-# Each descent repeats the work near the root, so up to the least are never divided among threads.
-LEAST_TREES, MOST_TREES = 1200, 50_000
-# Trees times features, which bounds a descent's memory.
-MOST_OFFERS = 2_000_000
-VALUES_PER_OFFER = 2  # listing this many values of a subset takes about an offer's memory
-# Trees times classes. To be pruned, each tree adds dozens of nodes that each count every class.
-MOST_CLASS_TREES = 300_000
-GUIDE_DEPTH = 8
 # Subtracting a heavier row would leave too few digits of the rest.
 MOST_UNEVEN = 1e8
+# A descent of all the trees takes about as long as this many fits.
+FITS_PER_DESCENT = 4
 
 
-def left_to_right(dataset: Dataset, options: Options, pool: ThreadPool) -> Floats:
-    """Each row's place along the leaves of a shallow tree. Neighbours' trees share the most."""
-    shallow = {"max_depth": GUIDE_DEPTH, "prune": "none", "cp": 0, "missing": "fractional"}
-    progress = pool.progress and (lambda _: pool.report())
-    guide = fit(
-        dataset, options.model_copy(update=shallow), threads=pool.threads, progress=progress
-    )
-    parents, weights = guide.parents.clip(0), guide.nodes["weight"]
-    before = weights.cumsum() - weights
-    among_siblings = np.append(0, (before - before[guide.nodes["first_child"][parents]])[1:])
-    places = among_siblings
-    for _ in range(GUIDE_DEPTH):
-        places = places[parents] + among_siblings
-    return places[final_nodes(guide, dataset.cells)]
+class LeaveOneOut:
+    """The trees that each lack one row, under some variants of the options that tune alike."""
+
+    def __init__(
+        self, dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
+    ) -> None:
+        task = dataset.schema.task
+        self.dataset, self.threads = dataset, ThreadPool(threads, progress)
+        self.grid = Grid([variant.for_task(task) for variant in variants], task)
+        self.sample: Sample = take_sample(dataset, self.grid.variants, self.threads)
+        weights = self.sample.given.weights
+        if len(weights) < 2:
+            raise DtreeError("leave-one-out needs at least two rows that have weight")
+        if weights.max() > MOST_UNEVEN * np.median(weights):
+            raise DtreeError(
+                f"leave-one-out needs weights of at most {MOST_UNEVEN:g} times the median"
+            )
+
+    def each_selection(
+        self,
+        use: Callable[[Selection], None],
+        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(),
+    ) -> None:
+        """Show `use` all the trees of the rows that have weight, some at a time, on any thread."""
+        grid, threads, n_descents = self.grid, self.threads, count_descents(self.grid)
+        batches = make_batches(self.sample, grid, threads)
+        brief = is_brief(self.sample.dataset, FITS_PER_DESCENT * n_descents)
+        n_each = (
+            0 if brief or threads.threads < 2 * len(batches) else threads.threads // len(batches)
+        )
+        n_done: dict[int, Callable[[], float]] = {}
+
+        def descend(rows: Indices) -> None:
+            training = TrainingSet(self.sample, rows, threads.alone(n_each))
+            n_done[rows[0]] = lambda: min(training.progress / n_descents, 0.95) * len(rows)
+            for selection in select(training, grid, choose(training, grid), needs(training)):
+                use(selection)
+            n_done[rows[0]] = lambda: len(rows)
+
+        threads.share_done = lambda: (
+            sum(count() for count in list(n_done.values())) / len(self.sample.given)
+        )
+        threads.map(descend, batches)
+
+    def predict(
+        self,
+        inspect: Callable[[Selection], None] = lambda _: None,
+        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(),
+    ) -> Floats:
+        """By variant and row, class probabilities in the schema's order, or a number."""
+        dataset, rows = self.dataset, self.sample.given_rows
+        width = len(dataset.schema.target.values) or 1
+        outputs = np.empty((len(self.grid.variants), len(dataset), width))
+        if len(weightless := np.delete(np.arange(len(dataset)), rows)):
+            for at, options in enumerate(self.grid.variants):
+                outputs[at, weightless] = predict(
+                    fit(dataset, options), dataset.cells[:, weightless]
+                )
+
+        def use(selection: Selection) -> None:
+            outputs[selection.variants, rows[selection.left_out]] = predict_own_rows(selection)
+            inspect(selection)
+
+        self.each_selection(use, needs)
+        return outputs
 
 
-def most_trees(dataset: Dataset, options: Options) -> float:
-    """As many as one descent can carry in bounded memory."""
-    width = len(dataset.cells)
-    if options.splits == "subset" or options.missing == "surrogate":
-        width += sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_OFFER
-    n_classes = 1 if options.prune == "none" else max(len(dataset.schema.target.values), 1)
-    return min(MOST_TREES, MOST_OFFERS / width + 1, MOST_CLASS_TREES / n_classes)
-
-
-def make_batches(dataset: Dataset, options: Options, rows: Array, pool: ThreadPool) -> list[Array]:
-    """The rows whose trees descend together."""
-    if sums_are_exact(dataset, options):
-        n_lanes = min(pool.threads, math.ceil(len(rows) / LEAST_TREES))
-        size: float = math.ceil(len(rows) / n_lanes)
-    else:
-        # Batches could change the last digit of a sum, so they must not depend on the threads.
-        # Smaller ones would repeat more work, and larger ones leave threads idle.
-        n_lanes, size = 2, (LEAST_TREES * len(rows)) ** 0.5
-    size, groups = min(size, most_trees(dataset, options)), alike_without(dataset, options, rows)
-    if len(rows) > size:
-        places = left_to_right(dataset, options, pool)
-        groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
-    batches = []
-    for group in groups:
-        count = n_lanes * math.ceil(len(group) / size / n_lanes) if len(group) > size else 1
-        batches += np.array_split(group, count)
-    return batches
-
-
-def leave_one_out(
+@memory_errors_explained()
+def leave_one_out_each(
     dataset: Dataset,
-    options: Options,
+    variants: Sequence[Options],
     *,
     threads: int = 1,
     progress: Progress | None = None,
-    inspect: Callable[[Trees], None] | None = None,
+) -> list[Floats]:
+    """`leave_one_out` of each variant. Those that differ only in selection share their descents."""
+    alike, outputs = defaultdict(list), dict[int, Floats]()
+    for at, each in enumerate(variants):
+        guide = each.tune_metric or each.algorithm == "compact", each.positive, n_folds_of(each)
+        alike[repr((each.class_weight, each.costs, each.random_state, guide))].append(at)
+    for turn, group in enumerate(alike.values()):
+        part = progress and partial(_report_part, progress, turn, len(alike))
+        trees = LeaveOneOut(dataset, [variants[at] for at in group], threads, part)
+        outputs.update(zip(group, trees.predict(), strict=True))
+    return [outputs[at] for at in range(len(variants))]
+
+
+def _report_part(progress: Progress, turn: int, n_turns: int, share: float) -> None:
+    progress((turn + share) / n_turns)
+
+
+def leave_one_out(
+    dataset: Dataset, options: Options, *, threads: int = 1, progress: Progress | None = None
 ) -> Floats:
-    """Class shares in the schema's order, or means as one column: exactly what refits give.
-
-    `inspect` is shown the trees of the rows that have weight, a batch at a time. They then lack
-    only subtrees that the full tree has too.
-    """
-    options = options.for_task(dataset.schema.task)
-    sample = take_sample(dataset, options)
-    weighty = sample.places >= 0
-    if weighty.sum() < 2:
-        raise DtreeError("leave-one-out needs at least two rows that have weight")
-    if dataset.weights.max() > MOST_UNEVEN * np.median(dataset.weights[weighty]):
-        raise DtreeError(f"leave-one-out needs weights of at most {MOST_UNEVEN:g} times the median")
-    outputs = np.empty((len(dataset), len(dataset.schema.target.values) or 1))
-    pool = ThreadPool(threads, progress)
-    if not weighty.all():
-        outputs[~weighty] = predict(fit(dataset, options), dataset.cells[:, ~weighty])
-    layout = lay_out(sample.dataset, pool)
-    full_basis = find_basis(dataset, options) if inspect else None
-    n_done: dict[int, Callable[[], float]] = {}
-
-    def descend(rows: Array) -> None:
-        basis = find_basis(dataset, options, rows[0])
-        learner = Learner(sample, layout, basis, options)
-        if full_basis:
-            same_basis = all(
-                np.all(own == full) for own, full in zip(basis, full_basis, strict=True)
-            )
-            learner.rule["whole_trees"] |= learner.data.features["has_gaps"].any() or not same_basis
-            learner.rule["either_side"] = True
-        left_out = LeftOut(sample.places[rows], dataset.weights[rows])
-        grower = learner.grower(pool.alone())
-        n_done[rows[0]] = lambda: min(grower.done[TREES] / learner.n_passes, 0.9 * len(rows))
-        trees = learner.learn(grower, left_out)
-        predictions = np.zeros((len(rows), outputs.shape[1]))
-        predict_own_rows(learner.data, learner.n_classes, trees, predictions)
-        outputs[rows] = predictions
-        if inspect:
-            inspect(trees)
-        n_done[rows[0]] = lambda: len(rows)
-
-    batches = make_batches(dataset, options, np.flatnonzero(weighty), pool)
-    pool.share_done = lambda: sum(count() for count in list(n_done.values())) / int(weighty.sum())
-    pool.map(descend, batches)
-    return outputs
+    """Class probabilities in the schema's order, or numbers as one column: what refits give."""
+    return leave_one_out_each(dataset, [options], threads=threads, progress=progress)[0]

@@ -1,138 +1,235 @@
-"""How many of the leave-one-out trees agree with the full tree, node by node.
+"""Which of the leave-one-out trees agree with the full tree, node by node.
 
 Two splits are the same if they ask about one feature and divide the rows that both trees had
-alike. So a threshold that only moves across the gap left by the missing row is the same.
+alike. So a threshold that only moves across the interval left by the missing row is the same.
 """
 
 from collections import Counter, defaultdict
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
+from dtree._numba.arrays import (
+    Cells,
+    IndexMatrix,
+    Indices,
+    Int32,
+    Record,
+    Records,
+    UInt32s,
+    Vector,
+    read_only,
+)
+from dtree._numba.jit import by_reference, empty, kernel, step
 from dtree.data.schema import Dataset, Floats
-from dtree.jit import Array, Record, kernel, step
-from dtree.learn.descent.forest import NONE, Forest
-from dtree.learn.descent.harvest import Trees, is_leaf
+from dtree.errors import memory_errors_explained
 from dtree.learn.explanation import Stability
-from dtree.learn.leave_one_out import leave_one_out
+from dtree.learn.grow.best_first import is_leaf
+from dtree.learn.grow.pool import NEXT, NONE, SPLITS, NodePool
+from dtree.learn.leave_one_out import LeaveOneOut
 from dtree.learn.options import Options
-from dtree.reference import by_reference
+from dtree.learn.parameters import Needs
+from dtree.learn.select.selection import Selection
+from dtree.learn.training import NO_ROW, TrainingSet
 from dtree.threads import Progress
-from dtree.tree.model import Test, Tree
-from dtree.tree.predict import AT_MOST, branch_of
+from dtree.tree.model import NO_BRANCH, NodeRecord, Route, Test, TestRecord, Tree
+from dtree.tree.predict import AT_MOST, MULTIWAY, ONE_VS_REST, SUBSET, branch_of, place
 
-DIFFERENT, SAME, MIRRORED = -1, 0, 1
+MOST_ROWS_NAMED = 20
+# Besides the one tree that lacks a certain row, for which trees a split is the full tree's.
+EVERY_TREE, NO_TREE = -1, -2
 
 
-@step
-def likeness(forest: Forest, split: Record, test: Record, routes: Array) -> int:
-    """How a split compares with the full tree's test."""
-    own = forest.tests[split.first_test]
-    if own.feature != test.feature:
-        return DIFFERENT
-    if own.kind == AT_MOST:
-        return SAME if split.low <= test.threshold < split.high else DIFFERENT
-    n_same = n_mirrored = 0
-    for route in forest.routes[own.first_route : own.first_route + own.n_routes]:
-        branch = branch_of(test, routes, float(route.value))
-        n_same += branch == route.branch
-        n_mirrored += branch == 1 - route.branch
-    if n_same == own.n_routes:
-        return SAME
-    return MIRRORED if n_mirrored == own.n_routes > 1 else DIFFERENT
+class FullTree(NamedTuple):
+    nodes: Records[NodeRecord]
+    tests: Records[TestRecord]
+    routes: Records[Route]
+    cells: Cells
+    starts: Indices  # by node, where its rows are in `rows`; a leaf has none
+    rows: UInt32s
+
+
+class Verdict(Record):
+    """How one of the pool's splits compares with the full tree's at `node`."""
+
+    node: Int32
+    same_for: Int32
+    mirrored: bool  # whether its two branches have changed places
 
 
 @kernel
-def compare(
-    trees: Trees,
-    roots: Array,
-    alpha: float,
-    nodes: Array,
-    tests: Array,
-    routes: Array,
-    tally: Array,
-) -> list[tuple[int, int, int]]:
-    """Count in `tally` the trees that match each node, and those that match all below it too.
-
-    Returns where the others first differ: the node, their test or NONE, and how many they are.
-    """
-    trees = by_reference(trees)
-    forest, counts = trees.forest, tally[2]
-    queue = [(np.intp(root), 0) for root in roots]
-    for root in roots:
-        counts[root] = 1
-    departures = [(0, 0, 0)][:0]
-    at = 0
-    while at < len(queue):
-        index, twin = queue[at]
-        own, node, count = forest.nodes[index], nodes[twin], counts[index]
-        counts[index], at = 0, at + 1
-        if is_leaf(own, alpha):
-            departures.append((twin, NONE, count))
-            continue
-        split = forest.splits[own.split]
-        verdict = likeness(forest, split, tests[node.first_test], routes)
-        if verdict == DIFFERENT:
-            departures.append((twin, split.first_test + 0, count))
-            continue
-        tally[0, twin] += count
-        for branch in range(node.n_children):
-            child, link = (
-                node.first_child + branch,
-                forest.links[own.first_link + (branch ^ verdict)],
-            )
-            if link == NONE:
-                tally[1, child] += count
-            elif nodes[child].n_children:
-                if not counts[link]:
-                    queue.append((np.intp(link), child))
-                counts[link] += count
-    return departures
+def list_rows(full: FullTree, cursors: Indices) -> None:
+    """Write each row at the cursor of every split that it reaches. With no room, only count."""
+    pending = [0][:0]
+    for row in range(full.cells.shape[1]):
+        pending.append(0)
+        while pending:
+            index = pending.pop()
+            node = full.nodes[index]
+            if not node.n_children:
+                continue
+            if len(full.rows):
+                full.rows[cursors[index]] = row
+            cursors[index] += 1
+            taken = place(node, full.tests, full.routes, full.cells, row)
+            if taken == NO_BRANCH:
+                for branch in range(node.n_children):
+                    pending.append(node.first_child + branch + 0)
+            else:
+                pending.append(node.first_child + taken + 0)
 
 
-class Census:
-    """Compares batches of leave-one-out trees with the full tree."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.tree, self.lock, self.n_seen = tree, Lock(), 0
-        self.matches = np.zeros((2, len(tree)), np.int64)
-        self.departures: defaultdict[int, Counter[Test | None]] = defaultdict(Counter)
-
-    def count(self, trees: Trees) -> None:
-        tree, forest = self.tree, trees.forest
-        if len(tree) == 1:
+@step
+def judge(full: FullTree, pool: NodePool, own: TestRecord, index: int, verdict: Verdict) -> None:
+    test = full.tests[full.nodes[index].first_test]
+    verdict.node, verdict.same_for, verdict.mirrored = index, NO_TREE, False
+    if own.feature != test.feature or own.kind != test.kind:
+        return
+    if (
+        own.kind == ONE_VS_REST
+        and pool.routes[own.first_route].value != full.routes[test.first_route].value
+    ):
+        return
+    if own.kind in (MULTIWAY, ONE_VS_REST) or (
+        own.kind == AT_MOST and own.threshold == test.threshold
+    ):
+        verdict.same_for = EVERY_TREE
+        return
+    straight, mirrored = EVERY_TREE, EVERY_TREE if own.kind == SUBSET else NO_TREE
+    for row in full.rows[full.starts[index] : full.starts[index + 1]]:
+        cell = full.cells[test.feature, row]
+        expected, found = branch_of(test, full.routes, cell), branch_of(own, pool.routes, cell)
+        if found != expected:
+            straight = np.intp(row) if straight == EVERY_TREE else NO_TREE  # type: ignore[assignment]
+        if found != (NO_BRANCH if expected == NO_BRANCH else 1 - expected):
+            mirrored = np.intp(row) if mirrored == EVERY_TREE else NO_TREE  # type: ignore[assignment]
+        if straight == mirrored == NO_TREE:
             return
-        tally = np.zeros((3, max(len(tree), trees.order[-1] + 1)), np.int64)
-        found: Counter[tuple[int, int]] = Counter()
-        for alpha in np.unique(trees.alphas):
-            roots = trees.roots[trees.alphas == alpha]
-            for node, test, count in compare(
-                trees, roots, alpha, tree.nodes, tree.tests, tree.routes, tally
-            ):
-                found[node, test] += count
-        with self.lock:
-            self.n_seen += len(trees.roots)
-            self.matches += tally[:2, : len(tree)]
-            for (node, test), count in found.items():
-                other = (
-                    None if test == NONE else Test.from_record(forest.tests[test], forest.routes)
-                )
-                self.departures[node][other] += count
+    verdict.mirrored = straight == NO_TREE
+    verdict.same_for = mirrored if verdict.mirrored else straight
 
-    def results(self, n_rows: int) -> dict[int, Stability]:
-        here, below = self.matches.tolist()
-        below[0] += n_rows - self.n_seen  # leaving out a row of no weight changes nothing
+
+@step
+def verdict_on(
+    full: FullTree, pool: NodePool, verdicts: Records[Verdict], own: int, index: int
+) -> Verdict:
+    """That on the split of the pool's node `own`, in the place of the full tree's node `index`."""
+    split = pool.nodes[own].split
+    if verdicts[split].node != index:
+        judge(full, pool, pool.tests[pool.splits[split].first_test], index, verdicts[split])
+    return verdicts[split]
+
+
+@kernel
+def find_departures(
+    full: FullTree,
+    pool: NodePool,
+    critical: Vector,
+    roots: Indices,
+    strengths: Vector,
+    rows: Indices,
+) -> IndexMatrix:
+    """Where each tree first differs: its left-out row, the full tree's node, and its test or NONE.
+
+    A missing link stands for a subtree that the full tree has too.
+    """
+    full, pool = by_reference(full), by_reference(pool)
+    verdicts = empty(Verdict, pool.space[NEXT, SPLITS])
+    for verdict in verdicts:
+        verdict.node = NONE
+    # By node, the strength below which all of its subtree is known to agree, whatever the tree.
+    agrees_below = np.full(len(critical), -np.inf)
+    pending, passed, found = [(0, 0, 0)][:0], [(0, 0)][:0], [0][:0]
+    for turn in range(len(roots)):
+        pending.append((roots[turn], 0, NONE))
+        while pending:
+            own, index, above = pending.pop()
+            if strengths[turn] < agrees_below[own]:
+                passed.append((own, above))
+                continue
+            node, leaf = pool.nodes[own], is_leaf(pool, critical, own, strengths[turn])
+            passed.append((own, above))
+            agrees_below[own] = -np.inf
+            if leaf or verdict_on(full, pool, verdicts, own, index).same_for not in (
+                EVERY_TREE,
+                rows[turn],
+            ):
+                found.extend(
+                    (rows[turn], index, NONE if leaf else pool.splits[node.split].first_test + 0)
+                )
+                continue
+            verdict = verdicts[node.split]
+            if verdict.same_for == EVERY_TREE:
+                agrees_below[own] = critical[own]
+            for branch in range(full.nodes[index].n_children):
+                child, link = (
+                    full.nodes[index].first_child + branch,
+                    node.first_link + (branch ^ verdict.mirrored),
+                )
+                if pool.links[link] != NONE and full.nodes[child].n_children:
+                    pending.append((pool.links[link] + 0, child + 0, own))
+        while passed:
+            own, above = passed.pop()
+            if above != NONE:
+                agrees_below[above] = min(agrees_below[above], agrees_below[own])
+    return np.array(found, np.intp).reshape(-1, 3)
+
+
+class Departures:
+    """Compares selections of leave-one-out trees with the full tree."""
+
+    def __init__(self, tree: Tree, dataset: Dataset) -> None:
+        self.tree, self.lock, ends = tree, Lock(), np.zeros(len(tree) + 1, np.intp)
+        arrays = tree.nodes, tree.tests, tree.routes, read_only(dataset.cells)
+        list_rows(FullTree(*arrays, ends, np.empty(0, np.uint32)), ends[1:])
+        self.full = FullTree(*arrays, ends.cumsum(), np.empty(ends.sum(), np.uint32))
+        list_rows(self.full, self.full.starts.copy())
+        self.alternatives: defaultdict[int, Counter[Test | None]] = defaultdict(Counter)
+        self.found = [np.empty((0, 2), np.intp)]
+
+    def add(self, selection: Selection) -> None:
+        if len(self.tree) == 1:
+            return
+        subtrees, pool = selection.subtrees, selection.subtrees.trees.pool
+        found = find_departures(
+            self.full,
+            pool,
+            subtrees.critical,
+            subtrees.roots,
+            subtrees.strengths,
+            selection.left_out,
+        )
+        keys, counts = np.unique(found[:, 1] << 32 | found[:, 2] + 1, return_counts=True)
+        with self.lock:
+            self.found.append(found[:, :2])
+            for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
+                node, test = key >> 32, key % 2**32 - 1
+                other = None if test == NONE else Test.from_record(pool.tests, test, pool.routes)
+                self.alternatives[node][other] += count
+
+    def stability(self, given_rows: Indices, n_rows: int) -> dict[int, Stability]:
+        rows, nodes = np.concatenate(self.found).T
+        named = given_rows[rows[np.lexsort((rows, nodes))]].tolist()
+        counts = np.bincount(nodes, minlength=len(self.tree))
+        ends, lost = counts.cumsum().tolist(), counts.tolist()
         for node, parent in enumerate(self.tree.parents[1:].tolist(), 1):
-            below[node] += below[parent]
+            lost[node] += lost[parent]
         results = {}
         for node in np.flatnonzero(self.tree.nodes["n_children"]).tolist():
-            others = self.departures[node] or Counter({None: 0})
+            others, first = (
+                self.alternatives[node] or Counter({None: 0}),
+                ends[node - 1] if node else 0,
+            )
             most = max(others.values())
             other = min((other for other in others if others[other] == most), key=repr)
-            results[node] = Stability((here[node] + below[node]) / n_rows, other, most / n_rows)
+            own = tuple(named[first : min(ends[node], first + MOST_ROWS_NAMED)])
+            share = (n_rows - lost[node]) / n_rows
+            results[node] = Stability(share, other, most / n_rows, ends[node] - first, own)
         return results
 
 
+@memory_errors_explained()
 def leave_one_out_with_stability(
     dataset: Dataset,
     options: Options,
@@ -142,8 +239,21 @@ def leave_one_out_with_stability(
     progress: Progress | None = None,
 ) -> tuple[Floats, dict[int, Stability]]:
     """What `leave_one_out` returns, and from the same descent the stability of each split."""
-    census = Census(tree)
-    outputs = leave_one_out(
-        dataset, options, threads=threads, progress=progress, inspect=census.count
-    )
-    return outputs, census.results(len(dataset))
+    trees = LeaveOneOut(dataset, [options], threads, progress)
+    sample, [first, *_] = trees.sample, trees.grid.options
+    departures, whole = Departures(tree, sample.given), TrainingSet(sample, NO_ROW, trees.threads)
+
+    def needs(training: TrainingSet) -> Needs:
+        # Off its own row's path a tree is the full tree, unless that row has a say everywhere.
+        own, full = (
+            (*each.parameters(first), *each.limits(first), each.constants(first).unit)
+            for each in (training, whole)
+        )
+        alike = all(np.all(a == b) for a, b in zip(own, full, strict=True)) and not options.is_tuned
+        return Needs(
+            whole_trees=not alike or bool(sample.data.features["has_missing"].any()),
+            either_side=True,
+        )
+
+    [outputs] = trees.predict(departures.add, needs)
+    return outputs, departures.stability(sample.given_rows, len(dataset))

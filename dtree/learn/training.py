@@ -1,199 +1,187 @@
-"""A dataset laid out for the split search.
+"""What a descent is given: the options as kernels read them, and the weights at the root."""
 
-Every cell becomes a code: a nominal value's position, or a number's rank among its column's
-distinct values (its *levels*). A feature with few codes is *counted* into a histogram at each
-node. One with many is sorted once, here, and each node inherits its part of that order.
-"""
-
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from dtree.data.schema import Dataset
-from dtree.jit import Array, Record, kernel, step
+from dtree._numba.arrays import Indices, Records
+from dtree._numba.jit import empty
+from dtree.data.costs import cost_matrix
+from dtree.data.schema import Floats
+from dtree.errors import DtreeError
+from dtree.learn.encode.codes import Row
+from dtree.learn.encode.constants import Constants, classes_of, find_constants
+from dtree.learn.encode.hashing import draw_by_content, draw_by_group, set_aside
+from dtree.learn.encode.sample import Sample
+from dtree.learn.grow.grower import Grower
+from dtree.learn.grow.pool import NONE
+from dtree.learn.grow.stopping import Limits
+from dtree.learn.grow.visits import HeldOutTree
+from dtree.learn.options import Options
+from dtree.learn.parameters import WEIGHT_TIE, Parameters
+from dtree.learn.select.pruners import PRUNERS
+from dtree.learn.split.criteria import CRITERIA
 from dtree.threads import ThreadPool
-from dtree.tree.predict import as_cells
+from dtree.tree.model import Kind
 
-MOST_COUNTED = 96
-CELLS_PER_JOB = 2**20
-
-FEATURE = np.dtype(
-    [
-        ("n_codes", "i8"),  # also the code of a gap
-        ("slot", "i8"),  # its place among the counted features, or among the sorted ones
-        ("first_bin", "i8"),
-        ("first_level", "i8"),
-        ("nominal", "?"),
-        ("counted", "?"),
-        ("has_gaps", "?"),
-        ("averaged", "?"),  # whether its gain enters gain ratio's average
-    ],
-    align=True,
-)
-# A row at a node: what it weighs in training, and in validation.
-ROW = np.dtype([("row", "u4"), ("weight", "f8"), ("check", "f8")], align=True)
-# An item of a sorted column: a place among the node's rows, and its code.
-ENTRY = np.dtype([("position", "u4"), ("code", "u4")], align=True)
+NOMINAL_KINDS = {"multiway": Kind.MULTIWAY, "subset": Kind.SUBSET, "one_vs_rest": Kind.ONE_VS_REST}
+# A sum may be off by this share of the total weight.
+SUMMING_ERROR = 2.0**-44
+# The sums of a heavier class would swamp the lightest.
+MOST_UNEVEN_CLASSES = 1e9
+NO_ROW = np.array([NONE])
 
 
-class Training(NamedTuple):
-    features: Array
-    cells: Array
-    targets: Array
-    bins: Array  # per row, the histogram bin of each counted feature
-    levels: Array
-    lone: Array  # per level, whether just one row has it
+class InnerFold(NamedTuple):
+    number: int
+    n_folds: int
+    seed: int
 
 
-@step
-def find_few_levels(column: Array, levels: Array, seen: Array) -> int:
-    """Sort a column's distinct values into `levels`. Returns their count, or -1 if too many."""
-    seen[:] = np.nan
-    n_levels = 0
-    for cell in column:
-        slot = slot_of(cell, seen)
-        if np.isnan(seen[slot]) and not np.isnan(cell):
-            if n_levels == len(levels):
-                return -1
-            seen[slot] = cell
-            rank = n_levels
-            while rank and levels[rank - 1] > cell:
-                levels[rank] = levels[rank - 1]
-                rank -= 1
-            levels[rank] = cell + 0.0
-            n_levels += 1
-    return n_levels
+class TrainingSet:
+    """A sample, and the trees that are wanted of it: one without each of the rows `left_out`.
 
+    Those are positions in `sample.given` whose absence gives the same constants, or else NO_ROW.
+    """
 
-@step
-def slot_of(cell: float, seen: Array) -> int:
-    """Where a hash table of 1,024 slots holds a value, or would."""
-    bits = np.float64(cell + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
-    slot = np.intp(
-        (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(54)
-    )
-    while seen[slot] != cell and not np.isnan(seen[slot]):
-        slot = (slot + 1) & 1023
-    return int(slot)
+    def __init__(self, sample: Sample, left_out: Indices, threads: ThreadPool) -> None:
+        self.sample, self.left_out = sample, left_out
+        self.places = np.where(left_out == NONE, NONE, sample.places[left_out])
+        self.no_duplicate = (sample.copies[self.places] == 1) & (left_out != NONE)
+        self.grower = Grower(sample.data, sample.order, threads)
+        self.growers = [self.grower]
+        self._constants: dict[str, Constants] = {}
+        self._draws: dict[int, Floats] = {}
 
+    def alone(self) -> "TrainingSet":
+        """The same, for another thread."""
+        other = copy(self)
+        other.grower = Grower(self.sample.data, self.sample.order, self.grower.threads.alone())
+        self.growers.append(other.grower)
+        return other
 
-@kernel
-def choose_layouts(features: Array, cells: Array, most_counted: int, few_levels: Array) -> None:
-    """Decide which features are counted, and give each its slot, bins and room for levels."""
-    seen = np.empty(1024)
-    n_counted = n_sorted = n_bins = n_levels = 0
-    for index in range(len(features)):
-        feature = features[index]
-        if not feature.nominal:
-            feature.n_codes = find_few_levels(cells[index], few_levels[index], seen)
-        feature.counted = 0 <= feature.n_codes <= most_counted
-        feature.first_level = n_levels
-        if not feature.nominal:
-            n_levels += feature.n_codes if feature.counted else cells.shape[1]
-        if feature.counted:
-            feature.slot, feature.first_bin = n_counted, n_bins
-            n_counted += 1
-            n_bins += feature.n_codes + 1
-        else:
-            feature.slot = n_sorted
-            n_sorted += 1
+    @property
+    def progress(self) -> float:
+        """How many descents are done."""
+        return sum(grower.progress for grower in self.growers)
 
+    def constants(self, options: Options) -> Constants:
+        if (key := repr(options.class_weight)) not in self._constants:
+            without = None if self.left_out[0] == NONE else int(self.left_out[0])
+            self._constants[key] = find_constants(self.sample.given, options, without)
+        return self._constants[key]
 
-@kernel
-def code_counted(data: Training, few_levels: Array) -> None:
-    seen, ranks = np.empty(1024), np.empty(1024, np.int64)
-    holders = np.empty(MOST_COUNTED + 1, np.int64)
-    for index in range(len(data.features)):
-        feature = data.features[index]
-        if not feature.counted:
-            continue
-        cells, bins, first, gap = (
-            data.cells[index],
-            data.bins[:, feature.slot],
-            feature.first_bin,
-            feature.n_codes,
+    def limits(self, options: Options) -> Limits:
+        given = {name: getattr(options, name) for name in Limits._fields}
+        given["min_samples_split"] = self.constants(options).rows(options.min_samples_split)
+        return Limits(**{name: float(value) for name, value in given.items() if value is not None})
+
+    def parameters(self, options: Options) -> Parameters:
+        constants, classes = self.constants(options), self.sample.dataset.schema.target.values
+        class_weights, costs = constants.class_weights[: len(classes)], np.empty((0, 0))
+        factors = class_weights = class_weights / _least(class_weights)
+        if options.costs and len(classes) > 1:
+            costs = cost_matrix(options.costs, classes)
+            factors = class_weights * costs.sum(axis=1) / (len(classes) - 1)
+            costs, factors = costs / _least(factors), factors / _least(factors)
+        if factors.max(initial=1) > MOST_UNEVEN_CLASSES and options.class_weight != "balanced":
+            raise DtreeError(
+                f"no class may count for over {MOST_UNEVEN_CLASSES:,.0f} times another"
+            )
+        return Parameters(
+            n_classes=len(classes),
+            criterion=CRITERIA[options.criterion].formula,
+            nominal_kind=int(NOMINAL_KINDS[options.splits]),
+            min_leaf=constants.rows(options.min_samples_leaf),
+            min_gain=float(options.min_gain),
+            weight_tie=max(WEIGHT_TIE, constants.total * SUMMING_ERROR),
+            by_ratio=CRITERIA[options.criterion].by_ratio,
+            mdl=options.thresholds == "mdl",
+            surrogates=options.missing == "surrogate",
+            last_wins=options.ties == "last",
+            reuse_features=options.reuse_features,
+            averaged=constants.averaged,
+            class_weights=class_weights,
+            costs=costs,
+            factors=factors,
+            scales_classes=bool((factors != 1).any()),
         )
-        has_gaps = False
-        for row in range(len(cells)):
-            has_gaps |= np.isnan(cells[row])
-        feature.has_gaps = has_gaps
-        if feature.nominal:
-            for row in range(len(cells)):
-                bins[row] = first + (gap if np.isnan(cells[row]) else int(cells[row]))
-            continue
-        seen[:] = np.nan
-        for rank in range(gap):
-            level = data.levels[feature.first_level + rank] = few_levels[index, rank]
-            slot = slot_of(level, seen)
-            seen[slot], ranks[slot] = level, rank
-        holders[:] = 0
-        for row in range(len(cells)):
-            code = gap if np.isnan(cells[row]) else ranks[slot_of(cells[row], seen)]
-            holders[code] += 1
-            bins[row] = first + code
-        for rank in range(gap):
-            data.lone[feature.first_level + rank] = holders[rank] == 1
+
+    def weigh(
+        self, options: Options, which: Indices, fold: InnerFold | None = None, pruning: bool = True
+    ) -> tuple[Records[Row], Records[HeldOutTree]]:
+        """The root's rows, and some of the trees.
+
+        A fold's rows are kept from training. They are the validation rows, unless those are wanted
+        for `pruning` by a pruner that sets its own aside.
+        """
+        weights, places, left_out = (
+            self.sample.dataset.weights,
+            self.places[which],
+            self.left_out[which],
+        )
+        rows, trees = empty(Row, len(weights)), HeldOutTree.zeros(len(which))
+        rows["row"] = np.arange(len(rows))
+        trees["row"], trees["position"], trees["no_duplicate"] = (
+            places,
+            places,
+            self.no_duplicate[which],
+        )
+        rest = weights[places] - self.sample.given.weights[left_out] * (left_out != NONE)
+        whole = self._divide(weights, slice(None), options, fold, pruning)
+        left = self._divide(rest, places, options, fold, pruning)
+        for name, before, after in zip(("weight", "validation_weight"), whole, left, strict=True):
+            rows[name], trees[name] = before, before[places] - after
+        return rows, trees
+
+    def _divide(
+        self,
+        weights: Floats,
+        rows: Indices | slice,
+        options: Options,
+        fold: InnerFold | None,
+        pruning: bool,
+    ) -> tuple[Floats, Floats]:
+        """Some rows' weights for training and for validation, in the constants' unit."""
+        sample, constants = self.sample, self.constants(options)
+        in_fold = for_pruning = np.zeros(len(weights))
+        if sample.given_aside is not None:
+            for_pruning = sample.given_aside[rows]
+            weights = weights - for_pruning
+        if fold:
+            turns = (
+                np.floor(self.draws(fold.seed)[rows] * fold.n_folds) + fold.number
+            ) % fold.n_folds
+            weights, in_fold = self._set_aside(
+                weights, (turns + 0.5) / fold.n_folds, 1 / fold.n_folds
+            )
+        sets_aside = PRUNERS[options.prune].sets_rows_aside
+        if sets_aside and sample.given_aside is None:
+            # The digits that chose the fold cannot also choose within it.
+            draws = self.draws(options.random_state)[rows] * (fold.n_folds if fold else 1) % 1
+            weights, for_pruning = self._set_aside(weights, draws, options.validation_share)
+        scale = np.array(1 / constants.unit)
+        if not constants.class_weights.all():
+            scale = scale * (constants.class_weights > 0)[classes_of(sample.dataset)[rows]]
+        return weights * scale, (for_pruning if sets_aside and pruning else in_fold) * scale
+
+    def _set_aside(self, weights: Floats, draws: Floats, share: float) -> tuple[Floats, Floats]:
+        if self.sample.groups is None:
+            return set_aside(weights, draws, share)
+        return weights * (draws + share < 1), weights * (draws + share >= 1)
+
+    def draws(self, seed: int) -> Floats:
+        """Each row's number in [0, 1), which decides where it is set aside."""
+        if seed not in self._draws:
+            sample, absent = self.sample, self.places[0] if self.no_duplicate[0] else NONE
+            self._draws[seed] = (
+                draw_by_content(sample.dataset, sample.magnitudes, absent, seed)
+                if sample.groups is None
+                else draw_by_group(sample.groups, seed)
+            )
+        return self._draws[seed]
 
 
-@step
-def code_sorted(data: Training, feature: Record, column: Array, rows: Array, order: Array) -> None:
-    """Write one column's entries, given its rows in order of value, with gaps last."""
-    n_levels, previous = 0, np.nan
-    for index in range(len(rows)):
-        cell = column[rows[index]]
-        if np.isnan(cell):
-            feature.has_gaps = True
-            code = feature.n_codes if feature.nominal else n_levels
-        elif feature.nominal:
-            code = int(cell)
-        else:
-            n_levels += cell != previous
-            code = n_levels - 1
-            data.levels[feature.first_level + code] = cell + 0.0
-            data.lone[feature.first_level + code] = cell != previous
-        order[index].position, order[index].code = rows[index], code
-        previous = cell
-    if not feature.nominal:
-        feature.n_codes = n_levels
-
-
-@kernel
-def code_all_sorted(data: Training, indices: Array, sorted_rows: Array, order: Array) -> None:
-    for at in range(len(indices)):
-        feature = data.features[indices[at]]
-        code_sorted(data, feature, data.cells[indices[at]], sorted_rows[at], order[feature.slot])
-
-
-def lay_out(dataset: Dataset, pool: ThreadPool) -> tuple[Training, Array]:
-    """The training layout, and the entries of its sorted features, one column after another."""
-    cells = as_cells(dataset.cells)
-    n_features, n_rows = cells.shape
-    features = np.zeros(n_features, FEATURE)
-    features["nominal"] = [column.kind == "nominal" for column in dataset.schema.features]
-    features["n_codes"] = [len(column.values) for column in dataset.schema.features]
-    features["averaged"] = True
-    # A histogram pays only where a node has many more rows than the feature has codes.
-    most_counted = min(MOST_COUNTED, max(8, n_rows // 32))
-    few_levels = np.empty((n_features, most_counted))
-    choose_layouts(features, cells, most_counted, few_levels)
-
-    to_sort = np.flatnonzero(~features["counted"])
-    n_levels = int(features["first_level"].max(initial=0)) + n_rows
-    data = Training(
-        features,
-        cells,
-        as_cells(dataset.targets),
-        np.empty((n_rows, n_features - len(to_sort)), np.uint32),
-        np.empty(n_levels),
-        np.empty(n_levels, np.bool_),
-    )
-    code_counted(data, few_levels)
-    order = np.empty((len(to_sort), n_rows), ENTRY)
-
-    def sort(indices: Array) -> None:
-        # Gaps sort last as infinities too, and far faster.
-        code_all_sorted(data, indices, np.fmin(cells[indices], np.inf).argsort(), order)
-
-    size = min(CELLS_PER_JOB // n_rows, len(to_sort) // max(pool.threads, 1)) + 1
-    pool.map(sort, (to_sort[first : first + size] for first in range(0, len(to_sort), size)))
-    return data, order.ravel()
+def _least(values: Floats) -> float:
+    return float(values[values > 0].min()) if values.any() else 1.0

@@ -21,7 +21,7 @@ from dtree.export.traversal import with_ancestors
 from dtree.export.typeset import counted, percent, shortened
 from dtree.learn.explanation import CandidateSplit, Stability
 from dtree.learn.options import Options
-from dtree.learn.search.criteria import CRITERIA
+from dtree.learn.split.criteria import CRITERIA
 from dtree.report.blocks import (
     Block,
     Drawing,

@@ -23,11 +23,10 @@ from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner, Tuned
 from dtree.evaluate.settings import Evaluation
-from dtree.learn.options import ALGORITHMS, Options
+from dtree.learn.options import ALGORITHMS, MOST_COMBINATIONS, Options
+from dtree.learn.select.tuning import N_FOLDS
 from dtree.report.config import ReportSettings
 from dtree.report.inputs import Entry
-
-MAX_COMBINATIONS = 1000
 
 Choices = dict[str, Annotated[list[JsonValue], Field(min_length=1)]]
 
@@ -40,6 +39,7 @@ def _hide_defaults(schema: dict[str, Any]) -> None:
 
 # The learner's options, without the checks between them: a grid may supply the other half.
 _fields: dict[str, Any] = {name: (f.annotation, f) for name, f in Options.model_fields.items()}
+_TREE_OPTIONS = Options.model_fields.keys() - {"tune", "tune_folds"}
 _OptionFields: Any = create_model("_OptionFields", **_fields)
 
 
@@ -61,8 +61,6 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
     """Values to try: each combination becomes an entry of its own."""
     tune: Choices = Field({})
     """Values to choose among, by cross-validation inside each fold."""
-    tune_folds: Annotated[int, Field(ge=2)] = 5
-    """The folds of that cross-validation."""
     evaluation: Evaluation | None = None
     """A method for this entry alone, as where the study's would take too long."""
 
@@ -71,23 +69,23 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
         """The options or params that every combination shares."""
         if self.estimator:
             return dict(self.params)
-        return dict(self.model_dump(exclude_unset=True, include=set(Options.model_fields)))
+        return dict(self.model_dump(exclude_unset=True, include=_TREE_OPTIONS))
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         given = self.model_fields_set
-        if self.estimator and (options := sorted(given & Options.model_fields.keys())):
+        if self.estimator and (options := sorted(given & _TREE_OPTIONS)):
             raise DtreeError(f"{options[0]} does not go with estimator: its settings go in params")
         if "params" in given and not self.estimator:
             raise DtreeError("params has no effect without estimator")
-        if "tune_folds" in given and not self.tune:
+        if "tune_folds" in given and self.estimator and not self.tune:
             raise DtreeError("tune_folds has no effect without tune")
         names = [*self.fixed, *self.grid, *self.tune]
         if twice := [name for name in names if names.count(name) > 1]:
             raise DtreeError(f"{twice[0]} is set in two places; keep one")
         size = math.prod(map(len, [*self.grid.values(), *self.tune.values()]))
-        if size > MAX_COMBINATIONS:
-            raise DtreeError(f"{size:,} combinations are over the limit of {MAX_COMBINATIONS:,}")
+        if size > MOST_COMBINATIONS:
+            raise DtreeError(f"{size:,} combinations are over the limit of {MOST_COMBINATIONS:,}")
         return self
 
     def expand(self, name: str, study: "Study") -> Iterator[tuple[Entry, Learner]]:
@@ -95,11 +93,7 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
         shared = self.model_dump(exclude_unset=True, exclude={"grid", "evaluation"})
         evaluation = self._own_evaluation(study.evaluation)
         for point in _combinations(self.grid):
-            candidates = tuple(
-                self._learner(name, self.fixed | point | choice, study.seed)
-                for choice in _combinations(self.tune)
-            )
-            learner = Tuned(candidates, self.tune_folds) if self.tune else candidates[0]
+            learner = self._learner(name, self.fixed | point, study.seed)
             # No comma, since Snakemake cannot hand a wildcard that has one to a cluster.
             label = "+".join(f"{key}={_spell(value)}" for key, value in point.items())
             full, grid = (f"{name}-{label}", name) if point else (name, "")
@@ -114,16 +108,21 @@ class Algorithm(_OptionFields):  # type: ignore[misc]
         own = Evaluation(**common.model_dump(exclude={"method", "folds", "repeats"}) | given)
         return None if own.model_dump() == common.model_dump() else own
 
-    def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Options | Estimator:
+    def _learner(self, name: str, settings: dict[str, Any], seed: int) -> Learner:
         if self.estimator:
-            estimator = Estimator(self.estimator, settings)
-            estimator.build()
-            return estimator
-        if "algorithm" not in settings and name not in ALGORITHMS:
+            choices = _combinations(self.tune)
+            candidates = tuple(Estimator(self.estimator, settings | each) for each in choices)
+            for candidate in candidates:
+                candidate.build()
+            return Tuned(candidates, self.tune_folds or N_FOLDS) if self.tune else candidates[0]
+        if "algorithm" not in settings | self.tune and name not in ALGORITHMS:
             raise DtreeError(f"give an algorithm ({', '.join(ALGORITHMS)}) or an estimator")
-        is_random = settings.get("cp") == "cv" or settings.get("prune") == "reduced_error"
-        seeded = {"random_state": seed} if is_random else {}
-        return Options.model_validate({"algorithm": name} | seeded | settings)
+        settings = settings | self.model_dump(exclude_unset=True, include={"tune", "tune_folds"})
+        named = {} if "algorithm" in self.tune else {"algorithm": name}
+        options = Options.model_validate(named | settings)
+        if options.sets_rows_aside and "random_state" not in self.tune:
+            return Options.model_validate(named | {"random_state": seed} | settings)
+        return options
 
 
 # As in `c45:`, with nothing after it.
@@ -150,7 +149,7 @@ class Study(BaseModel):
 
 
 def first_candidate(learner: Learner) -> Options | Estimator:
-    """A tuned learner's candidates are all trees, or all of one estimator."""
+    """A tuned estimator's candidates are all of one class."""
     return learner.candidates[0] if isinstance(learner, Tuned) else learner
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.evaluate.settings import Evaluation
+from dtree.learn.options import Options
 from dtree.study.code import digest
 from dtree.study.definition import first_candidate
 from dtree.study.plan import Plan
@@ -54,7 +55,7 @@ class Jobs(dict[Job, Recipe]):
         learner, evaluation = plan.learners[algorithm], plan.design.evaluation_of(algorithm)
         scoring = {"learner": learner, "evaluation": evaluation, "seed": plan.study.seed}
         training = scoring
-        if not isinstance(learner, Tuned):
+        if not (isinstance(learner, Tuned) or (isinstance(learner, Options) and learner.tune)):
             # Every metric is measured, so the one that ranks matters only to tuning.
             scoring = scoring | {"evaluation": evaluation.model_copy(update={"metric": ()})}
             training = {"learner": learner, "evaluation": Evaluation(), "seed": 0}

@@ -16,6 +16,7 @@ algorithms:
   id3: {algorithm: id3}
   c45: {algorithm: c45}
   cart: {algorithm: cart}
+  compact: {algorithm: compact}  # at most 32 leaves, with size and shrinkage tuned in each fold
   # cart-pruned: {algorithm: cart, prune: cost_complexity, cp: cv}
   # depth: {algorithm: cart, grid: {max_depth: [1, 2, 4]}}  # an entry for each value
   # tuned: {algorithm: cart, tune: {max_depth: [1, 2, 4]}}  # chosen inside each fold

@@ -101,9 +101,9 @@ def progress(share: float) -> None:
 @cache
 def load_learner() -> None:
     """Before a job's clock starts, or whichever algorithm came first would look slow."""
-    from dtree.learn.warm_up import use_all
+    from dtree.learn.compiled import load_kernels
 
-    use_all()
+    load_kernels()
 
 
 def _begin(share: c_double, folder: Path) -> None:

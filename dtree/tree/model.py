@@ -5,51 +5,59 @@ split, then its surrogates. If none can, it takes the node's `fallback` branch, 
 none, every branch in proportion to the children's weights.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 
+from dtree._numba.arrays import Int32, Item, Record, Records, UInt32
 from dtree.data.schema import Floats, Schema
 
 NO_BRANCH = -1
 # Class shares this close to the greatest are tied, so that the order of summation decides nothing.
 CLASS_TIE = 1e-9
 
-Records = NDArray[np.void]
-NODE = np.dtype(
-    [
-        ("first_test", "i4"),
-        ("n_tests", "i4"),
-        ("first_child", "i4"),
-        ("n_children", "i4"),
-        ("fallback", "i4"),
-        ("weight", "f8"),
-        ("impurity", "f8"),
-    ],
-    align=True,
-)
-TEST = np.dtype(
-    [
-        ("feature", "i4"),
-        ("kind", "i4"),
-        ("first_route", "i4"),
-        ("n_routes", "i4"),
-        ("threshold", "f8"),
-    ],
-    align=True,
-)
-# A test's routes are sorted by value.
-ROUTE = np.dtype([("value", "i4"), ("branch", "i4")], align=True)
-# A node's split, if it is a threshold, packed for predicting. Any other node's threshold is NaN.
-HOP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("first_child", "u4")], align=True)
+
+class NodeRecord(Record):
+    first_test: Int32
+    n_tests: Int32
+    first_child: Int32
+    n_children: Int32
+    fallback: Int32
+    weight: float
+    impurity: float
+
+
+class TestRecord(Record):
+    feature: Int32
+    kind: Int32
+    first_route: Int32
+    n_routes: Int32
+    threshold: float
+
+
+class Route(Record):
+    """The branch of one nominal value. A test's routes are sorted by value."""
+
+    value: Int32
+    branch: Int32
+
+
+class Hop(Record):
+    """A node's split, if it is a threshold, packed for predicting. Else its threshold is NaN."""
+
+    threshold: float
+    feature: UInt32
+    first_child: UInt32
 
 
 class Kind(IntEnum):
-    """How a test turns a cell into a branch. No test can place a gap."""
+    """How a test turns a cell into a branch. No test can place a missing value."""
 
     AT_MOST = 0  # branch 0 if the cell is at most the threshold, else branch 1
     ABOVE = 1  # the reverse, which only surrogates use
@@ -68,8 +76,8 @@ class Test:
     groups: tuple[tuple[int, ...], ...] = ()
 
     @classmethod
-    def from_record(cls, test: np.void, routes: Records) -> Self:
-        feature, kind, first_route, n_routes, threshold = test.item()
+    def from_record(cls, tests: Records[TestRecord], index: int, routes: Records[Route]) -> Self:
+        feature, kind, first_route, n_routes, threshold = tests.item(index)
         if not n_routes:
             return cls(feature, Kind(kind), threshold)
         pairs = routes[first_route : first_route + n_routes].tolist()
@@ -79,7 +87,7 @@ class Test:
 
 @dataclass(frozen=True)
 class Node:
-    """One node. `prediction` is its class shares or its mean; an empty leaf has its parent's."""
+    """One node. An empty leaf has its parent's `prediction` and `observed`."""
 
     weight: float
     impurity: float
@@ -87,34 +95,57 @@ class Node:
     tests: tuple[Test, ...] = ()
     children: range = range(0)
     fallback: int | None = None
+    observed: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered breadth first, from the root at 0, so siblings are neighbours."""
+    """Nodes are numbered breadth first, from the root at 0, so siblings are neighbours.
+
+    `predictions` has each node's class probabilities or its number. Where shrinkage or class
+    weights make those differ from its rows' own class shares or mean, `observed` has the latter.
+    """
 
     schema: Schema
-    nodes: Records
-    tests: Records
-    routes: Records
+    nodes: Records[NodeRecord]
+    tests: Records[TestRecord]
+    routes: Records[Route]
     predictions: Floats
+    observed: Floats | None = None
+    costs: Floats | None = None  # by actual and predicted class
+    class_factors: Floats | None = None  # what a row of each class counts for in the impurity
+    best_params: Mapping[str, JsonValue] = field(default_factory=dict)  # what tuning chose
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # joblib may map the arrays read-only, and kernels are compiled for plain ones.
+        for name, value in state.items():
+            self.__dict__[name] = np.array(value) if isinstance(value, np.ndarray) else value
 
     def __len__(self) -> int:
         return len(self.nodes)
 
     def node(self, index: int) -> Node:
-        first_test, n_tests, first_child, n_children, fallback, weight, impurity = self.nodes[
+        first_test, n_tests, first_child, n_children, fallback, weight, impurity = self.nodes.item(
             index
-        ].item()
-        tests = self.tests[first_test : first_test + n_tests]
+        )
+        tests = range(first_test, first_test + n_tests)
         return Node(
             weight,
             impurity,
             tuple(self.predictions[index].tolist()),
-            tuple(Test.from_record(test, self.routes) for test in tests),
+            tuple(Test.from_record(self.tests, test, self.routes) for test in tests),
             range(first_child, first_child + n_children),
             None if fallback == NO_BRANCH else fallback,
+            tuple(self.means[index].tolist()),
         )
+
+    @property
+    def means(self) -> Floats:
+        """Each node's real class shares, or its rows' mean."""
+        return self.predictions if self.observed is None else self.observed
+
+    def decide(self, probabilities: Floats) -> NDArray[np.intp]:
+        return decide(probabilities, self.costs)
 
     @cached_property
     def parents(self) -> NDArray[np.intp]:
@@ -129,8 +160,8 @@ class Tree:
         return np.array(depths)
 
     @cached_property
-    def hops(self) -> Records:
-        hops, splits = np.zeros(len(self), HOP), self.nodes["n_children"] > 0
+    def hops(self) -> Records[Hop]:
+        hops, splits = Hop.zeros(len(self)), self.nodes["n_children"] > 0
         tests = self.tests[self.nodes["first_test"][splits]]
         hops["threshold"], hops["first_child"] = np.nan, self.nodes["first_child"] * splits
         hops["threshold"][splits] = np.where(
@@ -142,7 +173,7 @@ class Tree:
     @cached_property
     def leaf_classes(self) -> NDArray[np.intp]:
         """Each leaf's class; -1 for a node that splits."""
-        return np.where(self.nodes["n_children"], -1, most_probable(self.predictions))
+        return np.where(self.nodes["n_children"], -1, self.decide(self.predictions))
 
     @property
     def n_leaves(self) -> int:
@@ -155,8 +186,10 @@ class Tree:
 
     def importances(self) -> Floats:
         """Each feature's share of the fall in weighted impurity over the tree's splits."""
-        costs = self.nodes["weight"] * self.nodes["impurity"]
-        falls = costs - np.bincount(self.parents[1:], costs[1:], len(self))
+        totals = self.nodes["weight"] * self.nodes["impurity"]
+        if self.class_factors is not None:
+            totals *= (self.means * self.class_factors).sum(axis=1)
+        falls = totals - np.bincount(self.parents[1:], totals[1:], len(self))
         splits = self.nodes["n_children"] > 0
         features = self.tests["feature"][self.nodes["first_test"][splits]]
         totals = np.bincount(features, falls[splits].clip(0), len(self.schema.features))
@@ -169,12 +202,21 @@ def most_probable(shares: Floats) -> NDArray[np.intp]:
     return np.asarray(tied.argmax(axis=-1))
 
 
-def starts(counts: NDArray[Any]) -> NDArray[np.int64]:
+def decide(probabilities: Floats, costs: Floats | None) -> NDArray[np.intp]:
+    """The position of each row's class of least expected cost: without costs, the most probable."""
+    if costs is None:
+        return most_probable(probabilities)
+    return most_probable(-np.einsum("...a,ap->...p", probabilities, costs / (costs.max() or 1)))
+
+
+def starts(counts: NDArray[np.integer]) -> NDArray[np.int64]:
     """Where runs of these lengths start, if they lie end to end."""
     return np.asarray(counts.cumsum(dtype=np.int64) - counts)
 
 
-def gather_runs(records: Records, firsts: NDArray[Any], counts: NDArray[Any]) -> Records:
+def gather_runs(
+    records: Records[Item], firsts: NDArray[np.integer], counts: NDArray[np.integer]
+) -> Records[Item]:
     """The runs of records that start at `firsts`, end to end."""
     places = np.repeat(firsts - starts(counts), counts) + np.arange(counts.sum())
-    return np.asarray(records.take(places))
+    return cast("Records[Item]", records.take(places))

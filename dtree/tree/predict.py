@@ -1,15 +1,16 @@
 """Sending rows down a tree."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dtree._numba.arrays import Cells, CellsByRow, Indices, Matrix, Records, read_only, unsigned
+from dtree._numba.jit import kernel, step
 from dtree.data.schema import Floats
-from dtree.jit import Array, Record, kernel, step
 from dtree.threads import ThreadPool
-from dtree.tree.model import NO_BRANCH, Kind, Tree, most_probable
+from dtree.tree.model import NO_BRANCH, Hop, Kind, NodeRecord, Route, TestRecord, Tree
 
 AT_MOST, ABOVE, MULTIWAY, SUBSET, ONE_VS_REST = (int(kind) for kind in Kind)
 ROWS_PER_BLOCK = 64
@@ -17,7 +18,7 @@ ROWS_PER_JOB = 32_768
 
 
 @step
-def branch_of(test: Record, routes: Array, cell: float) -> int:
+def branch_of(test: TestRecord, routes: Records[Route], cell: float) -> int:
     """The branch that one test gives a cell, or NO_BRANCH."""
     if np.isnan(cell):
         return NO_BRANCH
@@ -37,8 +38,18 @@ def branch_of(test: Record, routes: Array, cell: float) -> int:
     return int(routes[route].branch if routes[route].value == cell else NO_BRANCH)
 
 
+class HasTests(Protocol):
+    """A fitted tree's node, or a split of a tree that is being grown."""
+
+    first_test: int
+    n_tests: int
+    fallback: int
+
+
 @step
-def place(split: Record, tests: Array, routes: Array, cells: Array, row: int) -> int:
+def place(
+    split: HasTests, tests: Records[TestRecord], routes: Records[Route], cells: Cells, row: int
+) -> int:
     """The branch that a split, its surrogates or its fallback give a row, or NO_BRANCH."""
     for index in range(split.first_test, split.first_test + split.n_tests):
         test = tests[index]
@@ -50,16 +61,22 @@ def place(split: Record, tests: Array, routes: Array, cells: Array, row: int) ->
 
 @kernel
 def walk(
-    nodes: Array, tests: Array, routes: Array, hops: Array, cells: Array, first: int, ends: Array
+    nodes: Records[NodeRecord],
+    tests: Records[TestRecord],
+    routes: Records[Route],
+    hops: Records[Hop],
+    cells: Cells | CellsByRow,
+    first: int,
+    ends: Indices,
 ) -> None:
     """Find where rows end. A block of them moves level by level, so that their loads overlap."""
     rows, places = np.empty(ROWS_PER_BLOCK, np.uintp), np.empty(ROWS_PER_BLOCK, np.uintp)
     for start in range(first, min(first + ROWS_PER_JOB, len(ends)), ROWS_PER_BLOCK):
-        n_moving = np.uintp(min(ROWS_PER_BLOCK, len(ends) - start))
+        n_moving = unsigned(min(ROWS_PER_BLOCK, len(ends) - start))
         for index in range(n_moving):
             rows[index], places[index] = start + np.intp(index), 0
         while n_moving:
-            n_before, n_moving = n_moving, np.uintp(0)
+            n_before, n_moving = n_moving, unsigned(0)
             for index in range(n_before):
                 row, at = rows[index], places[index]
                 hop = hops[at]
@@ -73,19 +90,19 @@ def walk(
                         ends[row] = at
                         continue
                 rows[n_moving], places[n_moving] = row, hop.first_child + branch
-                n_moving += np.uintp(1)
+                n_moving += unsigned(1)
 
 
 @kernel
 def mix(
-    nodes: Array,
-    tests: Array,
-    routes: Array,
-    means: Array,
-    cells: Array,
+    nodes: Records[NodeRecord],
+    tests: Records[TestRecord],
+    routes: Records[Route],
+    means: Matrix,
+    cells: Cells | CellsByRow,
     first: int,
-    ends: Array,
-    mixed: Array,
+    ends: Indices,
+    mixed: Matrix,
 ) -> None:
     """Each row's prediction: its final node's, or a mixture of the leaves that share it."""
     for row in range(first, min(first + ROWS_PER_JOB, len(ends))):
@@ -110,14 +127,6 @@ def mix(
                         pending.append((child, share * nodes[child].weight / node.weight))
 
 
-def as_cells(cells: Floats, order: Literal["C", "A"] = "C") -> Floats:
-    """Cells as a type that kernels are compiled for. Usually this copies nothing."""
-    by_row = order == "A" and cells.flags.f_contiguous
-    view = np.asarray(cells, np.float64, "F" if by_row else "C").view()
-    view.flags.writeable = False
-    return view
-
-
 def in_jobs(n_rows: int, threads: int, work: Callable[[int], None]) -> None:
     ThreadPool(threads if n_rows > ROWS_PER_JOB else 0).map(work, range(0, n_rows, ROWS_PER_JOB))
 
@@ -125,14 +134,14 @@ def in_jobs(n_rows: int, threads: int, work: Callable[[int], None]) -> None:
 def final_nodes(tree: Tree, cells: Floats, threads: int = 1) -> NDArray[np.intp]:
     """The node where each row ends. A row that is shared out ends at the node that shares it."""
     ends = np.empty(cells.shape[1], np.intp)
-    arrays = tree.nodes, tree.tests, tree.routes, tree.hops, as_cells(cells, "A")
+    arrays = tree.nodes, tree.tests, tree.routes, tree.hops, read_only(cells, by_row_too=True)
     in_jobs(len(ends), threads, lambda first: walk(*arrays, first, ends))
     return ends
 
 
 def predict(tree: Tree, cells: Floats, threads: int = 1) -> Floats:
     """Each row's class shares, in the schema's order, or its mean as one column."""
-    cells = as_cells(cells, "A")
+    cells = read_only(cells, by_row_too=True)
     ends = final_nodes(tree, cells, threads)
     mixed = np.empty((len(ends), tree.predictions.shape[1]))
     arrays = tree.nodes, tree.tests, tree.routes, tree.predictions, cells
@@ -141,8 +150,8 @@ def predict(tree: Tree, cells: Floats, threads: int = 1) -> Floats:
 
 
 def predict_classes(tree: Tree, cells: Floats, threads: int = 1) -> NDArray[np.intp]:
-    """Each row's most probable class. Most rows end in a leaf, and need no shares of their own."""
+    """Each row's class. Most rows end in a leaf, and need no shares of their own."""
     classes = tree.leaf_classes.take(final_nodes(tree, cells, threads))
     if len(shared := np.flatnonzero(classes < 0)):
-        classes[shared] = most_probable(predict(tree, cells[:, shared], threads))
+        classes[shared] = tree.decide(predict(tree, cells[:, shared], threads))
     return classes

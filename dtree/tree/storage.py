@@ -9,14 +9,24 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from dtree.data.schema import Column, Schema
+from dtree._numba.arrays import Item, Records
+from dtree.data.schema import Column, Floats, Schema
 from dtree.errors import DtreeError
-from dtree.tree.model import NO_BRANCH, NODE, ROUTE, TEST, Kind, Records, Tree, gather_runs, starts
+from dtree.tree.model import (
+    NO_BRANCH,
+    Kind,
+    NodeRecord,
+    Route,
+    TestRecord,
+    Tree,
+    gather_runs,
+    starts,
+)
 
 FORMAT = "dtree-tree"
-VERSION = 1
+VERSION = 2
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -53,12 +63,21 @@ class _File(_Part):
     tests: _Tests
     routes: _Routes
     predictions: list[float]
+    # Since version 2.
+    observed: list[float] | None = None
+    costs: list[Annotated[float, Field(ge=0)]] | None = None
+    class_factors: list[Annotated[float, Field(ge=0)]] | None = None
+    best_params: dict[str, JsonValue] | None = None
 
 
 def to_json(tree: Tree) -> str:
     """The text of tree.json. Equal trees give equal text, and every float is kept exactly."""
     tests = gather_runs(tree.tests, tree.nodes["first_test"], tree.nodes["n_tests"])
     routes = gather_runs(tree.routes, tests["first_route"], tests["n_routes"])
+    arrays = {name: getattr(tree, name) for name in ("observed", "costs", "class_factors")}
+    more = {name: array.ravel().tolist() for name, array in arrays.items() if array is not None}
+    if tree.best_params:
+        more["best_params"] = tree.best_params
     file = _File.model_construct(
         format=FORMAT,
         version=VERSION,
@@ -67,8 +86,9 @@ def to_json(tree: Tree) -> str:
         tests=_to_lists(tests, _Tests),
         routes=_to_lists(routes, _Routes),
         predictions=tree.predictions.ravel().tolist(),
+        **more,
     )
-    return file.model_dump_json() + "\n"
+    return file.model_dump_json(exclude=_File.model_fields.keys() - file.model_fields_set) + "\n"
 
 
 def from_json(text: str | bytes, name: str = "tree.json") -> Tree:
@@ -104,23 +124,30 @@ def _require(holds: Any, fault: str) -> None:
         raise _Damaged(fault)
 
 
-def _to_lists(records: Records, part: type[_Part]) -> Any:
+def _to_lists(records: Records[Item], part: type[_Part]) -> Any:
     return part.model_construct(**{field: records[field].tolist() for field in part.model_fields})
 
 
-def _to_records(part: _Part, dtype: np.dtype[np.void]) -> Records:
+def _to_records(part: _Part, kind: type[Item]) -> Records[Item]:
     lengths = {len(column) for _, column in part}
     _require(len(lengths) == 1, f"the lists {', '.join(dict(part))} differ in length")
-    records = np.zeros(lengths.pop(), dtype)
+    records = kind.zeros(lengths.pop())
     for field, column in part:
         records[field] = column
     return records
 
 
+def _shaped(numbers: list[float] | None, name: str, *shape: int) -> Floats | None:
+    if numbers is None:
+        return None
+    _require(0 < len(numbers) == np.prod(shape), f"{name} does not match the nodes and classes")
+    return np.reshape(numbers, shape)
+
+
 def _assemble(file: _File) -> Tree:
-    nodes = _to_records(file.nodes, NODE)
-    tests = _to_records(file.tests, TEST)
-    routes = _to_records(file.routes, ROUTE)
+    nodes = _to_records(file.nodes, NodeRecord)
+    tests = _to_records(file.tests, TestRecord)
+    routes = _to_records(file.routes, Route)
     _require(nodes["n_children"].sum() == len(nodes) - 1, "n_children does not count the nodes")
     _require(nodes["n_tests"].sum() == len(tests), "n_tests does not count the tests")
     _require(tests["n_routes"].sum() == len(routes), "n_routes does not count the routes")
@@ -132,10 +159,22 @@ def _assemble(file: _File) -> Tree:
     width = len(file.columns.target.values) if classifies else 1
     predictions = np.array(file.predictions)
     _require(0 < len(predictions) == width * len(nodes), "predictions do not match the nodes")
-    tree = Tree(file.columns, nodes, tests, routes, predictions.reshape(-1, width))
+    n_classes = len(file.columns.target.values)
+    tree = Tree(
+        file.columns,
+        nodes,
+        tests,
+        routes,
+        predictions.reshape(-1, width),
+        _shaped(file.observed, "observed", len(nodes), width),
+        _shaped(file.costs, "costs", n_classes, n_classes),
+        _shaped(file.class_factors, "class_factors", n_classes),
+        file.best_params or {},
+    )
     if classifies:
-        sums = tree.predictions.sum(axis=1)
-        _require((predictions >= 0).all() and np.allclose(sums, 1), "shares do not add up to 1")
+        for shares in (tree.predictions, tree.means):
+            add_up = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
+            _require(add_up, "shares do not add up to 1")
     _check_nodes(tree)
     _check_tests(tree)
     return tree

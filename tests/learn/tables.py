@@ -1,12 +1,18 @@
-"""Small tables full of ties, twins, rare values and gaps, and options to learn them with."""
+"""Small tables full of ties, duplicates, rare and missing values, and options for them."""
+
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
 from dtree.data.schema import Column, Dataset, Schema
+from dtree.learn.encode.sample import take_sample
 from dtree.learn.options import Options
-from dtree.learn.search.criteria import CRITERIA
+from dtree.learn.select.guides import GUIDES
+from dtree.learn.split.criteria import CRITERIA
+from dtree.learn.training import NO_ROW, InnerFold, TrainingSet
+from dtree.threads import ThreadPool
 
 
 def table(cells, targets, n_values=(), n_classes=0, weights=None):
@@ -48,11 +54,12 @@ def random_table(seed, n_rows, n_classes, gaps, weights):
         "counts": np.append([1, 2], random.integers(0, 4, n_rows - 2)),
         "any": random.uniform(0.2, 3, n_rows),
         "shares": random.dirichlet(np.ones(n_rows)) * random.choice([1, n_rows / 4]),
+        "huge": random.uniform(0.2, 3, n_rows) * 1e12,
     }[weights]
     return table(cells[:, rows], targets[rows], n_values, n_classes, weights)
 
 
-def tables(most_rows=30, gaps=(0, 0.1, 0.3), weights=("equal", "counts", "any", "shares")):
+def tables(most_rows=30, gaps=(0, 0.1, 0.3), weights=("equal", "counts", "any", "shares", "huge")):
     return st.builds(
         random_table,
         st.integers(0, 2**32),
@@ -95,13 +102,46 @@ def any_options(pick, dataset):
         {"prune": "reduced_error", "validation_share": 0.25},
     ]
     if classes:
-        chosen["class_weight"] = pick([None, None, "balanced", {classes[0]: 2.5}])
+        chosen["class_weight"] = pick([None, None, None, "balanced", {classes[0]: 2.5}])
+        chosen["costs"] = pick([None, None, None, {"v1": 4}, {"v0": {"v1": 0.3}, "v1": {"v0": 2}}])
         pruning += [
             {"prune": "collapse"},
             {"prune": "error_based", "confidence": pick([0.25, 0.5])},
             {"prune": "error_based", "subtree_raising": pick([True, False])},
         ]
+    chosen["max_leaf_nodes"] = pick([None, None, None, 2, 5])
+    chosen["shrinkage"] = pick([0, 0, 7])
+    chosen["min_samples_leaf"] = pick([chosen["min_samples_leaf"]] * 5 + [0.12])
     return Options(**chosen, **pick(pruning))
+
+
+def tuned_options(pick, dataset):
+    chosen = any_options(pick, dataset).chosen()
+    metrics = [name for name, row in GUIDES.items() if row.task == dataset.schema.task]
+    tune = pick(
+        [
+            {"max_depth": [1, 2, None], "min_samples_leaf": [1, 3]},
+            {"max_leaf_nodes": [1, 3, 6, None], "shrinkage": [20, 0]},
+            {"min_samples_split": [8, 2], "min_impurity": [0.3, 0], "max_leaf_nodes": [4, 9]},
+            {"shrinkage": [5, 0], "ties": ["first", "last"]},
+            {"confidence": [0.05, 0.4]} if chosen.get("prune") == "error_based" else {},
+            {},
+        ]
+    )
+    for name in tune or ["max_leaf_nodes", "shrinkage"]:
+        chosen.pop(name, None)
+    tuning = {"tune": tune} if tune else {"algorithm": "compact"}
+    return Options(**chosen, **tuning, tune_folds=3, tune_metric=pick([None, *metrics]))
+
+
+def inner_folds(dataset, options, n_folds):
+    """Each fold's training and validation rows, as weights on the rows without their duplicates."""
+    threads = ThreadPool(0)
+    training = TrainingSet(take_sample(dataset, [options], threads), NO_ROW, threads)
+    for number in range(n_folds):
+        rows = training.weigh(Options(), np.zeros(1, int), InnerFold(number, n_folds, 0))[0]
+        parts = rows["weight"].copy(), rows["validation_weight"].copy()
+        yield [replace(training.sample.dataset, weights=part) for part in parts]
 
 
 @st.composite

@@ -88,12 +88,14 @@ def test_predictions_and_importances_are_scikit_learns(load, peer, chosen):
     np.testing.assert_allclose(tree.importances(), peer.feature_importances_)
 
 
-def test_a_class_weight_is_a_weight_on_each_of_its_rows():
-    dataset = random_table(5, 100, 2, 0.1, "equal")
-    weighted = replace(dataset, weights=1 + 2 * dataset.targets)
-    tree = fit(dataset, Options(algorithm="c45", class_weight={"v1": 3}))
-    assert nodes(tree) == nodes(fit(weighted, Options(algorithm="c45")))
-    with pytest.raises(DtreeError, match="class_weight names 'v7'"):
+@pytest.mark.parametrize("criterion", ["gini", "gain", "gain_ratio"])
+def test_without_size_limits_a_class_weight_is_a_weight_on_each_of_its_rows(criterion):
+    dataset = random_table(5, 100, 2, 0, "equal")
+    weighted = fit(replace(dataset, weights=1 + 2 * dataset.targets), Options(criterion=criterion))
+    tree = fit(dataset, Options(criterion=criterion, class_weight={"v1": 3}))
+    assert [node.tests[:1] for node in nodes(tree)] == [node.tests[:1] for node in nodes(weighted)]
+    np.testing.assert_allclose(tree.predictions, weighted.predictions)
+    with pytest.raises(DtreeError, match="class_weight: there is no class 'v7'"):
         fit(dataset, Options(class_weight={"v7": 3}))
 
 

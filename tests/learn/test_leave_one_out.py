@@ -10,7 +10,15 @@ from dtree.learn.leave_one_out import leave_one_out
 from dtree.learn.options import Options
 from dtree.tree.predict import predict
 from tests.learn.peers import LARGE, load
-from tests.learn.tables import any_options, problems, quick, random_table, table, tables
+from tests.learn.tables import (
+    any_options,
+    problems,
+    quick,
+    random_table,
+    table,
+    tables,
+    tuned_options,
+)
 
 
 def assert_equals_refits(dataset, options, most=None, threads=1):
@@ -43,6 +51,12 @@ def test_every_option_where_most_cuts_are_ruled_out(problem):
     check(problem, 5 if problem[1].cp == "cv" else 40)
 
 
+@quick(150)
+@given(problems(tables(most_rows=120), tuned_options))
+def test_tuning_inside_every_fold(problem):
+    check(problem, 6)
+
+
 @pytest.mark.parametrize("n_classes", [0, 2, 6])
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_a_feature_whose_many_values_change_sides(n_classes, gaps):
@@ -60,7 +74,9 @@ def test_a_sample_of_rows_of_the_large_sets(corpus, name, algorithm):
     assert_equals_refits(load(corpus, name), Options(algorithm=algorithm), most=12, threads=2)
 
 
-@pytest.mark.parametrize("chosen", [{}, {"prune": "cost_complexity", "cp": "cv"}])
+@pytest.mark.parametrize(
+    "chosen", [{}, {"prune": "cost_complexity", "cp": "cv"}, {"algorithm": "compact"}]
+)
 @pytest.mark.parametrize("name", ["abalone", "autoMpg", "hypothyroid"])
 def test_regression_and_inner_folds_on_real_sets(corpus, name, chosen):
     assert_equals_refits(load(corpus, name), Options(**chosen), most=10, threads=2)

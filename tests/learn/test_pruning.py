@@ -1,21 +1,18 @@
 """Each pruner against its definition."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from dtree.errors import DtreeError
 from dtree.learn.fit import fit
-from dtree.learn.learner import CP_GRID, N_FOLDS, NOTHING, Learner
 from dtree.learn.options import Options
-from dtree.learn.sample import find_basis, take_sample
-from dtree.learn.training import lay_out
-from dtree.threads import ThreadPool
+from dtree.learn.select.grid import CP_GRID
 from dtree.tree.model import most_probable
 from dtree.tree.predict import final_nodes, predict
 from tests.learn.naive_c45 import NaiveC45
-from tests.learn.tables import random_table, table
+from tests.learn.tables import inner_folds, random_table, table
+
+N_FOLDS = 10
 
 
 def risk(tree, index):
@@ -54,23 +51,13 @@ def test_cost_complexity_gives_the_smallest_best_subtree(seed, n_classes):
         assert total_error(tree, dataset) == pytest.approx(risks[expected], abs=1e-6)
 
 
-def inner_folds(dataset, options):
-    sample = take_sample(dataset, options)
-    learner = Learner(
-        sample, lay_out(sample.dataset, ThreadPool(0)), find_basis(dataset, options), options
-    )
-    for fold in range(N_FOLDS):
-        rows = learner.weigh(NOTHING, fold)[0]
-        yield [replace(sample.dataset, weights=rows[part].copy()) for part in ("weight", "check")]
-
-
 @pytest.mark.parametrize("one_se", [False, True])
 @pytest.mark.parametrize("n_classes", [0, 2])
 @pytest.mark.parametrize("seed", range(4))
 def test_cp_is_chosen_as_explicit_refits_choose_it(seed, n_classes, one_se):
     dataset = random_table(seed, 150, n_classes, 0.05, "counts")
     options = Options(prune="cost_complexity", cp="cv", one_se=one_se)
-    folds = list(inner_folds(dataset, options.for_task(dataset.schema.task)))
+    folds = list(inner_folds(dataset, options, N_FOLDS))
     sizes = np.array([aside.weights.sum() for _, aside in folds])
     assert sizes.sum() == dataset.weights.sum()
     grid = [Options(prune="cost_complexity", cp=cp) for cp in CP_GRID]
@@ -83,9 +70,9 @@ def test_cp_is_chosen_as_explicit_refits_choose_it(seed, n_classes, one_se):
     assert tree.nodes["weight"].tolist() == expected.nodes["weight"].tolist()
 
 
-def test_twins_spread_evenly_over_the_inner_folds():
+def test_duplicates_spread_evenly_over_the_inner_folds():
     dataset = table([[0, 0, 1, 1] * 50], [0, 1, 1, 1] * 50, n_classes=2)
-    folds = inner_folds(dataset, Options(prune="cost_complexity", cp="cv"))
+    folds = inner_folds(dataset, Options(prune="cost_complexity", cp="cv"), N_FOLDS)
     assert all(sorted(aside.weights) == [5, 5, 10] for _, aside in folds)
 
 

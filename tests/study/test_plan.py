@@ -41,7 +41,7 @@ def test_a_study_reads_the_same_as_windows_saves_it(tmp_path, encoding):
 def test_a_pattern_gives_a_dataset_for_each_file(tmp_path):
     plan = Plan.from_file(write_study(tmp_path, "datasets: {all: {path: data/*.csv}}"))
     assert list(plan.study.datasets) == ["fish", "loan", "vertebrates", "watermelon"]
-    assert list(plan.learners) == ["id3", "c45", "cart"]
+    assert list(plan.learners) == ["id3", "c45", "cart", "compact"]
 
 
 def test_bare_files_of_one_name_are_refused(tmp_path):

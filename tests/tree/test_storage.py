@@ -33,8 +33,8 @@ def test_a_file_saved_again_by_an_editor_opens(tmp_path):
 
 
 def test_a_newer_version_is_named_whatever_else_has_changed():
-    with pytest.raises(DtreeError, match=r"version 2, .* upgrade"):
-        from_json('{"format": "dtree-tree", "version": 2, "nodes": "new"}')
+    with pytest.raises(DtreeError, match=r"version 3, .* upgrade"):
+        from_json('{"format": "dtree-tree", "version": 3, "nodes": "new"}')
 
 
 @pytest.mark.parametrize("text", [b"", b"[]", b"{}", b"\x80\x04\x95", b"[" * 9999, b"a,b\n1,2"])

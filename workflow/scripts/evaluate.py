@@ -25,6 +25,7 @@ def evaluate(
     options: Path | None = None,
 ) -> Files:
     data = load_prepared(prepared)
+    learner = scoring.settled(learner, data.dataset, evaluation, data.positive, data.costs)
     files, left_out = {}, None
     if stability and tree and options and len(data.dataset) > 1:
         from dtree.learn.stability import leave_one_out_with_stability
@@ -39,7 +40,7 @@ def evaluate(
         )
         files["resampled.json"] = RESAMPLED.dump_json(resampled) + b"\n"
         files["stability.json"] = STABILITY.dump_json(shares) + b"\n"
-        # A tuned learner chooses again for each row, so this tree's outputs would flatter it.
+        # A learner that is tuned by refits chooses again for each row, so these would flatter it.
         left_out = outputs if isinstance(learner, Options) else None
 
     outcome = scoring.evaluate(

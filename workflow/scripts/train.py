@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dtree.evaluate.resample import Learner, Tuned
-from dtree.evaluate.scoring import choose
+from dtree.evaluate.scoring import choose, settled
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
 from dtree.study.results import Files
@@ -18,6 +18,7 @@ def train(
     from dtree.learn.fit import fit
 
     data = load_prepared(prepared)
+    learner = settled(learner, data.dataset, evaluation, data.positive, data.costs)
     if isinstance(learner, Tuned):
         learner = choose(
             data.dataset,
@@ -31,7 +32,8 @@ def train(
             progress=progress,
         )
     assert isinstance(learner, Options)
+    tree = fit(data.dataset, learner, groups=data.groups, threads=threads, progress=progress)
     return {
-        "tree.json": to_json(fit(data.dataset, learner, threads=threads, progress=progress)),
+        "tree.json": to_json(tree),
         "options.json": learner.model_dump_json(exclude_unset=True) + "\n",
     }

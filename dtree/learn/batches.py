@@ -1,0 +1,92 @@
+"""Which left-out rows' trees descend together."""
+
+import math
+
+import numpy as np
+
+from dtree._numba.arrays import Indices
+from dtree.data.schema import Dataset, Floats
+from dtree.learn.encode.constants import constants_keys
+from dtree.learn.encode.sample import Sample
+from dtree.learn.fit import fit
+from dtree.learn.options import Options
+from dtree.learn.select.grid import Grid
+from dtree.learn.select.guides import GUIDES
+from dtree.learn.select.tuning import n_folds_of
+from dtree.threads import ThreadPool
+from dtree.tree.predict import final_nodes
+
+# Each descent repeats the work near the root, so up to the least are never divided among threads.
+LEAST_TREES, MOST_TREES = 1200, 50_000
+# Trees times features, which bounds a descent's memory.
+MOST_CANDIDATES = 2_000_000
+VALUES_PER_CANDIDATE = 2  # listing this many values of a subset takes about a candidate's memory
+# Trees times classes. To be pruned, each tree adds dozens of nodes that each count every class.
+MOST_CLASS_TREES = 300_000
+# Trees times their leaves, where those are limited, and times their validation losses.
+MOST_LEAVES, MOST_LOSSES = 1_000_000, 12_000_000
+GUIDE_DEPTH = 8
+
+
+def left_to_right(dataset: Dataset, options: Options, threads: ThreadPool) -> Floats:
+    """Each row's place along the leaves of a shallow tree. Neighbours' trees share the most."""
+    shallow = options.top_only(GUIDE_DEPTH).model_copy(update={"missing": "fractional"})
+    progress = threads.progress and (lambda _: threads.report())
+    guide = fit(dataset, shallow, threads=threads.threads, progress=progress)
+    parents, weights = guide.parents.clip(0), guide.nodes["weight"]
+    before = weights.cumsum() - weights
+    among_siblings = np.append(0, (before - before[guide.nodes["first_child"][parents]])[1:])
+    places = among_siblings
+    for _ in range(GUIDE_DEPTH):
+        places = places[parents] + among_siblings
+    return places[final_nodes(guide, dataset.cells)]
+
+
+def most_trees(dataset: Dataset, grid: Grid) -> float:
+    """As many as one descent can carry in bounded memory."""
+    width, n_classes = len(dataset.cells), max(len(dataset.schema.target.values), 1)
+    if any(each.splits == "subset" or each.missing == "surrogate" for each in grid.options):
+        width += (
+            sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_CANDIDATE
+        )
+    first, sizes = grid.variants[0], grid.combinations["max_leaf_nodes"]
+    whole = first.is_tuned or any(each.prune != "none" for each in grid.options)
+    n_sums = 3 * n_classes if first.tune_metric and GUIDES[first.tune_metric].metric else 1
+    return min(
+        MOST_TREES,
+        MOST_CANDIDATES / width + 1,
+        MOST_CLASS_TREES / (n_classes if whole else 1),
+        MOST_LEAVES / min(sizes[sizes < np.inf].max(initial=1), len(dataset)) + 1,
+        MOST_LOSSES / (len(sizes) * n_sums * n_folds_of(first)) + 1,
+    )
+
+
+def alike_without(sample: Sample, grid: Grid) -> list[Indices]:
+    """The given rows, in groups in which any one's absence gives the same constants and folds."""
+    keys = [key for options in grid.options for key in constants_keys(sample.given, options)]
+    if any(variant.sets_rows_aside for variant in grid.variants):
+        absent = np.where(sample.copies[sample.places] == 1, sample.places, -1)
+        keys += list(sample.magnitudes.medians(absent))
+    varying = np.array([keys[0], *(key for key in keys[1:] if np.ptp(key))])
+    order = np.lexsort(varying)
+    return np.split(order, np.flatnonzero(np.diff(varying[:, order]).any(axis=0)) + 1)
+
+
+def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
+    n_rows = len(sample.given)
+    if sample.exact:
+        n_lanes = min(threads.threads, math.ceil(n_rows / LEAST_TREES))
+        size: float = math.ceil(n_rows / n_lanes)
+    else:
+        # Batches could change the last digit of a sum, so they must not depend on the threads.
+        # Smaller ones would repeat more work, and larger ones leave threads idle.
+        n_lanes, size = 2, (LEAST_TREES * n_rows) ** 0.5
+    size, groups = min(size, most_trees(sample.given, grid)), alike_without(sample, grid)
+    if n_rows > size:
+        places = left_to_right(sample.given, grid.options[0], threads)
+        groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
+    batches = []
+    for group in groups:
+        count = n_lanes * math.ceil(len(group) / size / n_lanes) if len(group) > size else 1
+        batches += np.array_split(group, min(count, len(group)))
+    return batches

@@ -1,0 +1,1 @@
+"""Growing a set of trees in one descent, each without a row of its own."""

@@ -1,0 +1,211 @@
+"""Running the descent: making room for it, and sharing it among threads."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dtree._numba.arrays import IndexMatrix, Indices, Mask, Records
+from dtree._numba.jit import empty
+from dtree.errors import DtreeError
+from dtree.learn.encode.codes import EncodedData, Entry, Row
+from dtree.learn.grow.best_first import make_frontier
+from dtree.learn.grow.descent import ROWS, TREES, descend
+from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, enlarged, make_pool
+from dtree.learn.grow.stopping import Limits
+from dtree.learn.grow.summaries import summary_width
+from dtree.learn.grow.surrogates import MOST_SURROGATES
+from dtree.learn.grow.visits import (
+    EXAMINE,
+    GROW,
+    Checkpoint,
+    Copying,
+    Descent,
+    HeldOutTree,
+    Scratch,
+    Visit,
+)
+from dtree.learn.parameters import Needs, Parameters
+from dtree.learn.split.workspace import make_workspace
+from dtree.threads import Backlog, ThreadPool
+
+# A node with at least one part's rows, and this many, may go to another thread.
+LEAST_HANDED_OFF = 400
+PARTS_PER_THREAD = 4
+NEVER = 2**62
+MOST_NODES = 2**26
+# The room that each of the pool's arrays starts with, for each row and for each tree.
+ROOM_PER_ROW = np.array([2, 2, 1, 1, 2, 2, 1])
+ROOM_PER_TREE = np.array([16, 32, 2, 2, 4, 8, 0])
+
+
+class Stopped(Exception):
+    """The job was called off."""
+
+
+@dataclass(frozen=True)
+class TreeSet:
+    """The trees of one descent, one for each of `held_out`."""
+
+    grower: "Grower"
+    parameters: Parameters
+    limits: Limits
+    needs: Needs
+    rows: Records[Row]  # at the root
+    held_out: Records[HeldOutTree]
+    pool: NodePool
+    roots: Indices
+    order: Indices  # the nodes, parents first
+
+    @property
+    def n_nodes(self) -> int:
+        """One more than the greatest index of a node."""
+        return int(self.pool.space[NEXT, NODES])
+
+
+class Grower:
+    """Makes one descent after another on the same data."""
+
+    def __init__(self, data: EncodedData, order: Records[Entry], threads: ThreadPool) -> None:
+        self.data, self.order, self.threads = data, order, threads
+        # What one descent has needed, the next starts with.
+        self.sizes, self.route_room = np.zeros(len(ROOM_PER_ROW), np.intp), 1
+        self.n_finished, self.done, self.to_do = 0, np.zeros(2, np.intp), (ROWS, 1)
+
+    @property
+    def progress(self) -> float:
+        """How many descents are done, roughly, counting the one under way."""
+        return self.n_finished + min(float(self.done[self.to_do[0]]) / self.to_do[1], 1.0)
+
+    def grow(
+        self,
+        parameters: Parameters,
+        limits: Limits,
+        needs: Needs,
+        rows: Records[Row],
+        held_out: Records[HeldOutTree],
+    ) -> TreeSet:
+        guess = ROOM_PER_ROW * (len(rows) + 16) + ROOM_PER_TREE * len(held_out)
+        width, none = summary_width(parameters.n_classes, needs.validation), np.empty(0, np.intp)
+        pool = make_pool(np.maximum(guess, self.sizes), width)
+        bare = TreeSet(self, parameters, limits, needs, rows, held_out, pool, none, none)
+        return self._descend(bare, GROW, Copying(np.empty(0, np.bool_)), self.order)
+
+    def copy(self, trees: TreeSet, purpose: int, copying: Copying) -> TreeSet:
+        """Send a set's rows down copies of its trees, which go after them in the pool.
+
+        Another copy of the same set takes this one's place there.
+        """
+        pool = trees.pool._replace(space=trees.pool.space.copy())
+        return self._descend(replace(trees, pool=pool), purpose, copying, self.order[:0])
+
+    def make_descent(
+        self, trees: TreeSet, copying: Copying, handoff: int, n_searching: int
+    ) -> Descent:
+        data, n_rows, n_trees = self.data, len(self.data.targets), len(trees.held_out)
+        n_classes, stop = trees.parameters.n_classes, self.threads.stop
+        scratch = Scratch(
+            spare_trees=empty(HeldOutTree, n_trees),
+            branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
+            sides=np.empty(n_rows, np.int32),
+            rival_branches=np.empty(n_rows, np.int32),
+            surrogates=np.empty(MOST_SURROGATES, np.intp),
+            used_before=np.empty(len(ROOM_PER_ROW), np.intp),
+            frontier=make_frontier(min(2 * trees.needs.max_leaves, len(trees.pool.nodes))),
+        )
+        work = make_workspace(data, n_classes, n_searching, self.route_room, stop)
+        settings = trees.parameters, trees.limits, trees.needs, copying
+        return Descent(data, *settings, trees.pool, work, scratch, handoff, self.done)
+
+    def root_visit(
+        self, trees: TreeSet, purpose: int, order: Records[Entry], barred: Mask
+    ) -> Visit:
+        """The visit of new roots, which are next in the pool. It alters only copies of the rows."""
+        held_out, first = trees.held_out.copy(), trees.n_nodes
+        held_out["node"] = np.arange(first, first + len(held_out))
+        held_out["template"] = NONE if purpose == GROW else trees.roots
+        trees.pool.space[NEXT, NODES] += len(held_out)
+        rows, branches = trees.rows.copy(), np.empty(0, np.int32)
+        return Visit(purpose, EXAMINE, 0, rows, order, barred, held_out, branches, Checkpoint())
+
+    def _descend(
+        self, trees: TreeSet, purpose: int, copying: Copying, order: Records[Entry]
+    ) -> TreeSet:
+        n_trees, first, best_first = len(trees.held_out), trees.n_nodes, trees.needs.max_leaves > 0
+        self.to_do = (TREES, n_trees) if n_trees > 1 or best_first else (ROWS, len(trees.rows))
+        if trees.needs.validation_targets:
+            by_target = Entry.zeros(len(trees.rows))
+            by_target["position"] = self.data.targets.argsort()
+            order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
+        if first + n_trees > len(trees.pool.nodes):
+            trees = self._with_room(trees, np.arange(len(self.sizes)) == NODES)
+        barred, roots = (
+            np.zeros(len(self.data.features), np.bool_),
+            np.arange(first, first + n_trees),
+        )
+        visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
+        n_threads = self.threads.threads if purpose == GROW and not best_first else 1
+        while True:
+            visits, overflowed = self._work_off(trees, copying, visits, max(n_threads, 1), made)
+            if not visits:
+                break
+            trees = self._with_room(trees, overflowed)
+            if best_first:
+                # The visits that were waiting are lost.
+                trees.pool.space[NEXT] = 0
+                visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
+        self.n_finished, self.done[:] = self.n_finished + 1, 0
+        # Pruning frees nodes and makes them again, but only ever at the end.
+        nodes = np.concatenate(made) if purpose == GROW else np.arange(first, trees.n_nodes)
+        return replace(trees, roots=roots, order=nodes)
+
+    def _with_room(self, trees: TreeSet, overflowed: Mask) -> TreeSet:
+        used, sizes = trees.pool.space[NEXT], trees.pool.space[END]
+        self.sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
+        if used[NODES] > MOST_NODES or self.sizes.max() >= 2**31:
+            raise DtreeError("the trees grow too large to hold; set max_depth or min_samples_leaf")
+        return replace(trees, pool=enlarged(trees.pool, self.sizes))
+
+    def _work_off(
+        self,
+        trees: TreeSet,
+        copying: Copying,
+        visits: list[Visit],
+        n_threads: int,
+        made: list[Indices],
+    ) -> tuple[list[Visit], Mask]:
+        """Make visits until the pool is full. Returns those left, and which arrays overflowed."""
+        space, backlog, handoff = trees.pool.space, Backlog(visits), NEVER
+        if n_threads > 1:
+            handoff = max(len(trees.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF)
+        n_searching = len(trees.held_out) if visits[0].purpose == GROW else 1
+        # Each thread fills its own stretch of the pool.
+        share = (space[END] - space[NEXT]) // n_threads
+        stretches = [
+            np.array([space[NEXT] + at * share, space[NEXT] + (at + 1) * share, 0 * share])
+            for at in range(n_threads)
+        ]
+
+        def work(stretch: IndexMatrix) -> None:
+            own = replace(trees, pool=trees.pool._replace(space=stretch))
+            descent = self.make_descent(own, copying, handoff, n_searching)
+
+            def advance(visit: Visit) -> list[Visit]:
+                nonlocal descent
+                first, left = stretch[NEXT, NODES], descend(descent, visit)
+                made.append(np.arange(first, stretch[NEXT, NODES]))
+                if self.threads.stop[0]:
+                    raise Stopped
+                if descent.work.usage[0].out_of_room:
+                    self.route_room *= 4
+                    descent = self.make_descent(own, copying, handoff, n_searching)
+                return left
+
+            # Best-first growth cannot be taken up again, so it gets one go.
+            backlog.work_off(
+                advance,
+                lambda: not (stretch[OVERFLOWED].any() or (own.needs.max_leaves and made[1:])),
+            )
+
+        self.threads.map(work, stretches)
+        space[NEXT] = stretches[-1][NEXT]
+        return backlog.items, np.any([stretch[OVERFLOWED] for stretch in stretches], axis=0)

@@ -1,0 +1,243 @@
+"""Dealing a node's rows and trees out to its children."""
+
+import numpy as np
+
+from dtree._numba.arrays import Record, Records, UInt32s, unsigned
+from dtree._numba.jit import allocating_step, empty, step
+from dtree.learn.encode.codes import Entry, Row
+from dtree.learn.grow.grouping import loss_to_shares
+from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
+from dtree.learn.grow.routing import lies_between, predicted_branch
+from dtree.learn.grow.visits import EXAMINE, GROW, Descent, HeldOutTree, Visit
+from dtree.tree.model import NO_BRANCH
+
+
+class Child(Record):
+    share: float  # of each row that is shared out
+    n_rows: int
+    start: int  # of its rows, among all that are dealt
+    cursor: np.uint64  # where its next row or entry goes
+    wanted: bool  # by any of the trees
+
+
+@step
+def size_up(visit: Visit, children: Records[Child]) -> int:
+    """Find each child's share and number of rows. Returns how many rows are shared out."""
+    rows, branches = visit.rows, visit.branches
+    for child in children:
+        child.share, child.n_rows = 0.0, 0
+    n_shared = 0
+    for position in range(len(rows)):
+        if branches[position] == NO_BRANCH:
+            n_shared += 1
+        else:
+            children[np.uint32(branches[position])].n_rows += 1
+    if not n_shared:
+        return 0
+    for position in range(len(rows)):
+        if branches[position] != NO_BRANCH:
+            children[branches[position]].share += rows[position].weight
+    branch, weight = loss_to_shares(visit.trees[0], branches)
+    children[branch].share -= weight
+    known = 0.0
+    for child in children:
+        known += child.share
+    for child in children:
+        child.share /= known
+        child.n_rows += n_shared if child.share > 0 else 0
+    return n_shared
+
+
+@step
+def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
+    """Give each tree's node its links, and make room for the children that any of them wants."""
+    data, pool, want_all = descent.data, descent.pool, descent.needs.whole_trees
+    for child in children:
+        child.wanted = want_all
+    for tree in visit.trees:
+        node = pool.nodes[tree.node]
+        node.first_link, node.waiting = claim(pool.space, LINKS, len(children)), NONE
+        tree.branch = len(children)
+        if visit.purpose == GROW and tree.row != NONE:
+            split = pool.splits[node.split]
+            tree.branch = predicted_branch(data, pool, split, tree, data.cells, tree.row)
+            if descent.needs.either_side and lies_between(data, pool, split, tree.row):
+                tree.branch = NO_BRANCH
+            if tree.branch == NO_BRANCH:
+                want_all = True
+            else:
+                children[tree.branch].wanted = True
+    end = 0
+    for child in children:
+        child.wanted |= want_all
+        child.start = end
+        end += child.n_rows if child.wanted else 0
+    return end
+
+
+@step
+def deal_rows(
+    visit: Visit, children: Records[Child], n_shared: int, places: UInt32s, dealt: Records[Row]
+) -> None:
+    """Shared rows come first in each child, so that they too have one new position, in `places`."""
+    rows, branches = visit.rows, visit.branches
+    for child in children:
+        child.cursor = np.uint64(n_shared if child.share > 0 else 0)
+    n_dealt = 0
+    for position in range(len(rows)):
+        if branches[position] != NO_BRANCH:
+            child = children[np.uint32(branches[position])]
+            if child.wanted:
+                places[position] = child.cursor
+                dealt[unsigned(child.start) + child.cursor] = rows[position]
+                child.cursor += np.uint64(1)
+            continue
+        places[position] = n_dealt
+        for child in children:
+            if child.wanted and child.share > 0:
+                row, part = rows[position], dealt[child.start + n_dealt]
+                part.row, part.weight = row.row, row.weight * child.share
+                part.validation_weight = row.validation_weight * child.share
+        n_dealt += 1
+
+
+@step
+def deal_entries_two_ways(
+    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry]
+) -> None:
+    """The usual case, with the cursors in registers. What no one wants lands on the last entry."""
+    n_rows, branches = len(visit.rows), visit.branches
+    n_columns, first, second = len(visit.order) // n_rows, children[0], children[1]
+    left_step, right_step = unsigned(first.wanted), unsigned(second.wanted)
+    for slot in range(n_columns):
+        left = unsigned(
+            first.start * n_columns + slot * first.n_rows if left_step else len(dealt) - 1
+        )
+        right = unsigned(
+            second.start * n_columns + slot * second.n_rows if right_step else len(dealt) - 1
+        )
+        for index in range(unsigned(slot * n_rows), unsigned((slot + 1) * n_rows)):
+            position, code = visit.order[index].position, visit.order[index].code
+            branch = unsigned(branches[position])
+            entry = dealt[left + branch * (right - left)]
+            entry.position, entry.code = places[position], code
+            left += left_step & ~branch
+            right += right_step & branch
+
+
+@step
+def deal_entries(
+    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry]
+) -> None:
+    n_rows, branches = len(visit.rows), visit.branches
+    n_columns = len(visit.order) // n_rows
+    for slot in range(n_columns):
+        for child in children:
+            child.cursor = np.uint64(child.start * n_columns + slot * child.n_rows)
+        for entry in visit.order[slot * n_rows : (slot + 1) * n_rows]:
+            branch, position, code = branches[entry.position], places[entry.position], entry.code
+            if branch != NO_BRANCH:
+                child = children[np.uint32(branch)]
+                if child.wanted:
+                    cursor = child.cursor
+                    dealt[cursor].position, dealt[cursor].code = position, code
+                    child.cursor = cursor + np.uint64(1)
+                continue
+            for child in children:
+                if child.wanted and child.share > 0:
+                    dealt[child.cursor].position, dealt[child.cursor].code = position, code
+                    child.cursor += np.uint64(1)
+
+
+@step
+def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child, places: UInt32s) -> int:
+    """Link each tree's node to a child on this branch, and list its trees in the scratch.
+
+    A tree needs a child of its own only if its row is there or will be predicted there. The other
+    trees share one, or one per template. Those are listed from the back, then moved up.
+    """
+    pool, dealt, share = descent.pool, descent.scratch.spare_trees, child.share
+    n_own = n_common = 0
+    for tree in visit.trees:
+        link = pool.nodes[tree.node].first_link + branch
+        held = 0 if tree.position == NONE else visit.branches[tree.position]
+        present = tree.position != NONE and (held == branch or (held == NO_BRANCH and share > 0))
+        predicted = tree.branch == branch or (tree.branch == NO_BRANCH and child.n_rows > 0)
+        if not (predicted or descent.needs.whole_trees):
+            pool.links[link] = NONE
+            continue
+        template = NONE
+        if tree.template != NONE:
+            template = pool.links[pool.nodes[tree.template].first_link + branch]
+        if present or predicted:
+            below = dealt[n_own]
+            n_own += 1
+            below.row, below.no_duplicate = tree.row, tree.no_duplicate
+        else:
+            at = n_common
+            while at and dealt[len(dealt) - at].template != template:
+                at -= 1
+            if at:
+                pool.links[link] = dealt[len(dealt) - at].node
+                continue
+            n_common += 1
+            below = dealt[len(dealt) - n_common]
+            below.row, below.no_duplicate = NONE, False
+        part = (share if held == NO_BRANCH else 1.0) if present else 0.0
+        below.position = places[tree.position] if present else NONE
+        below.weight, below.validation_weight = tree.weight * part, tree.validation_weight * part
+        below.template = template
+        below.node = pool.links[link] = claim(pool.space, NODES, 1)
+    for at in range(n_common):
+        dealt[n_own + at] = dealt[len(dealt) - n_common + at]
+    return n_own + n_common
+
+
+@allocating_step
+def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
+    """Add a visit for each child that any of the trees needs."""
+    pool = descent.pool
+    split = pool.splits[pool.nodes[visit.trees[0].node].split]
+    children = empty(Child, split.n_branches)
+    n_shared = size_up(visit, children)
+    n_rows = open_links(descent, visit, children)
+    if is_full(pool.space):
+        return
+    n_columns = len(visit.order) // len(visit.rows)
+    places = np.empty(len(visit.rows), np.uint32)
+    rows, order = empty(Row, n_rows), empty(Entry, n_rows * n_columns + 1)
+    deal_rows(visit, children, n_shared, places, rows)
+    if len(children) == 2 and not n_shared:
+        deal_entries_two_ways(visit, children, places, order)
+    else:
+        deal_entries(visit, children, places, order)
+    barred = visit.barred
+    if not descent.parameters.reuse_features:
+        barred = barred.copy()
+        barred[pool.tests[split.first_test].feature] = True
+
+    # The largest child waits longest, which keeps the rows that are waiting few.
+    largest = 0
+    for branch in range(len(children)):
+        largest = branch if children[branch].n_rows > children[largest].n_rows else largest
+    for turn in range(len(children)):
+        branch = largest if turn == 0 else turn - (turn <= largest)
+        start, end = children[branch].start, children[branch].start + children[branch].n_rows
+        n_trees = deal_trees(descent, visit, branch, children[branch], places)
+        if n_trees:
+            trees = empty(HeldOutTree, n_trees)
+            for index in range(n_trees):
+                trees[index] = descent.scratch.spare_trees[index]
+            pending.append(
+                Visit(
+                    visit.purpose,
+                    EXAMINE,
+                    visit.depth + 1,
+                    rows[start:end],
+                    order[start * n_columns : end * n_columns],
+                    barred,
+                    trees,
+                    visit.branches[:0],
+                    visit.before_trials,
+                )
+            )

@@ -1,0 +1,117 @@
+"""The node pool: the trees of one descent, sharing each subtree that lacks their left-out rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Matrix, Record, Records, UInt32
+from dtree._numba.jit import empty, step
+from dtree.tree.model import Route, TestRecord
+
+NONE = -1
+
+
+class GrownNode(Record):
+    """A node of one or more trees. Its rows are those of its summary, less what is `removed`."""
+
+    split: Int32  # NONE in a leaf
+    first_link: Int32
+    summary: Int32
+    waiting: Int32  # in best-first growth, the visit that would make its children, or NONE
+    target: float  # of the row that is left out
+    removed: float  # that row's weight in the summary
+    removed_validation: float
+    weight: float
+    risk: float  # its training error as a leaf: the cost of its mistakes, or its squared error
+    gain: float  # of its split, when that was chosen
+    expected_errors: float  # of its subtree, in a copy that error-based pruning makes
+
+
+class Split(Record):
+    """A test, then its surrogates."""
+
+    first_test: Int32
+    n_tests: Int32
+    n_branches: Int32
+    fallback: Int32
+    key: np.uint64  # equal for equal splits of one search
+    low: float  # the values on either side of a numeric cut
+    high: float
+    # Under mdl, where just one row has the threshold as its value: the next value down. Else NaN.
+    level_below: float
+    difference: Int32  # from the split that it was last compared with: see `grouping`
+    first_witness: UInt32  # two positions at which it last differed from one
+    second_witness: UInt32
+
+
+class ValidationTarget(Record):
+    """A validation row's residual, with the totals of its node's rows up to and including it."""
+
+    residual: float
+    weight: float
+    weighted_sum: float
+
+
+# The columns of `NodePool.space`, one for each array, and its rows.
+NODES, LINKS, SUMMARIES, SPLITS, TESTS, ROUTES, VALIDATION_TARGETS = range(7)
+NEXT, END, OVERFLOWED = range(3)
+
+
+class NodePool(NamedTuple):
+    """Arrays that are filled from the front. A node is made before its children."""
+
+    nodes: Records[GrownNode]
+    links: Int32s  # per branch, a node, or NONE where none was needed
+    summaries: Matrix
+    splits: Records[Split]
+    tests: Records[TestRecord]
+    routes: Records[Route]
+    validation_targets: Records[ValidationTarget]
+    space: IndexMatrix
+
+
+def make_pool(sizes: Indices, summary_width: int) -> NodePool:
+    return NodePool(
+        empty(GrownNode, sizes[NODES]),
+        np.empty(sizes[LINKS], np.int32),
+        np.empty((sizes[SUMMARIES], summary_width)),
+        empty(Split, sizes[SPLITS]),
+        empty(TestRecord, sizes[TESTS]),
+        empty(Route, sizes[ROUTES]),
+        empty(ValidationTarget, sizes[VALIDATION_TARGETS]),
+        np.outer([0, 1, 0], sizes),
+    )
+
+
+def enlarged(pool: NodePool, sizes: Indices) -> NodePool:
+    """A pool with the same content and more room."""
+    larger = make_pool(sizes, pool.summaries.shape[1])
+    for name, used in zip(pool._fields[:-1], pool.space[NEXT], strict=True):
+        old, new = getattr(pool, name), getattr(larger, name)
+        # As bytes, since NumPy would copy records field by field.
+        new[:used].view(np.uint8)[...] = old[:used].view(np.uint8)
+    larger.space[NEXT] = pool.space[NEXT]
+    return larger
+
+
+@step
+def claim(space: IndexMatrix, array: int, count: int) -> int:
+    """The first of `count` fresh items, or NONE. An array that runs out is left past its end."""
+    first = space[NEXT, array]
+    space[NEXT, array] += count
+    return int(first) if first + count <= space[END, array] else NONE
+
+
+@step
+def is_full(space: IndexMatrix) -> bool:
+    full = False
+    for array in range(space.shape[1]):
+        full |= space[NEXT, array] > space[END, array]
+    return full
+
+
+@step
+def links_of(pool: NodePool, node: GrownNode) -> range:
+    """Where in `links` a node's children are."""
+    n_branches = 0 if node.split == NONE else pool.splits[node.split].n_branches
+    return range(np.intp(node.first_link), np.intp(node.first_link + n_branches))

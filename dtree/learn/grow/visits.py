@@ -1,0 +1,106 @@
+"""The descent's units of work, and what they all have at hand."""
+
+from typing import NamedTuple
+
+from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records
+from dtree._numba.jit import step
+from dtree.learn.encode.codes import EncodedData, Entry, Row
+from dtree.learn.grow.best_first import Frontier
+from dtree.learn.grow.pool import NodePool
+from dtree.learn.grow.stopping import Limits
+from dtree.learn.parameters import Needs, Parameters
+from dtree.learn.split.workspace import Workspace
+
+
+class HeldOutTree(Record):
+    """One tree's place at a node. The tree leaves out part or all of one row, or nothing."""
+
+    node: Int32  # its node here, in the pool
+    template: Int32  # the node whose split it must copy, if it is not to search
+    row: Int32  # or NONE
+    position: Int32  # the row's place among the node's rows, or NONE
+    weight: float  # what it takes from that row
+    validation_weight: float
+    removal: Int32  # its request to the search, or NONE
+    branch: Int32  # where it would send the row to predict it
+    trial: Int32  # the node that tries its heaviest branch in its place
+    no_duplicate: bool  # whether it is trained on no copy of the row
+    marked: bool  # for `gather_marked`
+
+
+# What a descent is for: to grow trees, to prune copies of them, or to pass rows through copies.
+GROW, PRUNE, COPY = range(3)
+# What is next at a node. The last two are error-based pruning's.
+EXAMINE, PARTITION, TRY_RAISING, DECIDE = range(4)
+
+
+class Checkpoint(NamedTuple):
+    """How much of the pool was in use."""
+
+    nodes: int = 0
+    links: int = 0
+    summaries: int = 0
+
+
+class Visit(NamedTuple):
+    """A node's rows, and the trees that have those rows there, each less its own."""
+
+    purpose: int
+    stage: int
+    depth: int
+    rows: Records[Row]
+    order: Records[Entry]  # the entries of each sorted column
+    barred: Mask  # by feature, whether it has been used up
+    trees: Records[HeldOutTree]
+    branches: Int32s  # by position, for PARTITION
+    before_trials: Checkpoint  # for DECIDE
+
+
+class Copying(NamedTuple):
+    """How a descent that does not grow treats its templates."""
+
+    pruned: Mask  # by grown node, whether its copy is a leaf
+    confidence: float = 0.0
+    deviate: float = 0.0  # the standard normal's, for that confidence
+    raising: bool = False
+
+
+class Scratch(NamedTuple):
+    spare_trees: Records[HeldOutTree]
+    branch_of_code: Int32s
+    sides: Int32s  # by position, the branch that surrogates should mimic
+    rival_branches: Int32s  # by position, under a split that is being compared with another
+    surrogates: Indices  # the candidates chosen as such
+    used_before: Indices  # of the pool, before the visit at hand
+    frontier: Frontier
+
+
+class Descent(NamedTuple):
+    """One thread's view of a descent."""
+
+    data: EncodedData
+    parameters: Parameters
+    limits: Limits
+    needs: Needs
+    copying: Copying
+    pool: NodePool
+    work: Workspace
+    scratch: Scratch
+    handoff: int  # nodes of at least this many rows are left for whichever thread is free
+    done: Indices  # the rows and the trees that have reached a leaf, to measure progress by
+
+
+@step
+def gather_marked(trees: Records[HeldOutTree], spare: Records[HeldOutTree]) -> int:
+    """Move the marked trees to the front, keeping their order, and count them."""
+    n_marked = n_others = 0
+    for index in range(len(trees)):
+        if trees[index].marked:
+            trees[n_marked] = trees[index]
+            n_marked += 1
+        else:
+            spare[n_others] = trees[index]
+            n_others += 1
+    for index in range(n_others):
+        trees[n_marked + index] = spare[index]
+    return n_marked

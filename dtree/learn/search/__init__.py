@@ -1,1 +1,0 @@
-"""Finding a node's best split, for its rows and for its rows less any one of them."""

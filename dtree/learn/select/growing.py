@@ -1,0 +1,58 @@
+"""Growing once for several combinations, and selecting the subtrees of each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtree._numba.arrays import Indices, Records, Vector
+from dtree.learn.grow.grower import TreeSet
+from dtree.learn.grow.stopping import Limits
+from dtree.learn.options import Options
+from dtree.learn.parameters import Needs
+from dtree.learn.select.grid import Combination
+from dtree.learn.select.pruners import PRUNERS
+from dtree.learn.select.subtrees import Subtrees, within_limits
+from dtree.learn.training import InnerFold, TrainingSet
+
+
+def loosest(limits: Sequence[Limits]) -> Limits:
+    """Of each limit, the value nearest the one that stops nothing."""
+    columns = zip(Limits(), *limits, strict=True)
+    return Limits(*(max(values) if free == np.inf else min(values) for free, *values in columns))
+
+
+def grow(
+    training: TrainingSet,
+    group: Sequence[Options],
+    combinations: Records[Combination],
+    which: Indices,
+    needs: Needs,
+    fold: InnerFold | None = None,
+) -> TreeSet:
+    """Some of the trees, as far as some combinations, whose options are `group`, need them."""
+    options, pruners = group[0], {each.prune for each in group}
+    most_leaves = combinations["max_leaf_nodes"].max()
+    parameters, root = training.parameters(options), training.weigh(options, which, fold)
+    raising = any(each.prune == "error_based" and each.subtree_raising for each in group)
+    needs = needs._replace(
+        whole_trees=needs.whole_trees or pruners != {"none"} or bool(most_leaves < np.inf),
+        all_surrogates=needs.all_surrogates or raising,
+        validation=needs.validation or PRUNERS[options.prune].sets_rows_aside,
+        max_leaves=int(most_leaves) if pruners == {"none"} and most_leaves < np.inf else 0,
+    )
+    if pruners == {"cost_complexity"} and (least_cp := combinations["cp"].min()):
+        stumps = training.grower.grow(
+            parameters, Limits(0.0), Needs(validation=needs.validation), *root
+        )
+        needs = needs._replace(
+            min_risk=float(least_cp * stumps.pool.nodes["risk"][stumps.roots].min())
+        )
+    limits = loosest([training.limits(each) for each in group])
+    return training.grower.grow(parameters, limits, needs, *root)
+
+
+def prune(
+    training: TrainingSet, trees: TreeSet, options: Options, which: Indices, cps: Vector
+) -> Subtrees:
+    subtrees = within_limits(trees, training.limits(options), which, np.ascontiguousarray(cps))
+    return PRUNERS[options.prune].prune(subtrees, options)

@@ -1,0 +1,160 @@
+"""What one node's validation rows lose by some estimates, as sums that add up over leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtree._numba.arrays import Matrix, Vector, unsigned
+from dtree._numba.jit import inlined_step, step
+from dtree.learn.grow.pool import GrownNode, NodePool
+from dtree.learn.grow.summaries import (
+    CENTRE,
+    END_LISTED,
+    FIRST_LISTED,
+    SUM,
+    VALIDATION,
+    WEIGHT,
+    of_class,
+    sums_without,
+    write_mean,
+)
+from dtree.learn.parameters import Parameters
+from dtree.tree.model import CLASS_TIE
+
+# The kinds of loss. Each is one sum, but for the last: by class, the weight that is predicted
+# right, then the weight that is predicted to be of it, then the weight that is of it.
+SQUARED, ABSOLUTE, MISTAKES, CONFUSION = range(4)
+
+
+class Loss(NamedTuple):
+    kind: int
+    class_weights: Vector  # of the validation rows
+    costs: Matrix  # of MISTAKES; empty if all cost 1
+
+    @property
+    def n_sums(self) -> int:
+        return 3 * len(self.class_weights) if self.kind == CONFUSION else 1
+
+
+def risk_loss(parameters: Parameters) -> Loss:
+    """The loss whose value on the training rows is a node's risk."""
+    kind = MISTAKES if parameters.n_classes else SQUARED
+    return Loss(kind, parameters.class_weights, parameters.costs)
+
+
+@step
+def expected_gain(costs: Matrix, estimates: Matrix, column: int, predicted: int) -> float:
+    if not len(costs):
+        return float(estimates[predicted, column])
+    cost = 0.0
+    for actual in range(len(costs)):
+        cost += estimates[actual, column] * costs[actual, predicted]
+    return -cost
+
+
+@step
+def decided_class(costs: Matrix, estimates: Matrix, column: int) -> int:
+    """As `tree.model.decide`, for one column of probabilities."""
+    best, predicted = -np.inf, 0
+    for index in range(len(estimates)):
+        best = max(best, expected_gain(costs, estimates, column, index))
+    while expected_gain(costs, estimates, column, predicted) < best - CLASS_TIE:
+        predicted += 1
+    return predicted
+
+
+@step
+def absolute_error(pool: NodePool, node: GrownNode, offset: float) -> float:
+    """That of an estimate `offset` above the centre of the node's summary."""
+    summary = pool.summaries[node.summary]
+    listed = pool.validation_targets[int(summary[FIRST_LISTED]) : int(summary[END_LISTED])]
+    low, high = 0, len(listed)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if listed[middle].residual <= offset else (low, middle)
+    excess = summary[VALIDATION + SUM] - offset * summary[VALIDATION + WEIGHT]
+    shortfall = offset * listed[low - 1].weight - listed[low - 1].weighted_sum if low else 0.0
+    own = node.removed_validation * abs(node.target - summary[CENTRE] - offset)
+    return float(excess + 2 * shortfall - own)
+
+
+@inlined_step
+def write_losses(
+    parameters: Parameters,
+    loss: Loss,
+    pool: NodePool,
+    node: GrownNode,
+    origin: float,
+    estimates: Matrix,
+    sums: Matrix,
+) -> None:
+    """Fill `sums` for each column of `estimates`: probabilities, or a number less `origin`."""
+    summary, n_classes = pool.summaries[node.summary], parameters.n_classes
+    n_columns = unsigned(sums.shape[1])
+    if not n_classes:
+        weight, total, squares = sums_without(
+            summary, VALIDATION, node.target, node.removed_validation
+        )
+        shift = origin - summary[CENTRE]
+        if loss.kind == ABSOLUTE:
+            for column in range(n_columns):
+                sums[0, column] = absolute_error(pool, node, estimates[0, column] + shift)
+            return
+        for column in range(n_columns):
+            offset = estimates[0, column] + shift
+            sums[0, column] = squares - 2 * offset * total + weight * offset * offset
+        return
+    held, weight = summary[n_classes:], 0.0
+    for index in range(n_classes):
+        weight += (
+            of_class(held, index, node.target, node.removed_validation) * loss.class_weights[index]
+        )
+    if loss.kind == SQUARED:
+        for column in range(n_columns):
+            sums[0, column] = weight
+        for index in range(unsigned(n_classes)):
+            twice = (
+                2
+                * of_class(held, index, node.target, node.removed_validation)
+                * loss.class_weights[index]
+            )
+            for column in range(n_columns):
+                sums[0, column] += estimates[index, column] * (
+                    weight * estimates[index, column] - twice
+                )
+        return
+    sums[:] = 0.0
+    for column in range(n_columns):
+        predicted = decided_class(parameters.costs, estimates, column)
+        for actual in range(n_classes):
+            amount = (
+                of_class(held, actual, node.target, node.removed_validation)
+                * loss.class_weights[actual]
+            )
+            if loss.kind == CONFUSION:
+                sums[actual, column] = amount * (actual == predicted)
+                sums[n_classes + predicted, column] += amount
+                sums[2 * n_classes + actual, column] = amount
+            elif actual != predicted:
+                sums[0, column] += amount * (
+                    loss.costs[actual, predicted] if len(loss.costs) else 1.0
+                )
+
+
+@step
+def loss_as_leaf(
+    parameters: Parameters,
+    loss: Loss,
+    pool: NodePool,
+    node: GrownNode,
+    predictor: GrownNode,
+    estimate: Matrix,
+    sums: Matrix,
+) -> None:
+    """A node's loss by the mean of `predictor`: itself, or its parent. `estimate` is scratch."""
+    if predictor.weight <= 0:
+        sums[:] = 0.0
+        return
+    summary = pool.summaries[predictor.summary]
+    write_mean(parameters.class_weights, summary, predictor, summary[CENTRE], estimate[:, 0])
+    write_losses(parameters, loss, pool, node, summary[CENTRE], estimate, sums)

@@ -1,0 +1,189 @@
+"""The pruners. A new one is a function and a row of `PRUNERS`, both in this file.
+
+A pruner is given whole subtrees, and returns them with lower critical strengths, in a new array.
+Nodes are shared, so whether one is pruned may depend only on its own subtree and on the strength.
+Passes from the bottom go through `trees.order` backwards.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import NormalDist
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from dtree._numba.arrays import Indices, Record, Vector
+from dtree._numba.jit import by_reference, empty, kernel, step
+from dtree.learn.grow.pool import NONE, NodePool, links_of
+from dtree.learn.grow.visits import PRUNE, Copying
+from dtree.learn.parameters import ROUNDING, Parameters
+from dtree.learn.select.losses import Loss, loss_as_leaf, risk_loss
+from dtree.learn.select.subtrees import Subtrees
+
+if TYPE_CHECKING:
+    from dtree.learn.options import Options
+
+# C4.5 keeps a subtree only if it corrects more than this weight of training rows.
+LEAST_CORRECTED = 1e-3
+
+
+@step
+def kept_links(pool: NodePool, critical: Vector, index: int) -> range:
+    """Where in `links` a node's children are, unless it has been cut off for good."""
+    node = pool.nodes[index]
+    return links_of(pool, node) if critical[index] > -np.inf else range(np.intp(0))
+
+
+@kernel
+def mark_uncorrecting(pool: NodePool, order: Indices, least: float, critical: Vector) -> None:
+    pool, risks = by_reference(pool), np.empty(len(critical))
+    for index in order[::-1]:
+        node, links = pool.nodes[index], kept_links(pool, critical, index)
+        risks[index] = 0.0 if len(links) else node.risk
+        for link in links:
+            risks[index] += risks[pool.links[link]]
+        if risks[index] >= node.risk - least:
+            critical[index] = -np.inf
+
+
+def collapse(subtrees: Subtrees, _: "Options") -> Subtrees:
+    """Make a leaf of each subtree that corrects no training row."""
+    trees, critical = subtrees.trees, subtrees.critical.copy()
+    least = max(LEAST_CORRECTED, trees.parameters.weight_tie)
+    mark_uncorrecting(trees.pool, trees.order, least, critical)
+    return replace(subtrees, critical=critical)
+
+
+def error_based(subtrees: Subtrees, options: "Options") -> Subtrees:
+    """Raising a branch makes nodes that were never grown, so this returns a new set of trees."""
+    pruned = collapse(subtrees, options).critical == -np.inf
+    deviate = NormalDist().inv_cdf(1 - options.confidence)
+    copying = Copying(pruned, options.confidence, deviate, options.subtree_raising)
+    trees = subtrees.trees.grower.copy(subtrees.trees, PRUNE, copying)
+    critical, roots = np.full(trees.n_nodes, np.inf), trees.roots[subtrees.which]
+    return replace(subtrees, trees=trees, critical=critical, roots=roots)
+
+
+@kernel
+def mark_overfitted(
+    parameters: Parameters, loss: Loss, pool: NodePool, order: Indices, critical: Vector
+) -> None:
+    parameters, loss, pool = by_reference(parameters), by_reference(loss), by_reference(pool)
+    errors = np.empty(len(critical))
+    estimate, error = np.empty((max(parameters.n_classes, 1), 1)), np.empty((1, 1))
+    for index in order[::-1]:
+        node, below = pool.nodes[index], 0.0
+        for link in kept_links(pool, critical, index):
+            child = pool.nodes[pool.links[link]]
+            if child.weight <= 0:
+                loss_as_leaf(parameters, loss, pool, child, node, estimate, error)
+            below += error[0, 0] if child.weight <= 0 else errors[pool.links[link]]
+        loss_as_leaf(parameters, loss, pool, node, node, estimate, error)
+        tie = parameters.weight_tie if parameters.n_classes else ROUNDING * (below + node.risk)
+        if node.split == NONE or critical[index] == -np.inf or error[0, 0] < below - tie:
+            critical[index], errors[index] = -np.inf, error[0, 0]
+        else:
+            errors[index] = below
+
+
+def reduced_error(subtrees: Subtrees, _: "Options") -> Subtrees:
+    """From the bottom, make a leaf of each subtree that errs more on the validation rows."""
+    trees, critical = subtrees.trees, subtrees.critical.copy()
+    mark_overfitted(
+        trees.parameters, risk_loss(trees.parameters), trees.pool, trees.order, critical
+    )
+    return replace(subtrees, critical=critical)
+
+
+class BestSubtree(Record):
+    """A node's, at the complexity reached so far."""
+
+    risk: float
+    n_leaves: float
+    until: float  # the complexity at which one of its links gives way
+
+
+@kernel
+def mark_weakest_links(
+    pool: NodePool, n_classes: int, roots: Indices, alphas: Vector, critical: Vector
+) -> None:
+    """Prune each root at its complexity. A node's critical strength is the first that prunes it.
+
+    `alphas` rise, so pruning only ever goes further, and a shared subtree is looked at again only
+    when one of its links gives way.
+    """
+    pool, subtrees, pending = (
+        by_reference(pool),
+        empty(BestSubtree, len(critical)),
+        [np.intp(0)][:0],
+    )
+    for subtree in subtrees:
+        subtree.until = -np.inf
+    for turn in range(len(roots)):
+        alpha = alphas[turn]
+        pending.append(np.intp(roots[turn]))
+        while pending:
+            index, n_pending = pending[-1], len(pending)
+            node, subtree = pool.nodes[index], subtrees[index]
+            if subtree.until > alpha:
+                pending.pop()
+                continue
+            risk, n_leaves, until = 0.0, 0.0, np.inf
+            for link in kept_links(pool, critical, int(index)):
+                below = subtrees[pool.links[link]]
+                if pool.nodes[pool.links[link]].weight <= 0:
+                    continue
+                if below.until <= alpha:
+                    pending.append(np.intp(pool.links[link]))
+                else:
+                    risk, n_leaves = risk + below.risk, n_leaves + below.n_leaves
+                    until = min(until, below.until)
+            if len(pending) > n_pending:
+                continue
+            saved = node.risk - risk - ROUNDING * (node.weight if n_classes else node.risk)
+            if n_leaves > 1 and saved / (n_leaves - 1) > alpha:
+                until = min(until, saved / (n_leaves - 1))
+            else:
+                critical[index] = min(critical[index], alpha)
+                risk, n_leaves, until = node.risk, 1.0, np.inf
+            subtree.risk, subtree.n_leaves, subtree.until = risk, n_leaves, until
+
+
+def cost_complexity(subtrees: Subtrees, _: "Options") -> Subtrees:
+    """The strengths that it is given are values of cp. It returns them as complexities."""
+    trees, critical = subtrees.trees, subtrees.critical.copy()
+    alphas = subtrees.strengths * trees.pool.nodes["risk"][subtrees.roots]
+    rising, n_classes = np.argsort(alphas), trees.parameters.n_classes
+    mark_weakest_links(trees.pool, n_classes, subtrees.roots[rising], alphas[rising], critical)
+    return replace(subtrees, critical=critical, strengths=alphas)
+
+
+class Pruner(NamedTuple):
+    prune: Callable[[Subtrees, "Options"], Subtrees]
+    reason: str  # completes "it was pruned: ", in a node's explanation
+    options: tuple[str, ...] = ()  # the fields of `Options` that are its own
+    needs_classes: bool = False
+    sets_rows_aside: bool = False  # `validation_share` of them, to prune on
+
+
+PRUNERS = {
+    "none": Pruner(lambda subtrees, _: subtrees, ""),
+    "collapse": Pruner(collapse, "its subtree corrected no training row", needs_classes=True),
+    "error_based": Pruner(
+        error_based,
+        "its subtree was not expected to make fewer errors on new rows",
+        ("confidence", "subtree_raising"),
+        needs_classes=True,
+    ),
+    "cost_complexity": Pruner(
+        cost_complexity,
+        "its subtree did not save more than cp for each leaf that it added",
+        ("cp",),
+    ),
+    "reduced_error": Pruner(
+        reduced_error,
+        "its subtree made more errors on the validation rows",
+        ("validation_share",),
+        sets_rows_aside=True,
+    ),
+}

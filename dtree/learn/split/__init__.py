@@ -1,0 +1,1 @@
+"""One node's best split, with all its rows and without each of some."""

@@ -1,0 +1,241 @@
+"""Every feature's candidate split for every removal.
+
+Each feature first finds its candidate for the whole node. It then answers the other removals only
+if one of them could make it the best, and removals of like rows share an answer.
+"""
+
+import numpy as np
+
+from dtree._numba.arrays import Int32s, Records
+from dtree._numba.jit import step
+from dtree.learn.encode.codes import EncodedData, Entry, Feature, Row
+from dtree.learn.split.contingency import (
+    fill_histogram,
+    table_from_column,
+    table_from_histogram,
+    total_up,
+    unsplit_proxy,
+)
+from dtree.learn.split.criteria import AGREEMENT, most_added_by_removal
+from dtree.learn.split.nominal import split_in_groups, split_multiway, sum_branches
+from dtree.learn.split.orders import sort_values
+from dtree.learn.split.subsets import needs_orders
+from dtree.learn.split.sweep import sweep
+from dtree.learn.split.thresholds import accumulate, best_cut, set_upper_bounds
+from dtree.learn.split.workspace import (
+    NO_BIN,
+    NO_CANDIDATE,
+    Candidate,
+    Removal,
+    Search,
+    Workspace,
+)
+from dtree.tree.predict import MULTIWAY
+
+
+@step
+def must_give_up(work: Workspace) -> bool:
+    return bool(work.stop[0] or work.usage[0].out_of_room)
+
+
+@step
+def tabulate(
+    search: Search, feature: Feature, column: Records[Entry], work: Workspace, removing: bool
+) -> bool:
+    """Fill the table with one feature. Returns whether it has anything to split."""
+    table = work.table
+    if feature.counted:
+        table_from_histogram(search, feature, work)
+    else:
+        table_from_column(search, feature, column, work)
+    if table.statistics[0].n_bins < 2:
+        return False
+    total_up(search, table)
+    if not feature.nominal:
+        accumulate(search, table)
+    elif removing or search.nominal_kind == MULTIWAY:
+        sum_branches(search, table)
+    if feature.nominal and needs_orders(search, table):
+        sort_values(search, table)
+    return True
+
+
+@step
+def split_table(
+    search: Search, nominal: bool, work: Workspace, removal: Removal, own: int, candidate: Candidate
+) -> None:
+    """Find the tabulated feature's candidate without the removed row, which is in bin `own`."""
+    candidate.gain = -np.inf
+    if not nominal:
+        best_cut(search, work.table, removal, own, candidate)
+    elif search.nominal_kind == MULTIWAY:
+        split_multiway(search, work.table, removal, own, candidate)
+    else:
+        split_in_groups(search, work, removal, own, candidate)
+
+
+@step
+def find_extremes(search: Search, removals: Records[Removal], work: Workspace) -> None:
+    """Find the range of the labels that are removed, which is all that the upper bounds need."""
+    extremes, span = work.extremes, work.removal_range[0]
+    n_extremes = search.n_channels if search.n_classes else 2
+    for index in range(n_extremes):
+        extreme = extremes[index]
+        extreme.channel = index if search.n_classes else 0
+        extreme.value = 1.0 if search.n_classes else removals[0].amount / removals[0].weight
+        extreme.factor = work.factors[index] if search.n_classes else 1.0
+        extreme.lightest, extreme.heaviest = np.inf, 0.0
+    span.heaviest, span.lightest_scaled, span.heaviest_scaled = 0.0, np.inf, 0.0
+    for removal in removals:
+        extreme = extremes[removal.channel]
+        extreme.lightest = min(extreme.lightest, removal.scaled)
+        extreme.heaviest = max(extreme.heaviest, removal.scaled)
+        span.heaviest = max(span.heaviest, removal.weight)
+        span.lightest_scaled = min(span.lightest_scaled, removal.scaled)
+        span.heaviest_scaled = max(span.heaviest_scaled, removal.scaled)
+        if not search.n_classes:
+            extremes[0].value = min(extremes[0].value, removal.amount / removal.weight)
+            extremes[1].value = max(extremes[1].value, removal.amount / removal.weight)
+    if not search.n_classes:
+        extremes[1].lightest, extremes[1].heaviest = span.lightest_scaled, span.heaviest_scaled
+    span.n_extremes = 0
+    for index in range(n_extremes):
+        # Agreement can only fall when a row is removed.
+        if extremes[index].heaviest > 0 and search.criterion != AGREEMENT:
+            extremes[span.n_extremes] = extremes[index]
+            span.n_extremes += 1
+
+
+@step
+def answer_removals(
+    data: EncodedData,
+    feature: Feature,
+    rows: Records[Row],
+    work: Workspace,
+    removals: Records[Removal],
+    picks: Int32s,
+) -> bool:
+    """Let the tabulated feature answer the removals that it could win, if there are any."""
+    search, span, usage, table = work.search[0], work.removal_range[0], work.usage[0], work.table
+    candidates, answered, n_bins = work.candidates, work.answered, table.statistics[0].n_bins
+    whole, bound = picks[0], np.inf
+    if not feature.nominal:
+        bound = set_upper_bounds(search, table, work.extremes[: span.n_extremes], span.heaviest)
+    if bound == -np.inf:
+        return False
+    if feature.counted:
+        table.bin_of_code[feature.first_bin + feature.n_codes] = NO_BIN
+        for index in range(n_bins):
+            table.bin_of_code[feature.first_bin + table.bins[index].code] = index
+    answered[: (n_bins + 1) * search.n_channels] = 0
+    for index in range(1, len(removals)):
+        removal = removals[index]
+        picks[index] = NO_CANDIDATE
+        if bound < removal.to_beat - 2 * removal.tie or must_give_up(work):
+            continue
+        if feature.counted:
+            own = table.bin_of_code[data.bins[rows[removal.position].row, feature.slot]]
+        else:
+            own = table.bin_of_row[removal.position]
+        cell = (own + 1) * search.n_channels + removal.channel
+        earlier = removals[answered[cell]]
+        if answered[cell] and earlier.weight == removal.weight and earlier.amount == removal.amount:
+            pick = picks[answered[cell]]
+        else:
+            pick, answered[cell] = usage.n_candidates, index
+            usage.n_candidates += 1
+            candidates[pick] = candidates[whole]
+            split_table(search, feature.nominal, work, removal, own, candidates[pick])
+        picks[index] = pick
+        if search.greatest_wins:
+            removal.to_beat = max(removal.to_beat, candidates[pick].gain)
+    return True
+
+
+@step
+def search_whole(
+    data: EncodedData, work: Workspace, order: Records[Entry], n_rows: int, n_removals: int
+) -> int:
+    """Find each feature's candidate and bound with no row removed. Returns the best feature."""
+    search, table, bounds = work.search[0], work.table, work.feature_bounds
+    removing, leader = n_removals > 1, 0
+    for index in range(len(data.features)):
+        feature, candidate = data.features[index], work.candidates[index]
+        candidate.feature, candidate.low, candidate.high = index, 0, 0
+        candidate.first_route, candidate.n_routes, candidate.n_cuts = 0, 0, 1
+        candidate.gain = bounds[index] = -np.inf
+        work.picks[index * n_removals] = index
+        column = order[feature.slot * n_rows : (feature.slot + 1) * n_rows]
+        if work.barred[index] or (not feature.counted and column[0].code == column[-1].code):
+            continue
+        if not feature.counted and not feature.nominal:
+            sweep(search, feature, column, work, candidate)
+        elif tabulate(search, feature, column, work, removing):
+            split_table(search, feature.nominal, work, work.removals[0], NO_BIN, candidate)
+        else:
+            continue
+        bounds[index] = candidate.gain
+        if removing and feature.nominal:
+            # No grouping of the values gains more than a branch for each.
+            unsplit = unsplit_proxy(search, table, 0, 0.0, 0.0)
+            bounds[index] = table.statistics[0].branches_proxy - unsplit
+        elif removing and search.mdl:
+            bounds[index] = np.inf  # with a row fewer, more cuts may be allowed
+        if candidate.gain > work.candidates[leader].gain:
+            leader = index
+    return leader
+
+
+@step
+def search_without_each(
+    data: EncodedData,
+    work: Workspace,
+    rows: Records[Row],
+    order: Records[Entry],
+    removals: Records[Removal],
+    leader: int,
+) -> None:
+    """The leader answers first, to set the gains that the other features must be able to reach."""
+    search, span, bounds, floor = (
+        work.search[0],
+        work.removal_range[0],
+        work.feature_bounds,
+        -np.inf,
+    )
+    find_extremes(search, removals[1:], work)
+    row_share = span.lightest_scaled / search.scaled
+    slack = span.heaviest_scaled * most_added_by_removal(search.criterion, row_share, search.spread)
+    if search.greatest_wins:
+        removals[0].to_beat = work.candidates[leader].gain
+    for turn in range(len(data.features)):
+        index = leader if turn == 0 else turn - (turn <= leader)
+        feature = data.features[index]
+        column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
+        picks = work.picks[index * len(removals) : (index + 1) * len(removals)]
+        if not (
+            bounds[index] + slack > floor
+            and tabulate(search, feature, column, work, True)
+            and answer_removals(data, feature, rows, work, removals, picks)
+        ):
+            bounds[index] = -np.inf
+            continue
+        floor = np.inf
+        for removal in removals:
+            floor = min(floor, removal.to_beat - 2 * removal.tie)
+
+
+@step
+def find_candidates(
+    data: EncodedData, work: Workspace, rows: Records[Row], order: Records[Entry], n_removals: int
+) -> int:
+    """Fill `work.picks` for the features in `work.active`, and return how many those are."""
+    work.usage[0].n_candidates, work.usage[0].n_routes = len(data.features), 0
+    fill_histogram(work.search[0], data.bins, rows, work)
+    leader = search_whole(data, work, order, len(rows), n_removals)
+    if n_removals > 1:
+        search_without_each(data, work, rows, order, work.removals[:n_removals], leader)
+    n_active = 0
+    for index in range(len(data.features)):
+        work.active[n_active] = index
+        n_active += work.feature_bounds[index] > -np.inf
+    return n_active
