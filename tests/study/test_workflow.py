@@ -190,7 +190,7 @@ def test_the_default_study_gives_the_textbooks_results(tmp_path):
     snakemake(tmp_path, *SNAKEFILE)
     results = tmp_path / "results"
     scores = pd.read_csv(results / "scores.csv").set_index(["dataset", "algorithm"])
-    assert scores.status.value_counts().to_dict() == {"ok": 60, "skipped": 3}
+    assert scores.status.value_counts().to_dict() == {"ok": 69, "skipped": 3}
     assert scores.loc["diabetes", "cart"][["rmse", "mae", "r2"]].notna().all()
     assert scores.r2["diabetes", "cart-pruned"] > 0 > scores.r2["diabetes", "cart"]
     assert "Zhou Zhihua" in (results / "datasets/watermelon/report.md").read_text("utf-8")
