@@ -41,7 +41,9 @@ def reason_to_stop(
     if node.risk <= (tie if parameters.n_classes else 0.0):
         return PURE
     # Mistakes that class factors make negligible are too few digits of the sums to split by.
-    if parameters.scales_classes and node.risk <= WEIGHT_TIE * scaled_weight(parameters, summary, node):
+    if parameters.scales_classes and node.risk <= WEIGHT_TIE * scaled_weight(
+        parameters, summary, node
+    ):
         return PURE
     if depth >= limits.max_depth:
         return TOO_DEEP
