@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # Quicker than pip's own byte-compiling, which uses one core and includes the libraries' tests.
 PRECOMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib dtree || true
 
-.PHONY: run test kernels test-slurm test-databases lint bench pins
+.PHONY: run test kernels test-slurm test-databases lint bench messages pins
 
 run: .venv/run
 	$(BIN)/dtree run config/config.yaml
@@ -35,6 +35,11 @@ lint: .venv/dev
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Adds the source's new messages to each catalogue in dtree/locale/, and drops those that are gone.
+messages: .venv/run
+	$(BIN)/pybabel -q extract -k tr -k Message --no-location -o .venv/messages.pot dtree
+	$(BIN)/pybabel -q update -i .venv/messages.pot -d dtree/locale -w 100 --ignore-obsolete --ignore-pot-creation-date
 
 # Rewrites requirements/ from pyproject.toml. Needs uv.
 PIN := uv pip compile --quiet --no-header --no-annotate --python-version 3.11

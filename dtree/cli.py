@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, (metavar, meaning) in DATASET_OPTIONS.items():
         run.add_argument(f"--{name}", metavar=metavar, help=meaning)
     run.add_argument("--out", type=Path, default="results", metavar="DIR", help="default: results")
+    run.add_argument("--language", choices=["en", "zh"], help="of the report; zh is Chinese")
     run.set_defaults(command=_run)
 
     init = commands.add_parser("init", help="write a commented study to start from")
@@ -104,6 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--dialect", choices=list(DIALECTS), help="of SQL; default: what SQLite and DuckDB share"
     )
+    export.add_argument(
+        "--language", choices=["en", "zh"], default="en", help="of a figure's own words"
+    )
     export.set_defaults(command=_export)
     return parser
 
@@ -122,13 +126,13 @@ def _run(arguments: argparse.Namespace) -> int:
     if folder := next(filter(Path.is_dir, files), None):
         raise DtreeError(f"{folder} is a folder; name the files in it, as in {folder / '*.csv'}")
     if not any(file.suffix.lower() in STUDY_ENDINGS for file in files):
-        plan = Plan.from_data(files, **keys)
+        plan = Plan.from_data(files, arguments.language, **keys)
     elif len(files) > 1:
         raise DtreeError("give one study, or only data files")
     elif key := next((key for key, value in keys.items() if value is not None), None):
         raise DtreeError(f"--{key} goes with data files; in a study, give each dataset that key")
     else:
-        plan = Plan.from_file(files[0])
+        plan = Plan.from_file(files[0], language=arguments.language)
     return launch(plan, arguments.out, arguments.snakemake)
 
 
@@ -184,9 +188,11 @@ def _export(arguments: argparse.Namespace) -> None:
     if not out and to in ("png", "pdf") and sys.stdout.isatty():
         raise DtreeError(f"a {to.upper()} figure needs a file: add --out tree.{to}")
     if to in FIGURES:
+        from dtree.language import in_language
         from dtree.report.paper import tree_figure
 
-        written = tree_figure(tree, to, arguments.dialect)
+        with in_language(arguments.language):
+            written = tree_figure(tree, to, arguments.dialect)
     else:
         written = export(tree, to, arguments.dialect).encode()
     (out.write_bytes if out else sys.stdout.buffer.write)(written)

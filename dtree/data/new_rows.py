@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from dtree.data import labels
 from dtree.data.infer.columns import Columns, Typed, stacked
 from dtree.data.infer.units import is_comparable
+from dtree.data.prepared import unlabelled_note
 from dtree.data.readers.files import naming, read_file
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import LAYOUT_KEYS, DatasetSpec, Reading, Rereading
 from dtree.data.table import Table, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 
 class NewRows(NamedTuple):
@@ -82,7 +84,7 @@ def read_test(
         if spec.group and table.has(spec.group):
             groups = columns.groups(table.find(spec.group, "group")).cells.astype(np.int64)
     if dropped := len(table) - len(weights):
-        notes.append(f"Left out {dropped:,} of {len(table):,} rows, for having no target.")
+        notes.append(unlabelled_note(dropped, len(table)))
     return Dataset(schema, cells, targets[labelled], weights), groups, [*table.notes, *notes]
 
 
@@ -174,10 +176,18 @@ def _check_unit(
 def _unseen_remark(column: Column, found: Iterable[str], cells: Floats) -> str:
     if not (n_unseen := int((cells == len(column.values)).sum())):
         return ""
-    remark = (
-        f"column {column.name!r}: {n_unseen:,} of {len(cells):,} values were unseen in training"
+    remark = Message(
+        "column {name!r}: {n:,} of {total:,} values were unseen in training",
+        name=column.name,
+        n=n_unseen,
+        total=len(cells),
     )
     codes = {str(int(value)): value for value in column.values if labels.is_zero_led(value)}
     if bare := next((cell for cell in found if cell in codes and cell not in column.values), None):
-        remark += f"; {bare!r} may be {codes[bare]!r} without its leading zeros"
+        return Message(
+            "{remark}; {bare!r} may be {code!r} without its leading zeros",
+            remark=remark,
+            bare=bare,
+            code=str(codes[bare]),
+        )
     return remark

@@ -27,6 +27,7 @@ from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec
 from dtree.data.table import Table, is_declared, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 MOST_NOTES_OF_A_KIND = 5
 # A table of thousands of measurements has its keys at the start.
@@ -41,7 +42,8 @@ def prepare(spec: DatasetSpec, group: str | None = None) -> Prepared:
     if spec.test is None:
         return prepared
     test, groups, notes = read_test(spec.test, prepared.dataset.schema, spec)
-    notes = [*prepared.decisions.notes, *(f"{spec.test.name}: {note}" for note in notes)]
+    notes = [Message("{file}: {note}", file=spec.test.name, note=note) for note in notes]
+    notes = [*prepared.decisions.notes, *notes]
     decisions = replace(prepared.decisions, notes=tuple(notes), test_source=spec.test.name)
     return replace(prepared, decisions=decisions, test=test, test_groups=groups)
 
@@ -162,7 +164,11 @@ def _mark_notes(columns: Iterable[Column]) -> list[str]:
         for mark in filter(column.values.__contains__, MISSING_MARKS):
             holders.setdefault(mark, []).append(column.name)
     return [
-        f"{mark} is a value in {some(names)}. If it is missing, list it under missing_values."
+        Message(
+            "{mark} is a value in {names}. If it is missing, list it under missing_values.",
+            mark=mark,
+            names=some(names),
+        )
         for mark, names in holders.items()
     ]
 
@@ -170,7 +176,11 @@ def _mark_notes(columns: Iterable[Column]) -> list[str]:
 def _lookalike_notes(columns: Iterable[Column]) -> Iterable[str]:
     """They may be slips of typing, or genotypes such as Aa and AA, so they are only pointed out."""
     return (
-        f"In {column.name}, {some(group)} look alike, and are kept apart."
+        Message(
+            "In {column}, {group} look alike, and are kept apart.",
+            column=column.name,
+            group=some(group),
+        )
         for column in columns
         if (group := labels.lookalikes(column.values))
     )

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from dtree.data.schema import Dataset, Floats, Kind, Schema, Task
+from dtree.language import Message, Translatable, first_of
 
 Role = Literal["feature", "target", "weight", "group", "identifier", "ignored"]
 MOST_NAMES = 8
+TASKS = {"classification": Message("classification"), "regression": Message("regression")}
 
 
 @dataclass(frozen=True)
@@ -23,42 +25,56 @@ class ColumnSummary:
     kind: Kind
     distinct: int
     n_missing: int
-    note: str = ""
+    note: Translatable = ""
 
 
 @dataclass(frozen=True)
 class Decisions:
     """What preparation decided. Reasons and notes are plain text, not yet escaped."""
 
-    source: str
+    source: Translatable
     credit: str | None
     task: Task
-    task_reason: str
-    target_reason: str
+    task_reason: Translatable
+    target_reason: Translatable
     columns: tuple[ColumnSummary, ...]
     rows_read: int
     rows_without_target: tuple[int, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Translatable, ...]
     test_source: str | None = None
 
     @property
     def summary(self) -> list[str]:
         """What a user must not miss, as lines for the terminal."""
         target = next(column.name for column in self.columns if column.role == "target")
-        lines = [
-            f"The target is {target}, because {self.target_reason}.",
-            f"The task is {self.task}, because {self.task_reason}.",
+        lines: list[str] = [
+            Message(
+                "The target is {target}, because {reason}.",
+                target=target,
+                reason=self.target_reason,
+            ),
+            Message(
+                "The task is {task}, because {reason}.",
+                task=TASKS[self.task],
+                reason=self.task_reason,
+            ),
         ]
         left_out: dict[str, list[str]] = {}
         for column in self.columns:
             if column.role == "identifier":
                 left_out.setdefault(column.note, []).append(column.name)
         for reason, names in left_out.items():
-            more = f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
-            lines.append(f"Left out {', '.join(names[:MOST_NAMES])}{more}: {reason}.")
+            shown = first_of(names[:MOST_NAMES], len(names))
+            lines.append(Message("Left out {names}: {reason}.", names=shown, reason=reason))
         if dropped := len(self.rows_without_target):
-            lines.append(f"Left out {dropped:,} of {self.rows_read:,} rows, for having no target.")
+            lines.append(unlabelled_note(dropped, self.rows_read))
         return [*lines, *self.notes]
+
+
+def unlabelled_note(dropped: int, n_rows: int) -> str:
+    return Message(
+        "Left out {n:,} of {total:,} rows, for having no target.", n=dropped, total=n_rows
+    )
 
 
 _HEAD = TypeAdapter(tuple[Schema, Decisions, int | None])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dtree.data.labels import composed, spelled
 from dtree.errors import DtreeError
+from dtree.language import first_of
 
 Mark = Literal[".", ","]
 
@@ -126,5 +127,4 @@ def loose_name(name: str) -> str:
 
 def some(words: Sequence[object], most: int = 8) -> str:
     """The start of a list, for a message."""
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(map(repr, words[:most])) + more
+    return first_of([*map(repr, words[:most])], len(words))

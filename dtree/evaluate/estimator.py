@@ -13,7 +13,10 @@ import numpy as np
 
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
+from dtree.evaluate.coefficients import coefficients_of
 from dtree.evaluate.metrics import class_weights
+from dtree.evaluate.scores import Coefficients
+from dtree.language import tr
 
 # Past this many, one-hot cells are kept sparse for the estimators that accept that.
 MOST_DENSE_CELLS = 20_000_000
@@ -55,18 +58,18 @@ class Estimator:
 
         if is_classifier(self.build()) == (task == "classification"):
             return None
-        return f"{self.estimator} does not do {task}"
+        if task == "regression":
+            return tr("{estimator} does not do regression", estimator=self.estimator)
+        return tr("{estimator} does not do classification", estimator=self.estimator)
 
     def fit_predict(self, training: Dataset, cells: Floats, seed: int, warned: set[str]) -> Floats:
         """Learn from `training`, then give each new row's prediction and class probabilities.
 
         The probabilities are NaN if the estimator has none. Its warnings are added to `warned`.
         """
-        model, classes = self.build(), training.schema.target.values
+        model, classes = self._seeded(seed), training.schema.target.values
         present = np.unique(training.targets.astype(np.intp)) if classes else np.empty(0, np.intp)
         settings = model.get_params()
-        unseeded = [key for key in settings if key.endswith("random_state")]
-        model.set_params(**{key: seed for key in unseeded if settings[key] is None})
         predictions = np.zeros((cells.shape[1], 1 + len(classes)))
         if classes and not hasattr(model, "predict_proba"):
             predictions[:, 1:] = np.nan
@@ -90,6 +93,27 @@ class Estimator:
             if hasattr(model, "predict_proba"):
                 predictions[:, 1 + positions] = model.predict_proba(new)
         return predictions
+
+    def coefficients(
+        self, dataset: Dataset, seed: int, positive: int | None
+    ) -> Coefficients | None:
+        """Those of a fit to all rows, if the model is linear."""
+        if np.ptp(dataset.targets) == 0:
+            return None
+        model = self._seeded(seed)
+        with _isolated(type(model), set()):
+            known, targets, _ = self.inputs(model, dataset, dataset.cells[:, :1])
+            model.fit(known, targets, **self._weights(model, dataset))
+            if not hasattr(model, "coef_"):
+                return None
+            encoder = _encoder(dataset, model).fit(dataset.cells.T)
+            return coefficients_of(model, encoder, dataset, positive)
+
+    def _seeded(self, seed: int) -> Any:
+        settings = (model := self.build()).get_params()
+        unseeded = [key for key in settings if key.endswith("random_state")]
+        model.set_params(**{key: seed for key in unseeded if settings[key] is None})
+        return model
 
     def inputs(self, model: Any, training: Dataset, cells: Floats) -> tuple[Any, Any, Any]:
         """What the model learns from, its targets, and the new rows."""

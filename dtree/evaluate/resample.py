@@ -21,6 +21,7 @@ from dtree.evaluate.metrics import as_predictions, measure
 from dtree.evaluate.roc import Fold, mean_auc
 from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
+from dtree.language import N_
 from dtree.learn.options import Options
 from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import Tree
@@ -94,7 +95,9 @@ class Resampler:
         if self.costs is None:
             return predictions
         if np.isnan(predictions).any():
-            self.warnings.add("It gives no probabilities, so its classes take no account of costs.")
+            self.warnings.add(
+                N_("It gives no probabilities, so its classes take no account of costs.")
+            )
             return predictions
         return self.decide(predictions[:, 1:])
 

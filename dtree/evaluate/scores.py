@@ -10,6 +10,7 @@ from dtree.evaluate.settings import MetricName
 Metrics = dict[MetricName, float]
 Point = tuple[float, float]
 NoIntervals = Literal["switched_off", "too_few_rows", "too_many_refits"]
+Link = Literal["identity", "log", "logit"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,32 @@ class CalibrationBin:
     predicted: float
     observed: float
     weight: float
+
+
+@dataclass(frozen=True)
+class Term:
+    """A number's slopes, for each unit or day; or a nominal value's, against its feature's first.
+
+    `value` is that value's position, or None for a missing one.
+    """
+
+    feature: int
+    value: int | None
+    slopes: list[float]
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """A linear model: one equation in regression, or one for each of `classes`.
+
+    Each is about its class against the class `reference`, if there is one.
+    """
+
+    link: Link
+    classes: list[int]
+    reference: int | None
+    intercepts: list[float]
+    terms: list[Term]
 
 
 class Scores(BaseModel, use_attribute_docstrings=True):
@@ -72,6 +99,8 @@ class Scores(BaseModel, use_attribute_docstrings=True):
     scatter: list[Point] = []
     """In regression, (actual, predicted) for all rows or for a sample that all algorithms share."""
 
+    coefficients: Coefficients | None = None
+    """Of a linear estimator, fitted to all rows."""
     warnings: list[str] = []
     """What an estimator warned of, as plain text."""
     test: "Scores | None" = None

@@ -6,15 +6,20 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from dtree.data.schema import Task
 from dtree.errors import DtreeError
+from dtree.language import N_, tr
 
 
 class Metric(NamedTuple):
     """`sign` is the factor that makes more better. An error `in_target_units` has no fixed size."""
 
-    title: str
+    english_title: str
     task: Task
     sign: Literal[1, -1] = 1
     in_target_units: bool = False
+
+    @property
+    def title(self) -> str:
+        return tr(self.english_title)
 
 
 MetricName = Literal[
@@ -35,17 +40,17 @@ MetricName = Literal[
 ]
 # The first of each task ranks, unless the study chooses another.
 METRICS: dict[MetricName, Metric] = {
-    "accuracy": Metric("accuracy", "classification"),
-    "balanced_accuracy": Metric("balanced accuracy", "classification"),
-    "macro_f1": Metric("macro F1", "classification"),
-    "kappa": Metric("kappa", "classification"),
+    "accuracy": Metric(N_("accuracy"), "classification"),
+    "balanced_accuracy": Metric(N_("balanced accuracy"), "classification"),
+    "macro_f1": Metric(N_("macro F1"), "classification"),
+    "kappa": Metric(N_("kappa"), "classification"),
     "auc": Metric("AUC", "classification"),
-    "sensitivity": Metric("sensitivity", "classification"),
-    "specificity": Metric("specificity", "classification"),
-    "ppv": Metric("PPV", "classification"),
-    "npv": Metric("NPV", "classification"),
-    "brier": Metric("Brier score", "classification", sign=-1),
-    "cost": Metric("cost", "classification", sign=-1, in_target_units=True),
+    "sensitivity": Metric(N_("sensitivity"), "classification"),
+    "specificity": Metric(N_("specificity"), "classification"),
+    "ppv": Metric(N_("PPV"), "classification"),
+    "npv": Metric(N_("NPV"), "classification"),
+    "brier": Metric(N_("Brier score"), "classification", sign=-1),
+    "cost": Metric(N_("cost"), "classification", sign=-1, in_target_units=True),
     "rmse": Metric("RMSE", "regression", sign=-1, in_target_units=True),
     "mae": Metric("MAE", "regression", sign=-1, in_target_units=True),
     "r2": Metric("R²", "regression"),

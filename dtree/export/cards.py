@@ -16,7 +16,8 @@ from dtree.export.phrases import (
     threshold_label,
     weight_label,
 )
-from dtree.export.typeset import counted, percent, shortened, wrapped
+from dtree.export.typeset import percent, shortened, wrapped
+from dtree.language import ngettext, tr
 from dtree.tree.model import Kind, Node, Test, Tree, most_probable
 
 if TYPE_CHECKING:
@@ -86,8 +87,8 @@ def legend(tree: Tree) -> list[tuple[str, str]]:
     name = shortened(target.name, 13)
     keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
     if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
-        keys.append((f"{others:,} more", GREY))
-    return [(f"{name}:" if colours else f"bars: mean {name}", ""), *keys]
+        keys.append((tr("{others:,} more", others=others), GREY))
+    return [(f"{name}:" if colours else tr("bars: mean {name}", name=name), ""), *keys]
 
 
 def outcomes_at(tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
@@ -121,7 +122,7 @@ def make_cards(
         else:
             filled = (node.prediction[0] - low) / span
             bar = [(COLOURS[0], filled), (TRACK, 1 - filled)]
-            detail = f"sd {math.sqrt(max(node.impurity, 0)):.3g}"
+            detail = tr("sd {sd:.3g}", sd=math.sqrt(max(node.impurity, 0)))
         hidden = [child for child in node.children if child not in has_card]
         kind: Literal["split", "leaf", "folded"] = "leaf"
         lines = []
@@ -130,13 +131,18 @@ def make_cards(
         elif len(hidden) == len(node.children):
             kind, lines = "folded", [_below(tree, node.children)]
             if colours and max(node.prediction) <= 0.5:
-                title = "mixed"
+                title = tr("mixed")
             else:
-                title, facts = f"{'mostly' if colours else 'mean'} {title}", [*facts, detail]
+                title = (
+                    tr("mostly {outcome}", outcome=title)
+                    if colours
+                    else tr("mean {outcome}", outcome=title)
+                )
+                facts.append(detail)
         else:
             column = tree.schema.features[node.tests[0].feature]
             kind, title = "split", column.name
-            facts += [] if colours else [f"mean {outcomes[index]}"]
+            facts += [] if colours else [tr("mean {outcome}", outcome=outcomes[index])]
             lines = _resampled_lines(column, resampled.get(index))
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
@@ -180,10 +186,14 @@ def threshold_range(column: Column, resampled: "ResampledSplit") -> tuple[str, s
 def _resampled_lines(column: Column, resampled: "ResampledSplit | None") -> list[str]:
     if resampled is None:
         return []
-    lines = [f"resamples {percent(resampled.share)}"]
+    lines = [tr("resamples {share}", share=percent(resampled.share))]
     if ends := threshold_range(column, resampled):
         low, high = ends
-        lines.append(f"cut at {low}" if low == high else f"cut {low} to {high}")
+        lines.append(
+            tr("cut at {low}", low=low)
+            if low == high
+            else tr("cut {low} to {high}", low=low, high=high)
+        )
     return lines
 
 
@@ -196,10 +206,14 @@ def _below(tree: Tree, level: range) -> str:
         leaves, levels = leaves + sizes.count(0), levels + 1
         first = next((firsts.item(at) for at, size in zip(level, sizes, strict=True) if size), 0)
         level = range(first, first + sum(sizes))
-    return f"+ {counted(leaves, 'leaf', 'leaves')}, {counted(levels, 'level')}"
+    return tr(
+        "+ {leaves}, {levels}",
+        leaves=ngettext("{n:,} leaf", "{n:,} leaves", leaves),
+        levels=ngettext("{n:,} level", "{n:,} levels", levels),
+    )
 
 
 def _rest(tree: Tree, parent: int, hidden: list[int]) -> Card:
-    title = counted(len(hidden), "smaller branch", "smaller branches")
+    title = ngettext("{n:,} smaller branch", "{n:,} smaller branches", len(hidden))
     weight = weight_label(float(tree.nodes["weight"][hidden].sum()))
     return Card("rest", hidden[0], parent, ["…"], [title], [f"n = {weight}"])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dtree.data.schema import Floats, Schema
 from dtree.export.phrases import set_label
 from dtree.export.traversal import Step, split_at, steps_from, with_ancestors
+from dtree.language import pgettext, tr
 from dtree.tree.model import Kind, Tree
 
 # The nodes whose split could not place a row, each with whether a missing value was the cause.
@@ -33,23 +34,31 @@ def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
     @cache
     def reason(node: int, is_missing: bool) -> str:
         name = tree.schema.features[split_at(tree, node).feature].name
-        return f"{name} is missing" if is_missing else f"{name} has an unseen value"
+        return (
+            tr("{name} is missing", name=name)
+            if is_missing
+            else tr("{name} has an unseen value", name=name)
+        )
 
     @lru_cache(MOST_PATHS_KEPT)
     def path(end: int, unplaced_at: Unplaced) -> str:
         steps, missing, node = [], dict(unplaced_at), 0
         for child in with_ancestors(tree, [end])[1:]:
             step = conditions_below(node)[child]
-            steps.append(
-                f"{reason(node, missing[node])}, taken as {step}" if node in missing else step
-            )
+            if node in missing:
+                why = reason(node, missing[node])
+                step = tr("{why}, taken as {step}", why=why, step=step)
+            steps.append(step)
             node = child
         if end in missing:
             stops = not missing[end] and split_at(tree, end).kind == Kind.MULTIWAY
+            why = reason(end, missing[end])
             steps.append(
-                f"{reason(end, missing[end])}, so {'it stops' if stops else 'branches mix'}"
+                tr("{why}, so it stops", why=why)
+                if stops
+                else tr("{why}, so branches mix", why=why)
             )
-        return "; ".join(steps)
+        return pgettext("between clauses", "; ").join(steps)
 
     def paths(cells: Floats, ends: Ends) -> list[str]:
         unplaced_at = _unplaced_at(tree, cells, ends)
@@ -64,7 +73,8 @@ def _brief(schema: Schema, step: Step) -> str:
     if len(group) <= MOST_VALUES_LISTED:
         return step.condition
     column = schema.features[step.test.feature]
-    return f"{column.name} in {set_label(column, group[:3])[:-1]} and {len(group) - 3:,} more}}"
+    first = tr("{names} and {n:,} more", names=set_label(column, group[:3])[1:-1], n=len(group) - 3)
+    return tr("{name} in {values}", name=column.name, values="{" + first + "}")
 
 
 def _unplaced_at(tree: Tree, cells: Floats, ends: Ends) -> dict[int, Unplaced]:

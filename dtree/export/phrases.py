@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from dtree.data.schema import Column, Schema, Value
+from dtree.language import tr
 from dtree.tree.model import CLASS_TIE, Kind, Test, Tree, most_probable
 
 
@@ -74,13 +75,14 @@ def conditions(schema: Schema, test: Test) -> list[str]:
 def has_values(column: Column, positions: Sequence[int]) -> str:
     if len(positions) == 1:
         return has_value(column, positions[0])
-    return f"{column.name} in {set_label(column, positions)}"
+    return tr("{name} in {values}", name=column.name, values=set_label(column, positions))
 
 
 def has_value(column: Column, position: int) -> str:
     """`sky = sunny`, or for a bin, whose name is an interval, `age in (18, 40]` or `age > 40`."""
-    verb = " = " if not column.edges else " in " if 0 < position < len(column.edges) else " "
-    return f"{column.name}{verb}{column.values[position]}"
+    if 0 < position < len(column.edges):
+        return tr("{name} in {values}", name=column.name, values=column.values[position])
+    return f"{column.name}{' ' if column.edges else ' = '}{column.values[position]}"
 
 
 def outcomes(tree: Tree) -> list[Value]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dtree.data.schema import Column
 from dtree.export.phrases import has_values, leaf_labels, operators, set_label, threshold_label
 from dtree.export.traversal import split_at, walk, with_ancestors
+from dtree.language import tr
 from dtree.tree.model import Kind, Test, Tree
 
 
@@ -35,7 +36,8 @@ class _Limits(NamedTuple):
                 return has_values(column, sorted(self.allowed - self.excluded))
             if len(self.excluded) == 1:
                 return f"{column.name} != {column.values[min(self.excluded)]}"
-            return f"{column.name} not in {set_label(column, sorted(self.excluded))}"
+            values = set_label(column, sorted(self.excluded))
+            return tr("{name} not in {values}", name=column.name, values=values)
         low, above = threshold_label(column, self.low), operators(column, self.low)[1]
         if self.high == inf:
             return f"{column.name} {above} {low}"

@@ -52,10 +52,6 @@ def percent(share: float) -> str:
     return "<1%" if text == "0%" and share > 1e-9 else text
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 @cache
 def _character_width(character: str) -> float:
     if character.isascii() or character in _EMS:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from dtree.data.prepared import Prepared
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
+from dtree.language import pgettext, tr
 from dtree.report.blocks import Block, Document, Heading, Link, Strong, Table
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.held_out import confusion, wrong_rows
 from dtree.report.inputs import Design, Entry, Files, Run, Score
+from dtree.report.linear import coefficient_blocks
 from dtree.report.score_tables import auc_method, caveats
 from dtree.report.wording import (
     links,
@@ -32,12 +34,19 @@ def algorithm_page(
         blocks = list(_blocks(prepared, run, entry, design.evaluation_of(name), drawing))
     else:
         blocks = list(without_result(run.score))
-    trail = [Link("The study", "../../../report.md"), Link(dataset_name, "../report.md")]
+    trail = [Link(tr("The study"), "../../../report.md"), Link(dataset_name, "../report.md")]
     siblings = [
         Strong(name) if entry.name == name else Link(entry.name, f"../{entry.name}/report.md")
         for entry in design.entries
     ]
-    return page_files(Document(f"{name} on {dataset_name}", blocks, trail, siblings))
+    return page_files(
+        Document(
+            tr("{name} on {dataset_name}", name=name, dataset_name=dataset_name),
+            blocks,
+            trail,
+            siblings,
+        )
+    )
 
 
 def _blocks(
@@ -51,10 +60,14 @@ def _blocks(
         yield from about.notes()
         yield about.rules()
         yield about.importances()
-    yield Heading(f"On held-out rows, by {method_text(evaluation)}")
+    if model := run.score.measured.coefficients:
+        yield from coefficient_blocks(dataset.schema, model, entry.name)
+    yield Heading(tr("On held-out rows, by {method}", method=method_text(evaluation)))
     yield _scores(run.score, evaluation.metric_for(dataset.schema.task))
     if (place := run.score.measured.positive) is not None:
-        yield note(f"The positive class is {dataset.schema.target.values[place]}.")
+        yield note(
+            tr("The positive class is {positive}.", positive=dataset.schema.target.values[place])
+        )
     yield from caveats([run.score])
     yield from auc_method([run.score])
     if dataset.schema.task == "classification":
@@ -67,18 +80,26 @@ def _blocks(
 def _scores(score: Score, first: MetricName) -> Table:
     """Each metric, on the held-out rows and on the test file."""
     metrics = metrics_of([score], first)
-    parts = {"held out": score} | ({"test file": score.on_test()} if score.measured.test else {})
+    parts = {tr("held out"): score} | (
+        {tr("test file"): score.on_test()} if score.measured.test else {}
+    )
     rows = [
         [name, *(score_cells(metric, [each], intervals=True)[0] for metric in metrics)]
         for name, each in parts.items()
     ]
-    return Table(["rows", *(METRICS[metric].title for metric in metrics)], rows)
+    return Table(
+        [pgettext("which ones", "rows"), *(METRICS[metric].title for metric in metrics)], rows
+    )
 
 
 def _settings(entry: Entry, run: Run, prepared: Prepared) -> str:
     if run.options is None:
         return settings_text(entry.settings)
-    shown = {"algorithm", "criterion", "splits", "prune", *run.options.chosen()}
+    shown = {tr("algorithm"), "criterion", "splits", "prune", *run.options.chosen()}
     resolved = run.options.for_task(prepared.dataset.schema.task).model_dump(include=shown)
     settings = settings_text(resolved)
-    return f"Tuned on all rows to {settings}" if "tune" in entry.settings else settings
+    return (
+        tr("Tuned on all rows to {settings}", settings=settings)
+        if "tune" in entry.settings
+        else settings
+    )

@@ -7,6 +7,7 @@ from typing import Self
 
 from dtree.export.cards import COLOURS, GREY
 from dtree.export.typeset import shortened, width
+from dtree.language import tr
 from dtree.report import svg
 from dtree.report.svg import END, START, Point
 
@@ -123,7 +124,7 @@ def critical_difference(ranks: Mapping[str, float], groups: Sequence[Sequence[st
         return margin + length * (rank - 1) / (len(names) - 1)
 
     parts = [
-        svg.text(margin + length / 2, 15, "mean rank (1 is best)", f'fill="{svg.FAINT}"'),
+        svg.text(margin + length / 2, 15, tr("mean rank (1 is best)"), f'fill="{svg.FAINT}"'),
         svg.line([(margin, axis), (margin + length, axis)]),
     ]
     for rank in range(1, len(names) + 1, math.ceil(len(names) / 15)):

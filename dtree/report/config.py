@@ -4,14 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from dtree.language import Language
+
 FigureFormat = Literal["svg", "png", "pdf"]
 
 
 class ReportSettings(BaseModel):
-    """What to write besides Markdown, HTML and SVG, which are always written."""
+    """The language, and what to write besides Markdown, HTML and SVG, which are always written."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    language: Annotated[
+        Language, Field(description="Of the pages, figures and summary. zh is Simplified Chinese.")
+    ] = "en"
     formats: Annotated[
         tuple[Literal["md", "html", "docx"], ...],
         Field(description="docx writes the study and each dataset as a Word file."),

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from dtree.evaluate.scores import CalibrationBin, Scores
+from dtree.language import tr
 from dtree.report.blocks import Chart
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.inputs import Score
 
 DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
+LEAST_BIN_ROWS, LEAST_BIN_SHARE = 25, 0.03
 
 
 def probability_plots(scores: Sequence[Score], positive: str) -> Iterator[Chart]:
@@ -16,18 +19,43 @@ def probability_plots(scores: Sequence[Score], positive: str) -> Iterator[Chart]
         if score.measured.roc and (auc := score.value("auc")) is not None
     ]
     if curves:
-        axes = _shares("1 − specificity"), _shares("sensitivity")
-        caption = f"ROC curves for the class {positive}, with each one's AUC in brackets."
+        axes = _shares(tr("1 − specificity")), _shares(tr("sensitivity"))
+        caption = tr(
+            "ROC curves for the class {positive}, with each one's AUC in brackets.",
+            positive=positive,
+        )
         yield Chart("roc.svg", plot(*axes, curves, [DIAGONAL]), caption)
     curves = [
-        Series(score.algorithm, [(each.predicted, each.observed) for each in bins])
+        Series(
+            score.algorithm, [(each.predicted, each.observed) for each in _merged(score.measured)]
+        )
         for score in scores
-        if (bins := score.measured.calibration)
+        if score.measured.calibration
     ]
     if curves:
-        axes = _shares("predicted probability"), _shares("observed share")
-        caption = f"Calibration for the class {positive}. True probabilities lie on the diagonal."
+        axes = _shares(tr("predicted probability")), _shares(tr("observed share"))
+        caption = tr(
+            "Calibration for the class {positive}. True probabilities lie on the "
+            "diagonal. Bins of few rows are merged.",
+            positive=positive,
+        )
         yield Chart("calibration.svg", plot(*axes, curves, [DIAGONAL]), caption)
+
+
+def _merged(scores: Scores) -> list[CalibrationBin]:
+    """The share observed in a few rows is noise, so their bin joins its nearer neighbour."""
+    bins = list(scores.calibration)
+    least = sum(each.weight for each in bins) * max(LEAST_BIN_ROWS / scores.rows, LEAST_BIN_SHARE)
+    while len(bins) > 2 and (small := min(bins, key=lambda each: each.weight)).weight < least:
+        bins.remove(small)
+        other = min(bins, key=lambda each: abs(each.predicted - small.predicted))
+        weight = small.weight + other.weight
+        bins[bins.index(other)] = CalibrationBin(
+            (small.predicted * small.weight + other.predicted * other.weight) / weight,
+            (small.observed * small.weight + other.observed * other.weight) / weight,
+            weight,
+        )
+    return bins
 
 
 def _shares(title: str) -> Axis:
@@ -39,9 +67,13 @@ def scatter_plots(scores: Sequence[Score], target: str) -> Iterator[Chart]:
     scores = [score for score in scores if score.measured.scatter]
     values = [value for score in scores for point in score.measured.scatter for value in point]
     for number, score in enumerate(scores, 1):
-        across = Axis.spanning(f"actual {target}", values)
-        up = Axis.spanning(f"predicted {target}", values)
+        across = Axis.spanning(tr("actual {target}", target=target), values)
+        up = Axis.spanning(tr("predicted {target}", target=target), values)
         points = Series(score.algorithm, score.measured.scatter, joined=False)
         picture = plot(across, up, [points], [[(up.low, up.low), (up.high, up.high)]])
-        caption = f"Held-out predictions of {score.algorithm} for {len(points.points):,} rows."
+        caption = tr(
+            "Held-out predictions of {algorithm} for {n_points:,} rows.",
+            algorithm=score.algorithm,
+            n_points=len(points.points),
+        )
         yield Chart(f"predicted-{number}.svg", picture, caption)

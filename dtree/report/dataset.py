@@ -1,11 +1,12 @@
 """One dataset's page: the recommended tree, the scores, and what preparation decided."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Column
 from dtree.evaluate.settings import MetricName
-from dtree.export.typeset import counted
+from dtree.language import ngettext, sentences, tr
 from dtree.report.blocks import Block, Document, Fold, Heading, Link, Paragraph
 from dtree.report.comparison import tests_on_one
 from dtree.report.conclusions import conclusion_on_one, recommendation
@@ -15,6 +16,7 @@ from dtree.report.drawing import drawing_block
 from dtree.report.grids import grid_plots
 from dtree.report.held_out import confusion
 from dtree.report.inputs import Design, Files, Run, Summary, summarise
+from dtree.report.linear import coefficient_blocks
 from dtree.report.preparation import preparation
 from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
 from dtree.report.wording import (
@@ -53,28 +55,37 @@ def dataset_document(
     metric = design.metric_on(summary)
     recommended = summary.recommended(metric)
     chosen = next((run for run in runs if run.score is recommended), None)
-    conclusion = " ".join(conclusion_on_one(summary, design))
+    conclusion = sentences(conclusion_on_one(summary, design))
 
-    sizes = [counted(summary.rows, "row"), counted(summary.features, "feature")]
-    sizes.append(counted(summary.classes, "class", "classes") if summary.classes else "regression")
+    sizes = [
+        ngettext("{n:,} row", "{n:,} rows", summary.rows),
+        ngettext("{n:,} feature", "{n:,} features", summary.features),
+    ]
+    sizes.append(
+        ngettext("{n:,} class", "{n:,} classes", summary.classes)
+        if summary.classes
+        else "regression"
+    )
     blocks = [note(" · ".join(filter(None, [*sizes, prepared.decisions.credit])))]
     if chosen and chosen.tree:
         algorithm = chosen.score.algorithm
-        explore = Link("Explore this tree, with its working and rules", f"{algorithm}/report.md")
+        explore = Link(
+            tr("Explore this tree, with its working and rules"), f"{algorithm}/report.md"
+        )
         blocks += [
-            Paragraph(" ".join(recommendation(summary, metric)), "lead"),
+            Paragraph(sentences(recommendation(summary, metric)), "lead"),
             drawing_block(algorithm, chosen.tree, dataset, drawings[algorithm], f"{algorithm}/"),
-            *([Paragraph(RESAMPLES, "key")] if chosen.resampled else []),
+            *([Paragraph(tr(RESAMPLES), "key")] if chosen.resampled else []),
             links([explore, Link("tree.json", f"{algorithm}/tree.json")]),
         ]
     blocks += [
-        Heading(f"Scores by {method_text(evaluation)}"),
+        Heading(tr("Scores by {method}", method=method_text(evaluation))),
         Paragraph(conclusion, "body" if chosen else "lead"),
         ranking_table(summary, design),
         *caveats(summary.scores),
         *map(note, dagger_notes(design)),
         *(block for score in summary.scores for block in without_result(score)),
-        Paragraph("An algorithm's name leads to its tree and its mistakes.", "links"),
+        Paragraph(tr("An algorithm's name leads to its tree and its mistakes."), "links"),
         *_other_scores(summary, dataset.schema.target, design),
         *tests_on_one(summary, design),
         *grid_plots(design.entries, [summary], metric, "grid", 3),
@@ -84,13 +95,22 @@ def dataset_document(
             each.algorithm: each for each in [recommended, *summary.leaders(metric)[:1]] if each
         }
         if plots := list(scatter_plots([*shown.values()], summary.target)):
-            blocks += [Heading("Predicted against actual", 3), *plots]
+            blocks += [Heading(tr("Predicted against actual"), 3), *plots]
     elif recommended:
-        blocks.append(Heading(f"Confusion matrix of {recommended.algorithm}", 3))
+        blocks.append(
+            Heading(tr("Confusion matrix of {algorithm}", algorithm=recommended.algorithm), 3)
+        )
         repeats = design.evaluation_of(recommended.algorithm).repeats
         blocks += confusion(dataset.schema.target, recommended.measured, repeats)
+    # The best linear model is what a paper sets beside its tree, and Word has only this page.
+    linear = replace(
+        summary, scores=[each for each in summary.scores if each.measured.coefficients]
+    )
+    for best in linear.leaders(metric)[:1]:
+        if model := best.measured.coefficients:
+            blocks += coefficient_blocks(dataset.schema, model, best.algorithm)
     blocks += preparation(prepared.decisions)
-    return Document(name, blocks, [Link("The study", "../../report.md")])
+    return Document(name, blocks, [Link(tr("The study"), "../../report.md")])
 
 
 def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[Block]:
@@ -99,13 +119,19 @@ def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[
     place = next((s.measured.positive for s in scores if s.measured.positive is not None), None)
     of_class = [] if place is None else [each for each in TWO_CLASS_METRICS if each in metrics]
     if others := [each for each in metrics[1:] if each not in of_class]:
-        yield Fold("Other metrics", [metrics_table(scores, others, design, baseline)])
+        yield Fold(tr("Other metrics"), [metrics_table(scores, others, design, baseline)])
     if n_rows := max(score.on_test().measured.rows for score in scores):
         table = metrics_table([score.on_test() for score in scores], metrics, design)
-        yield Fold(f"Every metric on the test file's {counted(n_rows, 'row')}", [table])
+        yield Fold(
+            tr(
+                "Every metric on the test file's {rows}",
+                rows=ngettext("{n:,} row", "{n:,} rows", n_rows),
+            ),
+            [table],
+        )
     if place is not None:
         positive = str(target.values[place])
-        yield Heading(f"With {positive} as the positive class", 3)
+        yield Heading(tr("With {positive} as the positive class", positive=positive), 3)
         yield metrics_table(scores, of_class, design, baseline)
         yield from probability_plots(scores, positive)
     yield from auc_method(scores)

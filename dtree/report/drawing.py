@@ -14,7 +14,8 @@ from dtree.data.schema import Dataset
 from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.cards import GREY, Card, legend, make_cards, readable_part
 from dtree.export.dot import to_dot
-from dtree.export.typeset import counted, width
+from dtree.export.typeset import width
+from dtree.language import ngettext, sentences, tr
 from dtree.report import svg
 from dtree.report.blocks import Drawing
 from dtree.report.inputs import Files
@@ -73,10 +74,15 @@ def drawing_block(
     name: str, tree: Tree, dataset: Dataset, picture: str, folder: str = ""
 ) -> Drawing:
     """`folder` is where the algorithm's files are, from the page."""
-    leaves = counted(tree.n_leaves, "leaf", "leaves")
-    caption = f"The {name} tree, fitted to all rows: {leaves}, depth {tree.depth}."
+    leaves = ngettext("{n:,} leaf", "{n:,} leaves", tree.n_leaves)
+    caption = tr(
+        "The {name} tree, fitted to all rows: {leaves}, depth {depth}.",
+        name=name,
+        leaves=leaves,
+        depth=tree.depth,
+    )
     if len(readable_part(tree)) < len(tree):
-        caption += " A dashed node stands for a part too large to draw."
+        caption = sentences([caption, tr("A dashed node stands for a part too large to draw.")])
     plain = partial(draw_plain, tree, dataset)
     return Drawing(f"{folder}tree.svg", picture, caption, plain, f"{folder}report.md")
 

@@ -1,19 +1,22 @@
-"""Plots of a grid's scores against each of its options."""
+"""A grid's best setting, its scores, and plots of them against each of its options."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 
 from dtree.evaluate.settings import METRICS, MetricName
-from dtree.export.typeset import counted
-from dtree.report.blocks import Block, Chart, Heading
+from dtree.language import N_, ngettext, sentences, tr
+from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import Axis, Series, plot
-from dtree.report.inputs import Entry, Summary
+from dtree.report.inputs import Entry, Summary, is_best
 from dtree.report.svg import Point
-from dtree.report.wording import PERCENTAGES, note, settings_text
+from dtree.report.wording import PERCENTAGES, note, score_text, settings_text
 
-OPTIMISM = (
-    "The best score in a grid is optimistic, because the same rows chose it and scored it. "
-    "To estimate a tuned model use tune, which chooses inside each fold."
+OPEN_ROWS = 16
+OPTIMISM = N_(
+    "The best score in a grid is optimistic, because the same rows chose it and "
+    "scored it. To estimate a tuned model use tune, which chooses inside each "
+    "fold."
 )
 
 
@@ -32,22 +35,71 @@ def grid_plots(
     # Errors in different units have no meaningful mean.
     if METRICS[metric].in_target_units and len(summaries) > 1:
         metric = "r2" if METRICS[metric].task == "regression" else "balanced_accuracy"
-    scale, unit = (100, " (%)") if metric in PERCENTAGES else (1, "")
     tables = [summary.values(metric) for summary in summaries]
-    figures: list[Block] = []
+    blocks: list[Block] = []
+    numbers = count(1)
     for grid, points in grids.items():
         points = [point for point in points if any(point.name in table for table in tables)]
         whole = [table for table in tables if all(point.name in table for point in points)]
         if not (points and whole):
             continue
-        means = {p.name: scale * sum(table[p.name] for table in whole) / len(whole) for p in points}
+        means = {p.name: sum(table[p.name] for table in whole) / len(whole) for p in points}
+        blocks += _means(grid, points, means, metric, len(whole) if tables[1:] else 0)
         title = METRICS[metric].title
-        for option, picture in _plots(points, means, f"{title}{unit}"):
-            caption = f"{grid}: {title} against {option}."
-            if len(tables) > 1:
-                caption += f" Each point is a mean over {counted(len(whole), 'dataset')}."
-            figures.append(Chart(f"{stem}-{len(figures) + 1}.svg", picture, caption))
-    return [Heading("Grids", level), note(OPTIMISM), *figures] if figures else []
+        scale, unit = (100, " (%)") if metric in PERCENTAGES else (1, "")
+        scaled = {name: scale * mean for name, mean in means.items()}
+        for option, picture in _plots(points, scaled, f"{title}{unit}"):
+            caption = tr("{grid}: {title} against {option}.", grid=grid, title=title, option=option)
+            blocks.append(Chart(f"{stem}-{next(numbers)}.svg", picture, caption))
+    return [Heading(tr("Grids"), level), note(tr(OPTIMISM)), *blocks] if blocks else []
+
+
+def _means(
+    grid: str,
+    points: Sequence[Entry],
+    means: Mapping[str, float],
+    metric: MetricName,
+    n_datasets: int,
+) -> Iterator[Block]:
+    """The best point in a sentence, and every point's score. One dataset's are not means."""
+    best = [each for each in points if is_best(metric, means[each.name], means.values())]
+    title, score = METRICS[metric].title, score_text(metric, means[best[0].name])
+    settings = settings_text(best[0].point)
+    said = [
+        tr(
+            "In the grid {grid}, the best {title} is {score}, at {settings}.",
+            grid=grid,
+            title=title,
+            score=score,
+            settings=settings,
+        )
+    ]
+    if tied := len(best) - 1:
+        said.append(
+            ngettext(
+                "{n:,} other setting scores the same.", "{n:,} other settings score the same.", tied
+            )
+        )
+    if n_datasets:
+        said.append(
+            tr(
+                "Each score is a mean over {datasets}.",
+                datasets=ngettext("{n:,} dataset", "{n:,} datasets", n_datasets),
+            )
+        )
+    yield Paragraph(sentences(said))
+    rows: list[list[Text]] = []
+    for each in points:
+        score = score_text(metric, means[each.name])
+        rows.append(
+            [*map(settings_text, each.point.values()), Strong(score) if each in best else score]
+        )
+    table = Table([*points[0].point, title], rows, "r")
+    yield (
+        table
+        if len(rows) <= OPEN_ROWS
+        else Fold(tr("The scores of the grid {grid}", grid=grid), [table])
+    )
 
 
 def _plots(

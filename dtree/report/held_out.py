@@ -10,7 +10,8 @@ from dtree.evaluate.scores import Scores
 from dtree.export.cards import outcomes_at
 from dtree.export.paths import path_finder
 from dtree.export.phrases import number_label, weight_label
-from dtree.export.typeset import counted, width
+from dtree.export.typeset import width
+from dtree.language import ngettext, tr
 from dtree.report.blocks import Block, Count, Fold, NodeLink, Table, Text
 from dtree.report.shortening import Shortener
 from dtree.report.wording import UNDEFINED, amount, note
@@ -29,8 +30,12 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
         [UNDEFINED if rate is None else f"{rate:.3f}" for rate in (c.recall, c.precision, c.f1)]
         for c in scores.classes
     ]
-    titles = ["recall", "precision", "F1"]
-    averaged = [note(f"Counts are means over {repeats} repeats.")] if repeats > 1 else []
+    titles = [tr("recall"), tr("precision"), "F1"]
+    averaged = (
+        [note(tr("Counts are means over {repeats} repeats.", repeats=repeats))]
+        if repeats > 1
+        else []
+    )
     if len(present) <= MOST_CLASSES:
         down = across = [names[at] for at in present]
         if sum(map(width, across)) > HEADER_EMS:
@@ -40,7 +45,7 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
             [name, *_counts(matrix[at], at, present), *rates[at]]
             for name, at in zip(down, present, strict=True)
         ]
-        return [Table(["actual ↓ predicted →", *across, *titles], rows), *averaged]
+        return [Table([tr("actual ↓ predicted →"), *across, *titles], rows), *averaged]
 
     np.fill_diagonal(matrix, 0)
     actual, predicted = matrix.nonzero()
@@ -51,12 +56,19 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
     ]
     largest = sorted(present, key=lambda at: -scores.classes[at].weight)[:MOST_CLASS_ROWS]
     classes = [[names[at], weight_label(scores.classes[at].weight), *rates[at]] for at in largest]
-    cut = [note(f"These are the {len(largest):,} largest classes.")] * (len(largest) < len(present))
+    cut = [note(tr("These are the {n_largest:,} largest classes.", n_largest=len(largest)))] * (
+        len(largest) < len(present)
+    )
     return [
-        Table(["actual", "predicted", "n"], pairs, "llr"),
-        note(f"The commonest confusions: {len(present):,} classes are too many for a matrix."),
+        Table([tr("actual"), tr("predicted"), "n"], pairs, "llr"),
+        note(
+            tr(
+                "The commonest confusions: {n_present:,} classes are too many for a matrix.",
+                n_present=len(present),
+            )
+        ),
         *averaged,
-        Fold("Each class's scores", [Table(["class", "n", *titles], classes), *cut]),
+        Fold(tr("Each class's scores"), [Table([tr("class"), "n", *titles], classes), *cut]),
     ]
 
 
@@ -80,33 +92,45 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
         # Spread over the file, which is often sorted by class.
         shown = wrong[np.linspace(0, len(wrong) - 1, min(len(wrong), MOST_ROWS)).astype(np.intp)]
         rows = [[str(actual[row]), str(first_repeat[row])] for row in shown]
-        title, sides = counted(len(wrong), "misclassified row"), "rll"
-        cut = f"These {len(shown):,} are evenly spaced among them. predictions.parquet has all."
+        title, sides = (
+            ngettext("{n:,} misclassified row", "{n:,} misclassified rows", len(wrong)),
+            "rll",
+        )
+        cut = tr(
+            "These {n_shown:,} are evenly spaced among them. predictions.parquet has all.",
+            n_shown=len(shown),
+        )
         notes = [note(cut)] if len(shown) < len(wrong) else []
     else:
         errors = np.array(first_repeat, np.float64) - dataset.targets
         shown = np.argsort(-abs(errors), kind="stable")[: min(MOST_ROWS, np.count_nonzero(errors))]
         rows = [[number_label(dataset.targets[row]), amount(errors[row])] for row in shown]
-        title, sides, notes = "The largest errors", "rrr", []
+        title, sides, notes = tr("The largest errors"), "rrr", []
     if not rows:
         return []
-    header = ["row", "actual", "predicted" if target.kind == "nominal" else "predicted − actual"]
+    header = [
+        tr("row"),
+        tr("actual"),
+        tr("predicted") if target.kind == "nominal" else tr("predicted − actual"),
+    ]
     rows = [[str(number), *row] for number, row in zip(prepared.rows[shown], rows, strict=True)]
     if tree:
         cells = dataset.cells[:, shown]
         ends = final_nodes(tree, cells)
         paths = path_finder(Shortener(dataset).tree(tree, ends.tolist()))(cells, ends)
         outcomes = outcomes_at(tree, ends.tolist())
-        header += ["path in the tree above", "its leaf"]
+        header += [tr("path in the tree above"), tr("its leaf")]
         for row, end, path in zip(rows, ends, paths, strict=True):
             outcome = UNDEFINED if tree.nodes["n_children"][end] else outcomes[end]
-            row += [NodeLink(path or "all rows", int(end)), outcome]
+            row += [NodeLink(path or tr("all rows"), int(end)), outcome]
         notes.append(
             note(
-                "Each prediction came from a tree that had not seen the row. The tree above has "
-                "seen it, and so may do better."
+                tr(
+                    "Each prediction came from a tree that had not seen the row. The tree above "
+                    "has seen it, and so may do better."
+                )
             )
         )
     if len(predicted) > len(dataset):
-        notes.append(note("These are the predictions in the first repeat."))
+        notes.append(note(tr("These are the predictions in the first repeat.")))
     return [Fold(title, [Table(header, rows, sides + "l"), *notes])]

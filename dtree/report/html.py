@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from dtree.export.cards import Card
 from dtree.export.typeset import visible
+from dtree.language import TAGS, current_language, tr
 from dtree.report.blocks import (
     Aside,
     Block,
@@ -31,7 +32,7 @@ from dtree.report.blocks import (
 )
 
 _PAGE = """<!doctype html>
-<html lang="en">
+<html lang="{language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
@@ -48,13 +49,12 @@ _PAGE = """<!doctype html>
 """
 _EXPLORER = """<section class="explorer">
 <div class="tools">
-<button value="unfold">Unfold all</button><button value="fold">Fold all</button>
-<button value="diagram">Diagram</button><button value="outline">Outline</button>
-<small>Click a node for its working, and + or − to fold it. Or use the arrow keys.</small>
+{buttons}
+<small>{help}</small>
 </div>
 <p class="legend">{legend}</p>
 <div class="canvas"><ul role="tree" aria-label="{caption}"></ul></div>
-<aside aria-live="polite" tabindex="0"><h3>Node <span></span></h3><ol></ol><div></div></aside>
+<aside aria-live="polite" tabindex="0"><h3>{node} <span></span></h3><ol></ol><div></div></aside>
 <template><section class="paper workings"><h2>{working}</h2></section></template>
 <script type="application/json">{data}</script>
 </section>
@@ -67,6 +67,7 @@ def to_html(document: Document) -> str:
     explores = any(isinstance(block, Explorer) for block in document.blocks)
     parts = ["page", "explorer"] if explores else ["page"]
     return _PAGE.format(
+        language=TAGS[current_language()],
         title=escape(document.title),
         style="".join(_asset(f"{part}.css") for part in parts),
         navigation=_navigation(document),
@@ -134,7 +135,18 @@ def _explorer(explorer: Explorer) -> str:
     ]
     # Users' text is escaped by now, so nothing in the data can end its element.
     data = {"nodes": nodes, "unfolded": explorer.unfolded}
+    buttons = {
+        "unfold": tr("Unfold all"),
+        "fold": tr("Fold all"),
+        "diagram": tr("Diagram"),
+        "outline": tr("Outline"),
+    }
     return _EXPLORER.format(
+        buttons="".join(
+            f'<button value="{key}">{words}</button>' for key, words in buttons.items()
+        ),
+        help=tr("Click a node for its working, and + or − to fold it. Or use the arrow keys."),
+        node=tr("Node"),
         caption=escape(explorer.drawing.caption),
         legend=" ".join(
             f"<span><i style=color:{colour}></i>{escape(name)}</span>" if colour else escape(name)

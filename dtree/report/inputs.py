@@ -13,6 +13,7 @@ from dtree.evaluate.compare import DIGITS
 from dtree.evaluate.metrics import baseline
 from dtree.evaluate.scores import Interval, Metrics, Scores
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
+from dtree.language import Language
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
@@ -37,11 +38,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Design:
-    """What was compared, and how."""
+    """What was compared, how and with which software, and the language to say it in."""
 
     entries: Sequence[Entry]
     evaluation: Evaluation = field(default_factory=Evaluation)
     seed: int = 0
+    language: Language = "en"
+    versions: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def own_evaluations(self) -> dict[str, Evaluation]:

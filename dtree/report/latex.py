@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from dtree.export.typeset import visible
+from dtree.language import tr
 from dtree.report.blocks import Strong, Table, Text, plain
 
 ROWS_PER_PAGE = 38
@@ -29,9 +30,10 @@ def to_latex(tables: Iterable[tuple[str, Table]]) -> str:
     lines = [_PREAMBLE]
     for caption, table in tables:
         for start in range(0, len(table.rows), ROWS_PER_PAGE):
+            title = tr("{caption} (Continued.)", caption=caption) if start else caption
             lines += [
                 "\\begin{table}\n\\centering",
-                f"\\caption{{{_text(caption)}{' (Continued.)' if start else ''}}}",
+                f"\\caption{{{_text(title)}}}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 f"\\begin{{tabular}}{{{table.sides}}}\n\\toprule",
                 _row(table.header),

@@ -1,16 +1,25 @@
 """What preparation decided about a dataset."""
 
-from dtree.data.prepared import ColumnSummary, Decisions
-from dtree.export.typeset import counted
+from dtree.data.prepared import TASKS, ColumnSummary, Decisions
+from dtree.language import N_, ngettext, tr, translated
 from dtree.report.blocks import Block, Bullets, Fold, Heading, Table
 from dtree.report.wording import listed, note
 
 MOST_COLUMNS = 200
 _ROLES = {
-    "identifier": "Left out as identifiers",
-    "ignored": "Left out on request",
-    "weight": "Row weights",
-    "group": "Groups for the folds",
+    "feature": N_("feature"),
+    "target": N_("target"),
+    "weight": N_("weight"),
+    "group": N_("group"),
+    "identifier": N_("identifier"),
+    "ignored": N_("ignored"),
+}
+_KINDS = {"nominal": N_("nominal"), "numeric": N_("numeric"), "date": N_("date")}
+_COLUMNS_BY_ROLE = {
+    "identifier": N_("Left out as identifiers: {names}"),
+    "ignored": N_("Left out on request: {names}"),
+    "weight": N_("Row weights: {names}"),
+    "group": N_("Groups for the folds: {names}"),
 }
 
 
@@ -18,35 +27,55 @@ def preparation(decisions: Decisions) -> list[Block]:
     columns, dropped = decisions.columns, decisions.rows_without_target
     target = next(column.name for column in columns if column.role == "target")
     facts = [
-        f"Source: {decisions.source}, {counted(decisions.rows_read, 'row')}",
-        f"Target: {target}, because {decisions.target_reason}",
-        f"Task: {decisions.task}, because {decisions.task_reason}",
+        tr(
+            "Source: {source}, {rows}",
+            source=translated(decisions.source),
+            rows=ngettext("{n:,} row", "{n:,} rows", decisions.rows_read),
+        ),
+        tr(
+            "Target: {target}, because {target_reason}",
+            target=target,
+            target_reason=translated(decisions.target_reason),
+        ),
+        tr(
+            "Task: {task}, because {task_reason}",
+            task=translated(TASKS[decisions.task]),
+            task_reason=translated(decisions.task_reason),
+        ),
     ]
-    for role, words in _ROLES.items():
+    for role, words in _COLUMNS_BY_ROLE.items():
         if names := [column.name for column in columns if column.role == role]:
-            facts.append(f"{words}: {listed(names, 20)}")
+            facts.append(tr(words, names=listed(names, 20)))
     if dropped:
-        rows = f"{counted(len(dropped), 'row')} (no. {listed(dropped, 20)})"
-        facts.append(f"Left out for having no target: {rows}")
+        rows, numbers = ngettext("{n:,} row", "{n:,} rows", len(dropped)), listed(dropped, 20)
+        facts.append(
+            tr("Left out for having no target: {rows} (no. {numbers})", rows=rows, numbers=numbers)
+        )
     if decisions.test_source:
-        facts.append(f"Test file: {decisions.test_source}")
+        facts.append(tr("Test file: {test_source}", test_source=decisions.test_source))
     if missing := [each.n_missing for each in columns if each.role == "feature" and each.n_missing]:
-        facts.append(f"Missing values: {sum(missing):,} in {counted(len(missing), 'feature')}")
+        facts.append(
+            tr(
+                "Missing values: {missing:,} in {features}",
+                missing=sum(missing),
+                features=ngettext("{n:,} feature", "{n:,} features", len(missing)),
+            )
+        )
     else:
-        facts.append("Missing values: none")
-    facts += decisions.notes
+        facts.append(tr("Missing values: none"))
+    facts += map(translated, decisions.notes)
 
     shown = sorted(sorted(range(len(columns)), key=lambda at: _plain(columns[at]))[:MOST_COLUMNS])
     table = Table(
-        ["column", "role", "type", "distinct values", "missing", "note"],
+        [tr("column"), tr("role"), tr("type"), tr("distinct values"), tr("missing"), tr("note")],
         [
             [
                 each.name,
-                each.role,
-                each.kind,
+                tr(_ROLES[each.role]),
+                tr(_KINDS[each.kind]),
                 f"{each.distinct:,}",
                 f"{each.n_missing:,}",
-                each.note,
+                translated(each.note),
             ]
             for each in map(columns.__getitem__, shown)
         ],
@@ -54,11 +83,24 @@ def preparation(decisions: Decisions) -> list[Block]:
     )
     cut = []
     if len(shown) < len(columns):
-        cut = [note(f"These are {len(shown)}, chosen for a role, a note or missing values.")]
+        cut = [
+            note(
+                tr(
+                    "These are {n_shown}, chosen for a role, a note or missing values.",
+                    n_shown=len(shown),
+                )
+            )
+        ]
     return [
-        Heading("What preparation decided"),
+        Heading(tr("What preparation decided")),
         Bullets(facts),
-        Fold(f"The {counted(len(columns), 'column')} and their types", [table, *cut]),
+        Fold(
+            tr(
+                "The {columns} and their types",
+                columns=ngettext("{n:,} column", "{n:,} columns", len(columns)),
+            ),
+            [table, *cut],
+        ),
     ]
 
 

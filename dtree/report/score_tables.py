@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dtree.evaluate.intervals import difference
 from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
+from dtree.language import sentences, tr
 from dtree.report.blocks import Aside, Block, Link, Paragraph, Table, Text
 from dtree.report.inputs import Design, Score, Summary
 from dtree.report.wording import (
@@ -28,17 +29,19 @@ def ranking_table(summary: Summary, design: Design) -> Table:
     title = METRICS[metric].title
     columns: dict[str, Sequence[Text]] = {title: score_cells(metric, scores, intervals=True)}
     for best in summary.leaders(metric)[:1]:
-        columns["difference from the best"] = [_difference(each, best, metric) for each in scores]
+        columns[tr("difference from the best")] = [
+            _difference(each, best, metric) for each in scores
+        ]
     if any(score.measured.test for score in scores):
         on_test = [score.on_test() for score in scores]
-        columns[f"test {title}"] = score_cells(metric, on_test, intervals=True)
-    columns["leaves"] = ["" if each.leaves is None else f"{each.leaves:,}" for each in scores]
-    columns["depth"] = ["" if each.depth is None else f"{each.depth:,}" for each in scores]
+        columns[tr("test {title}", title=title)] = score_cells(metric, on_test, intervals=True)
+    columns[tr("leaves")] = ["" if each.leaves is None else f"{each.leaves:,}" for each in scores]
+    columns[tr("depth")] = ["" if each.depth is None else f"{each.depth:,}" for each in scores]
     columns = {name: cells for name, cells in columns.items() if any(cells)}
     names = [_name(score, design) for score in scores]
     rows: list[Sequence[Text]] = [*zip(names, *columns.values(), strict=True)]
     baseline = [f"({baseline_name(summary)})", score_text(metric, summary.baseline.get(metric))]
-    return Table(["algorithm", *columns], [*rows, baseline + [""] * (len(columns) - 1)])
+    return Table([tr("algorithm"), *columns], [*rows, baseline + [""] * (len(columns) - 1)])
 
 
 def metrics_table(
@@ -53,7 +56,7 @@ def metrics_table(
     if baseline:
         name, values = baseline
         rows.append([f"({name})", *(score_text(metric, values.get(metric)) for metric in metrics)])
-    return Table(["algorithm", *(METRICS[metric].title for metric in metrics)], rows)
+    return Table([tr("algorithm"), *(METRICS[metric].title for metric in metrics)], rows)
 
 
 def _name(score: Score, design: Design) -> Text:
@@ -70,23 +73,30 @@ def _difference(score: Score, best: Score, metric: MetricName) -> Text:
 
 def caveats(scores: Sequence[Score]) -> Iterator[Block]:
     """What the intervals are or why there are none, and what the algorithms warned of."""
-    sentences = []
+    said = []
     if any(score.measured.intervals for score in scores):
-        sentences.append("With each score is its 95% interval.")
+        said.append(tr("With each score is its 95% interval."))
     if groups := max((score.measured.groups or 0 for score in scores), default=0):
-        sentences.append(f"The rows form {groups:,} groups, and a group is held out whole.")
+        said.append(
+            tr("The rows form {groups:,} groups, and a group is held out whole.", groups=groups)
+        )
     if any(score.measured.no_intervals == "too_few_rows" for score in scores):
-        sentences.append("There are too few rows or groups for an interval.")
+        said.append(tr("There are too few rows or groups for an interval."))
     if costly := [s.algorithm for s in scores if s.measured.no_intervals == "too_many_refits"]:
-        sentences.append(f"Intervals for {listed(costly)} would take too many refits.")
-    if sentences:
-        yield note(" ".join(sentences))
+        said.append(tr("Intervals for {costly} would take too many refits.", costly=listed(costly)))
+    if said:
+        yield note(sentences(said))
     warned: dict[str, list[str]] = defaultdict(list)
     for score in scores:
         for warning in score.measured.warnings[:MOST_WARNINGS]:
             warned[warning].append(score.algorithm)
     for warning, algorithms in warned.items():
-        yield Paragraph(f"{listed(algorithms)} warned: {warning}", "alert")
+        yield Paragraph(
+            tr(
+                "{algorithms} warned: {warning}", algorithms=listed(algorithms), warning=tr(warning)
+            ),
+            "alert",
+        )
 
 
 def auc_method(scores: Sequence[Score]) -> Iterator[Block]:
@@ -97,6 +107,12 @@ def auc_method(scores: Sequence[Score]) -> Iterator[Block]:
             methods[repeated(score.measured.auc_repeats, n_folds)].append(score.algorithm)
     for folds, algorithms in methods.items():
         if len(methods) == 1:
-            yield note(f"AUC is the mean over {folds} stratified folds.")
+            yield note(tr("AUC is the mean over {folds} stratified folds.", folds=folds))
         else:
-            yield note(f"For {listed(algorithms)}, AUC is the mean over {folds} stratified folds.")
+            yield note(
+                tr(
+                    "For {algorithms}, AUC is the mean over {folds} stratified folds.",
+                    algorithms=listed(algorithms),
+                    folds=folds,
+                )
+            )

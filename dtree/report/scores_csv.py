@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dtree.evaluate.settings import METRICS
 from dtree.export.safe_csv import csv_text
+from dtree.language import in_language
 from dtree.report.inputs import Design, Score, Summary
 from dtree.report.wording import method_text
 
@@ -14,6 +15,7 @@ HEADER = [
 ]
 
 
+@in_language("en")  # programs read it
 def scores_csv(summaries: Sequence[Summary], design: Design) -> str:
     rows = []
     for summary in summaries:

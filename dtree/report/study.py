@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
+from dtree.data.prepared import TASKS
 from dtree.data.schema import Task
 from dtree.evaluate.compare import compare
 from dtree.evaluate.settings import METRICS, MetricName
-from dtree.export.typeset import counted
+from dtree.language import pgettext, sentences, tr
 from dtree.report.blocks import (
     Block,
     Bullets,
@@ -28,6 +29,7 @@ from dtree.report.document import page_files
 from dtree.report.grids import grid_plots
 from dtree.report.inputs import Design, Files, Summary
 from dtree.report.latex import to_latex
+from dtree.report.methods import methods
 from dtree.report.scores_csv import scores_csv
 from dtree.report.wording import (
     baseline_name,
@@ -69,19 +71,23 @@ def study_document(summaries: Sequence[Summary], design: Design) -> Document:
             else conclusion_on_one(members[0], design)
         )
         sections += [
-            Heading(capitalised(task)),
-            Paragraph(f"{_caption(metric, design)} The best on each dataset is in bold."),
+            Heading(capitalised(tr(TASKS[task]))),
+            Paragraph(
+                sentences([_caption(metric, design), tr("The best on each dataset is in bold.")])
+            ),
             _scores(members, metric, design),
-            Paragraph("A dataset's name leads to its recommended tree and its intervals.", "links"),
+            Paragraph(
+                tr("A dataset's name leads to its recommended tree and its intervals."), "links"
+            ),
             *_skips(members),
             *_recommended(members, design),
             *_other_scores(members, metric, design),
             *tests_on_many(comparison, members),
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
         ]
-    leads = [" ".join(sentences) for sentences in conclusions] or ["No dataset could be prepared."]
+    leads = [*map(sentences, conclusions)] or [tr("No dataset could be prepared.")]
     blocks = [*(Paragraph(lead, "lead") for lead in leads), *_failures(summaries), *sections]
-    return Document("Decision-tree study", [*blocks, *_method(summaries, design)])
+    return Document(tr("Decision-tree study"), [*blocks, *_method(summaries, design)])
 
 
 def _by_task(summaries: Sequence[Summary]) -> Iterator[tuple[Task, list[Summary]]]:
@@ -92,8 +98,10 @@ def _by_task(summaries: Sequence[Summary]) -> Iterator[tuple[Task, list[Summary]
 
 def _caption(metric: MetricName, design: Design) -> str:
     title, method = capitalised(METRICS[metric].title), method_text(design.evaluation)
-    caption = f"{title} by {method}, with each tree's leaves in brackets."
-    return " ".join([caption, *dagger_notes(design)])
+    caption = tr(
+        "{title} by {method}, with each tree's leaves in brackets.", title=title, method=method
+    )
+    return sentences([caption, *dagger_notes(design)])
 
 
 def _scores(
@@ -115,7 +123,7 @@ def _scores(
         rows.append([link, f"{summary.rows:,}", baseline, *cells])
     names = [marked(each.algorithm, design) for each in members[0].scores if each.algorithm in ran]
     baseline, *others = set(map(baseline_name, members))
-    return Table(["dataset", "rows", "baseline" if others else baseline, *names], rows)
+    return Table([tr("dataset"), tr("rows"), tr("baseline") if others else baseline, *names], rows)
 
 
 def _other_scores(members: Sequence[Summary], first: MetricName, design: Design) -> Iterator[Block]:
@@ -131,7 +139,10 @@ def _other_scores(members: Sequence[Summary], first: MetricName, design: Design)
     ]
     if tested:
         title = capitalised(METRICS[first].title)
-        yield Fold(f"{title} on the test files", [_scores(tested, first, design, leaves=False)])
+        yield Fold(
+            tr("{title} on the test files", title=title),
+            [_scores(tested, first, design, leaves=False)],
+        )
 
 
 def _recommended(members: Sequence[Summary], design: Design) -> Iterator[Block]:
@@ -139,7 +150,7 @@ def _recommended(members: Sequence[Summary], design: Design) -> Iterator[Block]:
     for summary in members:
         metric, folder = design.metric_on(summary), f"datasets/{summary.name}"
         if tree := summary.recommended(metric):
-            verdict = "not clearly" if summary.baseline_in_interval(tree, metric) else "yes"
+            verdict = tr("not clearly") if summary.baseline_in_interval(tree, metric) else tr("yes")
             rows.append(
                 [
                     Link(summary.name, f"{folder}/report.md"),
@@ -147,13 +158,22 @@ def _recommended(members: Sequence[Summary], design: Design) -> Iterator[Block]:
                     f"{tree.leaves:,}",
                     METRICS[metric].title,
                     *score_cells(metric, [tree], intervals=True),
-                    verdict if summary.beats_baseline(tree, metric) else Strong("no"),
+                    verdict if summary.beats_baseline(tree, metric) else Strong(tr("no")),
                 ]
             )
-    header = ["dataset", "tree", "leaves", "metric", "score", "beats the baseline"]
-    meaning = "Each is the smallest tree within one standard error of the best, with its interval."
+    header = [
+        tr("dataset"),
+        tr("tree"),
+        tr("leaves"),
+        tr("metric"),
+        tr("score"),
+        tr("beats the baseline"),
+    ]
+    meaning = tr(
+        "Each is the smallest tree within one standard error of the best, with its interval."
+    )
     if rows:
-        yield Fold("The recommended trees", [Table(header, rows, "llrlrl"), note(meaning)])
+        yield Fold(tr("The recommended trees"), [Table(header, rows, "llrlrl"), note(meaning)])
 
 
 def _skips(members: Sequence[Summary]) -> Iterator[Block]:
@@ -163,8 +183,12 @@ def _skips(members: Sequence[Summary]) -> Iterator[Block]:
             if score.status == "skipped":
                 skipped[score.reason][score.algorithm] = None
     if skipped:
-        reasons = [f"{listed([*names], 10)} ({reason})" for reason, names in skipped.items()]
-        yield note(f"Skipped, and so not ranked: {'; '.join(reasons)}.")
+        each = (
+            tr("{names} ({reason})", names=listed([*names], 10), reason=why)
+            for why, names in skipped.items()
+        )
+        reasons = pgettext("between clauses", "; ").join(each)
+        yield note(tr("Skipped, and so not ranked: {reasons}.", reasons=reasons))
 
 
 def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
@@ -173,7 +197,13 @@ def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
     causes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for summary in summaries:
         if summary.failure:
-            lines.append(f"{summary.name} could not be prepared: {summary.failure}")
+            lines.append(
+                tr(
+                    "{summary} could not be prepared: {failure}",
+                    summary=summary.name,
+                    failure=summary.failure,
+                )
+            )
             continue
         for score in summary.scores:
             if score.status == "failed":
@@ -182,40 +212,32 @@ def _failures(summaries: Sequence[Summary]) -> Iterator[Block]:
     for (algorithm, why), datasets in causes.items():
         alike[tuple(datasets), why].append(algorithm)
     lines += [
-        f"{listed(algorithms, 10)} failed on {listed(datasets, 20)}: {why}"
+        tr(
+            "{algorithms} failed on {datasets}: {why}",
+            algorithms=listed(algorithms, 10),
+            datasets=listed(datasets, 20),
+            why=why,
+        )
         for (datasets, why), algorithms in alike.items()
     ]
     if lines:
         yield Paragraph(
-            "Part of the study failed, and has no score. An algorithm with no score at all is not "
-            "ranked; ranks and tests use only the datasets on which all the others have one.",
+            tr(
+                "Part of the study failed, and has no score. An algorithm with no score at "
+                "all is not ranked; ranks and tests use only the datasets on which all the "
+                "others have one."
+            ),
             "alert",
         )
         yield Bullets(lines)
 
 
 def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
-    evaluation = design.evaluation
-    if evaluation.method == "leave_one_out":
-        method = (
-            "Each row is predicted by a model fitted to all the other rows. Leaving a row out "
-            "makes its class rarer, so the baseline is taken on all rows instead. AUC, which "
-            "leave-one-out biases, is a mean over stratified folds."
-        )
-    else:
-        method = (
-            f"Scores come from {method_text(evaluation)}, with the same folds for every algorithm, "
-            "stratified where there are classes. AUC is the mean over folds. Each dataset's page "
-            "has its corrected resampled t tests."
-        )
-    files = ("scores.csv", "scores.tex", "timings.csv", "provenance.json")
-    yield Heading("Method")
-    yield Paragraph(
-        f"{method} Metrics are computed from the pooled predictions, and tree sizes from a fit to "
-        "all rows. The tests over datasets assume that the datasets are independent."
-    )
+    yield Heading(tr("Methods"))
+    yield from methods(summaries, design)
     rows = [[entry.name, settings_text(entry.settings)] for entry in design.entries]
-    yield Table(["algorithm", "settings"], rows, "l")
-    sizes = f"{counted(len(summaries), 'dataset')} · {counted(len(rows), 'algorithm')}"
-    yield note(f"{sizes} · seed {design.seed}")
-    yield links([Link("Times", "timings.md"), *(Link(file, file) for file in files)])
+    yield Fold(
+        tr("Each algorithm's settings"), [Table([tr("algorithm"), tr("settings")], rows, "l")]
+    )
+    files = ("scores.csv", "scores.tex", "timings.csv", "provenance.json")
+    yield links([Link(tr("Times"), "timings.md"), *(Link(file, file) for file in files)])

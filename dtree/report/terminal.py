@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -18,9 +19,10 @@ from rich.progress import (
 from rich.table import Column, Table
 
 from dtree.evaluate.settings import METRICS, MetricName
-from dtree.export.typeset import counted, visible
+from dtree.export.typeset import visible
+from dtree.language import N_, ngettext, pgettext, tr, translated
 from dtree.report.inputs import Design, Score, Summary
-from dtree.report.wording import amount, method_text
+from dtree.report.wording import STATUSES, amount, method_text
 
 Part = TypeVar("Part", bound=Hashable)
 
@@ -37,7 +39,7 @@ class Bar(Progress):
             TaskProgressColumn(),
             TimeElapsedColumn(),
             TimeRemainingColumn(),
-            TextColumn("left  {task.description}", markup=False),
+            TextColumn(pgettext("after a time", "left") + "  {task.description}", markup=False),
             console=Console(file=sys.stderr, markup=False, highlight=False, emoji=False),
             refresh_per_second=5,
             speed_estimate_period=600,
@@ -75,13 +77,15 @@ def print_datasets(lines: Mapping[str, Sequence[str]]) -> None:
     """What preparation decided, by dataset."""
     for name, said in lines.items():
         if said:
-            print(f"{name}:", "\n  ".join(map(visible, said)), file=sys.stderr)
+            print(
+                f"{name}:", "\n  ".join(visible(translated(line)) for line in said), file=sys.stderr
+            )
 
 
 def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> None:
     own = design.own_evaluations
     names = (entry.name + " †" * (entry.name in own) for entry in design.entries)
-    rows = [["dataset", "target", "metric", *names]]
+    rows = [[tr("dataset"), tr("target"), tr("metric"), *names]]
     for summary in summaries:
         metric = design.metric_on(summary)
         title = "" if summary.failure else METRICS[metric].title
@@ -97,25 +101,36 @@ def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> Non
     # Wider than any table, since cutting a number short is worse than a wrapped line.
     Console(width=1_000_000, markup=False, highlight=False, emoji=False).print(table)
     for name, evaluation in own.items():
-        print(f"† {name} is scored by {method_text(evaluation)}.")
+        print(tr("† {name} is scored by {method}.", name=name, method=method_text(evaluation)))
     for summary in summaries:
         if tree := summary.recommended(metric := design.metric_on(summary)):
             file = out / "datasets" / summary.name / tree.algorithm / "tree.json"
             beats = summary.beats_baseline(tree, metric)
-            size = counted(tree.leaves or 0, "leaf", "leaves")
-            doubt = "" if beats else ", which does not beat the baseline"
-            print(f"Recommended for {summary.name}: {tree.algorithm} ({size}){doubt}: {file}")
+            size = ngettext("{n:,} leaf", "{n:,} leaves", tree.leaves or 0)
+            line = (
+                N_("Recommended for {name}: {algorithm} ({size}): {file}")
+                if beats
+                else N_(
+                    "Recommended for {name}: {algorithm} ({size}), "
+                    "which does not beat the baseline: {file}"
+                )
+            )
+            print(tr(line, name=summary.name, algorithm=tree.algorithm, size=size, file=file))
     scored = (score for summary in reversed(summaries) for score in summary.scores)
     warned = {s.algorithm: s.measured.warnings[0] for s in scored if s.measured.warnings}
     for name, warning in warned.items():
-        print(f"{name} warned: {visible(warning)}", file=sys.stderr)
+        print(
+            tr("{algorithms} warned: {warning}", algorithms=name, warning=visible(tr(warning))),
+            file=sys.stderr,
+        )
+    print(tr("Report: {file} (and report.html)", file=out / "report.md"))
 
 
 def _width(rows: list[list[str]]) -> int:
-    return sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
+    return sum(max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True))
 
 
 def _figure(score: Score, metric: MetricName) -> str:
     if (value := score.value(metric)) is None:
-        return "-" if score.status == "ok" else score.status
+        return "-" if score.status == "ok" else tr(STATUSES[score.status])
     return amount(value) if METRICS[metric].in_target_units else f"{value:z.3f}"

@@ -14,6 +14,7 @@ from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from dtree.export.typeset import visible, width
+from dtree.language import TAGS, current_language
 from dtree.report.blocks import (
     PAPER_EMS,
     Aside,
@@ -85,6 +86,12 @@ def _blank_file() -> WordFile:
         style.element.get_or_add_rPr().clear()
         style.font.name, style.font.size = "Times New Roman", Pt(size)
         style.element.rPr.rFonts.set(qn("w:eastAsia"), "SimSun")
+        if (language := current_language()) != "en":
+            # Or quotation marks would be set in the Latin font.
+            style.element.rPr.rFonts.set(qn("w:hint"), "eastAsia")
+            file.styles.element.xpath("w:docDefaults//w:lang")[0].set(
+                qn("w:eastAsia"), TAGS[language]
+            )
         style.font.color.rgb = RGBColor(0, 0, 0)
         style.font.bold = name.startswith(("Title", "Heading")) or None
         for border in style.element.xpath("w:pPr/w:pBdr"):

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dtree.evaluate.scores import Interval
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.export.phrases import number_label
+from dtree.language import N_, pgettext, tr
 from dtree.report.blocks import Aside, Block, Link, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Design, Score, Summary, is_best
 
 UNDEFINED = "–"
-RESAMPLES = (
-    "“Resamples” is the share of bootstrap resamples that choose the same features from the root "
-    "through a node, and “cut” the range of the middle 90% of their thresholds."
+RESAMPLES = N_(
+    "“Resamples” is the share of bootstrap resamples that choose the same "
+    "features from the root through a node, and “cut” the range of the middle "
+    "90% of their thresholds."
 )
+STATUSES = {"failed": N_("failed"), "skipped": N_("skipped")}
 PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 
@@ -38,7 +41,7 @@ def interval_text(metric: MetricName, interval: Interval) -> str:
     low, high = (
         f"{end:z.1%}" if metric in PERCENTAGES else score_text(metric, end) for end in ends
     )
-    return f"{low} to {high}"
+    return tr("{low} to {high}", low=low, high=high)
 
 
 def score_cells(metric: MetricName, scores: Sequence[Score], intervals: bool = False) -> list[Text]:
@@ -47,7 +50,7 @@ def score_cells(metric: MetricName, scores: Sequence[Score], intervals: bool = F
 
     def cell(score: Score) -> Text:
         if (value := score.value(metric)) is None:
-            return UNDEFINED if score.status == "ok" else Note(score.status)
+            return UNDEFINED if score.status == "ok" else Note(tr(STATUSES[score.status]))
         words = score_text(metric, value)
         text = Strong(words) if known[1:] and is_best(metric, value, known) else words
         if intervals and (interval := score.interval(metric)):
@@ -65,8 +68,8 @@ def metrics_of(scores: Iterable[Score], first: MetricName) -> list[MetricName]:
 
 def baseline_name(summary: Summary) -> str:
     if summary.task == "regression":
-        return "mean only"
-    return "cheapest class" if summary.costs else "largest class"
+        return tr("mean only")
+    return tr("cheapest class") if summary.costs else tr("largest class")
 
 
 def repeated(repeats: int, folds: int) -> str:
@@ -75,8 +78,16 @@ def repeated(repeats: int, folds: int) -> str:
 
 def method_text(evaluation: Evaluation) -> str:
     folds = repeated(evaluation.repeats, evaluation.folds)
-    method = f"{folds}-fold cross-validation" if evaluation.method == "k_fold" else "leave-one-out"
-    return f"{method} grouped by {evaluation.group}" if evaluation.group else method
+    method = (
+        tr("{folds}-fold cross-validation", folds=folds)
+        if evaluation.method == "k_fold"
+        else tr("leave-one-out")
+    )
+    return (
+        tr("{method} grouped by {group}", method=method, group=evaluation.group)
+        if evaluation.group
+        else method
+    )
 
 
 def marked(algorithm: str, design: Design) -> str:
@@ -86,7 +97,11 @@ def marked(algorithm: str, design: Design) -> str:
 
 def dagger_notes(design: Design) -> list[str]:
     return [
-        f"† {name} is scored by {method_text(own)}, so its scores are not strictly comparable."
+        tr(
+            "† {name} is scored by {method}, so its scores are not strictly comparable.",
+            name=name,
+            method=method_text(own),
+        )
         for name, own in design.own_evaluations.items()
     ]
 
@@ -113,9 +128,10 @@ def _setting(value: object) -> str:
 def listed(items: Sequence[object], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     words = [str(item) for item in items[:most]]
+    names = pgettext("between names", ", ").join(words[:-1])
     if len(items) > most:
-        words[-1] = f"{len(items) - most + 1:,} more"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+        return tr("{names} and {n:,} more", names=names, n=len(items) - most + 1)
+    return tr("{names} and {last}", names=names, last=words[-1]) if names else "".join(words)
 
 
 def capitalised(text: str) -> str:
@@ -133,6 +149,11 @@ def links(items: Sequence[Link]) -> Block:
 def without_result(score: Score) -> Iterator[Block]:
     """Why an algorithm has no result, if it has none."""
     if score.status == "failed":
-        yield Paragraph(f"{score.algorithm} failed: {score.reason}", "alert")
+        yield Paragraph(
+            tr("{algorithm} failed: {reason}", algorithm=score.algorithm, reason=score.reason),
+            "alert",
+        )
     elif score.status == "skipped":
-        yield note(f"{score.algorithm} was skipped: {score.reason}")
+        yield note(
+            tr("{algorithm} was skipped: {reason}", algorithm=score.algorithm, reason=score.reason)
+        )

@@ -18,7 +18,8 @@ from dtree.export.cards import (
 from dtree.export.phrases import branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
 from dtree.export.traversal import with_ancestors
-from dtree.export.typeset import counted, percent, shortened
+from dtree.export.typeset import percent, shortened
+from dtree.language import ngettext, pgettext, sentences, tr
 from dtree.learn.explanation import CandidateSplit, Stability
 from dtree.learn.options import Options
 from dtree.learn.split.criteria import CRITERIA
@@ -84,53 +85,72 @@ class TreeBlocks:
             working = list(self._working(index, node))
             nodes[index] = ExploredNode(card, steps[index], working)
         folds: list[Block] = [
-            Fold(f"Node {index}: {self.paths[index]}", nodes[index].working) for index in self.drawn
+            Fold(
+                tr("Node {node}: {path}", node=index, path=self.paths[index]), nodes[index].working
+            )
+            for index in self.drawn
         ]
         if len(folds) < len(self.tree):
-            cut = (
-                f"These are the {len(folds):,} nodes that are drawn, of {len(self.tree):,}. "
-                "In report.html the others unfold too."
+            cut = tr(
+                "These are the {n_folds:,} nodes that are drawn, of {n_tree:,}. In "
+                "report.html the others unfold too.",
+                n_folds=len(folds),
+                n_tree=len(self.tree),
             )
             folds.insert(0, note(cut))
         unfolded = sorted({nodes[index].card.parent for index in self.drawn[1:]})
-        working_fold = Fold("The working at each node", folds)
+        working_fold = Fold(tr("The working at each node"), folds)
         return Explorer([*nodes.values()], unfolded, legend(self.tree), drawing, working_fold)
 
     def notes(self) -> Iterator[Block]:
         """How to read a node, and why a gain can be less than a reader would work out by hand."""
-        sentences = ["A node shows its rows (n, by weight)."]
+        said = [tr("A node shows its rows (n, by weight).")]
         if self.schema.task == "regression":
-            sentences.append("Its bar is its mean, between the least and the greatest.")
+            said.append(tr("Its bar is its mean, between the least and the greatest."))
         else:
-            sentences.append("Its bar is its class shares.")
+            said.append(tr("Its bar is its class shares."))
         if self.resampled:
-            sentences.append(RESAMPLES)
+            said.append(tr(RESAMPLES))
         if np.isnan(self.dataset.cells).any():
-            sentences.append(
-                "A feature with missing values is scored on its known rows, and scaled by their "
-                "share."
+            said.append(
+                tr(
+                    "A feature with missing values is scored on its known rows, and scaled by "
+                    "their share."
+                )
             )
         numeric = not all(each.values for each in self.schema.features)
         if numeric and self.options.thresholds == "mdl":
-            sentences.append(
-                "C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut."
+            said.append(
+                tr("C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut.")
             )
         if len(self.explored) < len(self.tree):
-            sentences.append(f"Only the {MOST_UNFOLDED:,} largest splits unfold.")
-        yield note(" ".join(sentences))
+            said.append(
+                tr("Only the {most_unfolded:,} largest splits unfold.", most_unfolded=MOST_UNFOLDED)
+            )
+        yield note(sentences(said))
 
     def importances(self) -> Fold:
         shares = self.tree.importances()
         used = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
         rows = [[self.schema.features[at].name, f"{shares[at]:.1%}"] for at in used[:MOST_RULES]]
-        meaning = (
-            "Each feature's share of the fall in impurity over all splits, on the training rows. "
-            "It favours features with many values."
+        meaning = tr(
+            "Each feature's share of the fall in impurity over all splits, on the "
+            "training rows. It favours features with many values."
         )
-        table = [Table(["feature", "importance"], rows), note(meaning)]
+        table = [Table([tr("feature"), tr("importance")], rows), note(meaning)]
         if len(rows) < len(used):
-            table.append(note(f"These are the first {len(rows)} of {len(used):,} features used."))
-        return Fold("Feature importances", table if rows else [note("No split lowers impurity.")])
+            table.append(
+                note(
+                    tr(
+                        "These are the first {n_rows} of {n_used:,} features used.",
+                        n_rows=len(rows),
+                        n_used=len(used),
+                    )
+                )
+            )
+        return Fold(
+            tr("Feature importances"), table if rows else [note(tr("No split lowers impurity."))]
+        )
 
     def rules(self) -> Fold:
         weights, n_leaves = self.tree.nodes["weight"], self.tree.n_leaves
@@ -143,32 +163,63 @@ class TreeBlocks:
             fit = fit if weights[leaf] else ""
             number = NodeLink(str(leaf), leaf)
             rows.append([number, self.paths[leaf], self.outcomes[leaf], size, fit])
-        header = ["node", "if", "then", "n", "correct" if classifies else "sd"]
+        header = [tr("node"), tr("if"), tr("then"), "n", tr("correct") if classifies else tr("sd")]
         blocks: list[Block] = [Table(header, rows, "rllr")]
         if len(rows) < n_leaves:
-            cut = f"These are the {len(rows)} largest. dtree export --to rules gives all."
+            cut = tr(
+                "These are the {n_rows} largest. dtree export --to rules gives all.",
+                n_rows=len(rows),
+            )
             blocks.append(note(cut))
-        return Fold(f"The tree as {counted(n_leaves, 'rule')}", blocks)
+        return Fold(
+            tr("The tree as {rules}", rules=ngettext("{n:,} rule", "{n:,} rules", n_leaves)), blocks
+        )
 
     def _working(self, index: int, node: Node) -> Iterator[Block]:
         schema, criterion, outcome = self.schema, self.criterion, self.outcomes[index]
         size = f"{weight_label(node.weight)}{_classes(schema, node)}"
         impurity = self.figure(node.impurity)
-        yield Paragraph(f"n = {size}; {criterion.impurity} {impurity}; predicts {outcome}.")
+        measure = tr(criterion.impurity)
+        yield Paragraph(
+            tr(
+                "n = {size}; {measure} {impurity}; predicts {outcome}.",
+                size=size,
+                measure=measure,
+                impurity=impurity,
+                outcome=outcome,
+            )
+        )
         if (working := self.workings.get(index)) is None:
-            yield note(f"The features are compared at only the {MOST_SEARCHED:,} largest nodes.")
+            yield note(
+                tr(
+                    "The features are compared at only the {most_searched:,} largest nodes.",
+                    most_searched=MOST_SEARCHED,
+                )
+            )
             return
         yield Paragraph(working.verdict)
         candidates = working.candidates
         if any(candidate.best for candidate in candidates):
-            header = ["feature", "split", *criterion.columns.values(), "remark"]
+            header = [
+                tr("feature"),
+                tr("split"),
+                *map(tr, criterion.columns.values()),
+                tr("remark"),
+            ]
             yield Table(header, [*self._rows(node, candidates)], f"ll{'r' * len(header[3:])}l")
             if (n_shown := len(candidates)) < len(schema.features):
-                yield note(f"These are the best {n_shown} of {len(schema.features):,} features.")
+                yield note(
+                    tr(
+                        "These are the best {n_shown} of {n_features:,} features.",
+                        n_shown=n_shown,
+                        n_features=len(schema.features),
+                    )
+                )
             yield from self._sum(node, candidates)
         if node.tests[1:]:
             split, *others = (shortened(conditions(schema, test)[0], 30) for test in node.tests)
-            yield note(f"Surrogates for {split}, in order: {'; '.join(others)}.")
+            tests = pgettext("between clauses", "; ").join(others)
+            yield note(tr("Surrogates for {split}, in order: {tests}.", split=split, tests=tests))
         if resampled := self.resampled.get(index):
             yield note(_resampled(schema.features[node.tests[0].feature], resampled))
         if stability := self.stability.get(index):
@@ -185,11 +236,11 @@ class TreeBlocks:
                 continue
             won = bool(node.tests) and node.tests[0].feature == candidate.feature
             words = [
-                "chosen" * won,
-                "tied for best" * (tie and candidate.tied_for_best),
+                tr("chosen") * won,
+                tr("tied for best") * (tie and candidate.tied_for_best),
                 candidate.remark,
             ]
-            remark = ", ".join(filter(None, words))
+            remark = pgettext("between remarks", ", ").join(filter(None, words))
             for each in candidate.each_value or [candidate.best]:
                 is_best = each is candidate.best or each.test == candidate.best.test
                 figures = [figure(getattr(each, field)) for field in fields]
@@ -198,7 +249,9 @@ class TreeBlocks:
 
     def _split(self, test: Test) -> str:
         if test.kind == Kind.MULTIWAY:
-            return counted(len(self.schema.features[test.feature].values), "branch", "branches")
+            return ngettext(
+                "{n:,} branch", "{n:,} branches", len(self.schema.features[test.feature].values)
+            )
         return shortened(branch_labels(self.schema, self.short.test(test))[0], 30)
 
     def _sum(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Block]:
@@ -216,8 +269,15 @@ class TreeBlocks:
             figure, total = self.figure, weight_label(node.weight)
             terms = " + ".join(f"{weight_label(n)}/{total} × {figure(each)}" for n, each in parts)
             yield Paragraph(
-                f"The branches leave {self.criterion.impurity} {terms} = {figure(left)}, which is "
-                f"{figure(gains[0])} less than {figure(node.impurity)}."
+                tr(
+                    "The branches leave {measure} {terms} = {left}, which is {gain} "
+                    "less than {before}.",
+                    measure=tr(self.criterion.impurity),
+                    terms=terms,
+                    left=figure(left),
+                    gain=figure(gains[0]),
+                    before=figure(node.impurity),
+                )
             )
 
 
@@ -236,29 +296,47 @@ def _path(conditions: Sequence[str]) -> str:
         step if len(step) <= CONDITION_LENGTH else f"{step[:CONDITION_LENGTH]}…"
         for step in conditions
     )
-    return " and ".join(steps) or "all rows"
+    return pgettext("between conditions", " and ").join(steps) or tr("all rows")
 
 
 def _resampled(column: Column, resampled: ResampledSplit) -> str:
-    text = (
-        f"Of {resampled.resamples} bootstrap resamples, {percent(resampled.share)} choose the same "
-        "features from the root through this node."
+    text = tr(
+        "Of {resamples} bootstrap resamples, {share} choose the same features from "
+        "the root through this node.",
+        resamples=resampled.resamples,
+        share=percent(resampled.share),
     )
     if (ends := threshold_range(column, resampled)) is None:
         return text
     low, high = ends
-    return f"{text} The middle 90% of their thresholds lie from {low} to {high}."
+    return sentences(
+        [
+            text,
+            tr("The middle 90% of their thresholds lie from {low} to {high}.", low=low, high=high),
+        ]
+    )
 
 
 def _stability(schema: Schema, stability: Stability) -> str:
-    text = (
-        f"{percent(stability.share)} of the leave-one-out trees make the same splits from the "
-        "root through this node."
+    text = tr(
+        "{share} of the leave-one-out trees make the same splits from the root through this node.",
+        share=percent(stability.share),
     )
     if not stability.alternative_share:
         return text
     share = percent(stability.alternative_share)
     if stability.alternative is None:
-        return f"{text} The commonest alternative ({share}) is to stop here."
+        return sentences(
+            [text, tr("The commonest alternative ({share}) is to stop here.", share=share)]
+        )
     split = shortened(split_label(schema, stability.alternative), 40)
-    return f"{text} The commonest alternative ({share}) is to split on {split}."
+    return sentences(
+        [
+            text,
+            tr(
+                "The commonest alternative ({share}) is to split on {split}.",
+                share=share,
+                split=split,
+            ),
+        ]
+    )

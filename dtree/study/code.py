@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from dtree.evaluate.estimator import Estimator
+from dtree.language import LOCALE
 from dtree.study import HOME, PACKAGE
 
 # The libraries whose version can change a result.
@@ -60,6 +61,8 @@ def script_code(name: str) -> str:
             sources += [module for module in _imports(source) if module not in sources]
     folders = {source.parent for source in sources}
     assets = [path for folder in folders for path in folder.glob("static/[!.]*.*")]
+    if PACKAGE / "report" in folders:
+        assets += LOCALE.glob("*/*/*.po")
     return digest(sorted(map(checksum, sources + assets)))
 
 

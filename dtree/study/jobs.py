@@ -7,6 +7,7 @@ from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
+from dtree.language import in_language
 from dtree.study.code import digest
 from dtree.study.definition import first_candidate
 from dtree.study.plan import Plan
@@ -37,7 +38,8 @@ class Jobs(dict[Job, Recipe]):
         plan, outline = self._plan, self._plan.outlines[name]
         self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
         misfits = {each: learner.misfit(outline.task) for each, learner in plan.learners.items()}
-        skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
+        with in_language(plan.design.language):
+            skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
         shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
         for algorithm in plan.learners:
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm)
@@ -69,7 +71,8 @@ class Jobs(dict[Job, Recipe]):
         if plan.study.report.paper_figures:
             self._add(Job("figures", *place), [train], settings=plan.study.report)
         self._add(evaluate, [train], **scoring, stability=stability)
-        return [evaluate, self._add(Job("render", *place), [evaluate if stability else train])]
+        render, drawn = Job("render", *place), evaluate if stability else train
+        return [evaluate, self._add(render, [drawn], language=plan.design.language)]
 
     def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
         settings = params | self._design if "design" in params else params

@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -59,14 +60,16 @@ class Plan(Survey):
     folder: Path
 
     @classmethod
-    def from_file(cls, path: Path, overrides: Mapping[str, Any] = {}) -> Self:
+    def from_file(
+        cls, path: Path, overrides: Mapping[str, Any] = {}, language: str | None = None
+    ) -> Self:
         """Plan the study in a YAML file, or the one that a provenance.json records."""
         document = StudyFile(path)
         content, folder, expected = document.content, path.absolute().parent, {}
         if isinstance(content, dict):
             if {"study", "checksums"} <= content.keys():
                 content, folder, expected = content["study"], Path.cwd(), content["checksums"]
-            content = content | dict(overrides)
+            content = _with_language(content | dict(overrides), language)
         try:
             plan = cls.from_content(content, folder)
         except Mistake as mistake:
@@ -92,7 +95,7 @@ class Plan(Survey):
         return cls.from_file(HOME / "config" / "config.yaml", config)
 
     @classmethod
-    def from_data(cls, paths: Sequence[Path], **keys: object) -> Self:
+    def from_data(cls, paths: Sequence[Path], language: str | None = None, **keys: object) -> Self:
         """Plan the default algorithms on some files, or on patterns that the shell left alone."""
         found = [
             entry
@@ -103,7 +106,7 @@ class Plan(Survey):
         _check_names("datasets", [name for name, _ in found])
         chosen = {key: value for key, value in keys.items() if value is not None}
         datasets = {name: {"path": spec.path, **chosen} for name, spec in found}
-        return cls.from_content({"datasets": datasets}, Path.cwd())
+        return cls.from_content(_with_language({"datasets": datasets}, language), Path.cwd())
 
     @classmethod
     def from_content(cls, content: Any, folder: Path) -> Self:
@@ -127,7 +130,11 @@ class Plan(Survey):
         plan = cls(
             study=study,
             checksums=checksums,
-            versions={"python": platform.python_version(), **code.library_versions()},
+            versions={
+                "dtree": version("dtree-workflow"),
+                "python": platform.python_version(),
+                **code.library_versions(),
+            },
             code={stage: code.script_code(name) for stage, name in STAGES.items()},
             folder=folder,
         )
@@ -157,7 +164,8 @@ class Plan(Survey):
     @cached_property
     def design(self) -> Design:
         entries = [entry for entry, _ in self._expanded]
-        return Design(entries, self.study.evaluation, self.study.seed)
+        study = self.study
+        return Design(entries, study.evaluation, study.seed, study.report.language, self.versions)
 
     @property
     def unreadable(self) -> dict[str, str]:
@@ -196,6 +204,13 @@ class Plan(Survey):
             study[section] = {n: e.model_dump(mode="json", exclude_unset=True) for n, e in entries}
         record = {"study": study, **self.model_dump(include={"checksums", "versions", "code"})}
         return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+
+
+def _with_language(content: dict[str, Any], language: str | None) -> dict[str, Any]:
+    """The command line's language replaces the study's, and leaves the rest of `report`."""
+    if language and isinstance(report := content.get("report") or {}, dict):
+        return content | {"report": report | {"language": language}}
+    return content
 
 
 def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, DatasetSpec]]:

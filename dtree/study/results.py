@@ -20,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 
 from dtree.data.schema import Task
 from dtree.errors import DtreeError
+from dtree.language import Translatable
 from dtree.study.code import checksum
 
 Files = Mapping[str, str | bytes]
@@ -62,7 +63,7 @@ class Outline(BaseModel):
     rows: int = 0
     features: int = 0
     groups: int = 0
-    lines: list[str] = []
+    lines: list[Translatable] = []
 
 
 class Survey(BaseModel):

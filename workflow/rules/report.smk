@@ -11,6 +11,8 @@ rule render:
         STATE / "render/{dataset}/{algorithm}.log",
     group:
         "dataset"
+    params:
+        language=setting("render", "language"),
     run:
         study.perform(render, wildcards, params, input)
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from dtree.evaluate import scoring
 from dtree.evaluate.bootstrap import resample_splits
-from dtree.evaluate.resample import Learner
+from dtree.evaluate.estimator import Estimator
+from dtree.evaluate.resample import Learner, Tuned
 from dtree.evaluate.settings import Evaluation
 from dtree.export.cards import readable_part
 from dtree.learn.options import Options
@@ -57,6 +58,21 @@ def evaluate(
         progress=progress,
         left_out=left_out,
     )
+    if isinstance(learner, Tuned) and not tree:
+        learner = scoring.choose(
+            data.dataset,
+            learner,
+            evaluation,
+            seed=seed,
+            groups=data.groups,
+            positive=data.positive,
+            costs=data.costs,
+            threads=threads,
+        )
+    if isinstance(learner, Estimator):
+        outcome.scores.coefficients = learner.coefficients(
+            data.dataset, seed, outcome.scores.positive
+        )
     predictions = outcome.predictions.assign(row=data.rows[outcome.predictions["row"]])
     return {
         **files,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from dtree.language import in_language
 from dtree.report.inputs import Design, Entry, summarise
 from dtree.study.results import Files
 from dtree.study.saved import SUMMARY, load_prepared, load_runs
@@ -19,7 +20,10 @@ def algorithm_page(
     from dtree.report.algorithm import algorithm_page
 
     [run], drawings = load_runs(prepared.parent, [Entry(algorithm)], skipped, failed)
-    return algorithm_page(name, load_prepared(prepared), run, design, drawings.get(algorithm, ""))
+    with in_language(design.language):
+        return algorithm_page(
+            name, load_prepared(prepared), run, design, drawings.get(algorithm, "")
+        )
 
 
 def page(
@@ -35,4 +39,5 @@ def page(
     data = load_prepared(prepared, credit)
     runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
     summary = SUMMARY.dump_json(summarise(name, data, [run.score for run in runs])) + b"\n"
-    return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}
+    with in_language(design.language):
+        return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}

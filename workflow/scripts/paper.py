@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from dtree.language import in_language
 from dtree.report.config import ReportSettings
 from dtree.report.inputs import Design, Summary
 from dtree.study.results import Files
@@ -13,7 +14,8 @@ from dtree.tree.storage import load_tree
 def figures(prepared: Path, tree: Path, settings: ReportSettings) -> Files:
     from dtree.report.paper import tree_figures
 
-    return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
+    with in_language(settings.language):
+        return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
 
 
 def dataset_paper(
@@ -29,12 +31,14 @@ def dataset_paper(
     from dtree.report.paper import paper_files
 
     runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
-    document = dataset_document(name, load_prepared(prepared, credit), runs, design, drawings)
-    return paper_files(document, settings)
+    with in_language(settings.language):
+        document = dataset_document(name, load_prepared(prepared, credit), runs, design, drawings)
+        return paper_files(document, settings)
 
 
 def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:
     from dtree.report.paper import paper_files
     from dtree.report.study import study_document
 
-    return paper_files(study_document(summaries, design), settings)
+    with in_language(settings.language):
+        return paper_files(study_document(summaries, design), settings)

@@ -33,6 +33,7 @@ from dtree.data.schema import CLOCK, Column, Floats, Kind, Mask, Notation, Value
 from dtree.data.spec import Reading
 from dtree.data.table import Mark, Table, is_declared, is_text
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 # Whole numbers from here on cannot all be told apart as float64.
 EXACT = 2.0**53
@@ -121,7 +122,9 @@ class Columns:
                     return self.dates(place)
                 typed = self.labels(place)
                 if fitting.any() and is_ornament(unit):
-                    return typed._replace(note="labels, because words are mixed with its numbers")
+                    return typed._replace(
+                        note=Message("labels, because words are mixed with its numbers")
+                    )
                 return typed
         typed = self.numbers(place, ", or the column under nominal")
         if self.table.delimiter == "," == typed.column.notation.decimal != self.decimal:
@@ -151,7 +154,9 @@ class Columns:
         return Typed(
             Column(self.table.names[place], "nominal", values, (), notation),
             labels.recode(codes, [known.get(value, np.nan) for value in found]),
-            f"{marks[0]} is this file's mark for a missing value" if marks else "",
+            Message("{mark} is this file's mark for a missing value", mark=str(marks[0]))
+            if marks
+            else "",
         )
 
     def numbers(self, place: int, advice: str = "") -> Typed:
@@ -172,9 +177,13 @@ class Columns:
             advice = "correct it, or list it under missing_values"
             raise self.table.fault(place, np.isinf(numbers).argmax(), f"is infinite; {advice}")
         notation = Notation(listed, mark, unit=unit or ("" if largest > 1 else None))
-        note = "times, read as hours" if unit == CLOCK else unit and f"in {unit}"
+        note = (
+            Message("times, read as hours")
+            if unit == CLOCK
+            else unit and Message("in {unit}", unit=unit)
+        )
         column = Column(self.table.names[place], "numeric", (), (), notation)
-        return Typed(column, numbers, "per cent, read as shares" if unit == "%" else note)
+        return Typed(column, numbers, Message("per cent, read as shares") if unit == "%" else note)
 
     def dates(self, place: int, habit: bool | None = None) -> Typed:
         cells, name = self._cells(place, self.table.as_written(place)), self.table.names[place]
@@ -202,7 +211,11 @@ class Columns:
     def cut(self, place: int, edges: tuple[float, ...]) -> Typed:
         column, cells, _ = self.numbers(place)
         cut = replace(column, kind="nominal", values=labels.intervals(edges), edges=edges)
-        return Typed(cut, labels.binned(cells, edges), f"cut into {len(edges) + 1} bins")
+        return Typed(
+            cut,
+            labels.binned(cells, edges),
+            Message("cut into {n} bins", n=len(edges) + 1),
+        )
 
     def weights(self, place: int) -> Typed:
         typed = self.numbers(place)
@@ -345,10 +358,10 @@ def _codes_remark(cells: pa.Array, numbers: Floats) -> str:
             return ""
         text = cells.cast(pa.string())
         if matches(text.filter(pc.starts_with(text, "0")), labels.ZERO_LED).any():
-            return "labels, because of leading zeros"
+            return Message("labels, because of leading zeros")
     long = cells.filter(numbers >= EXACT) if np.fmax.reduce(numbers, initial=0) >= EXACT else ()
     if len(long) and matches(pc.cast(long, pa.string()), r"^\d+$").all():
-        return "labels, because the digits are too many for a number"
+        return Message("labels, because the digits are too many for a number")
     return ""
 
 

@@ -11,6 +11,7 @@ from dtree.data.schema import Column, Floats
 from dtree.data.spec import DatasetSpec
 from dtree.data.table import Table, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 TARGET_NAMES = ("class", "target", "label")
 FEWEST_ROWS_TO_IDENTIFY = 5
@@ -60,7 +61,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> tuple[dict[int, Role], int,
     if spec.target is None:
         target, reason = _likely_target(table, free)
     else:
-        target, reason = table.find(spec.target, "target"), "it is named as the target"
+        target, reason = table.find(spec.target, "target"), Message("it is named as the target")
     if spec.features:
         roles |= dict.fromkeys(free, "ignored")
     roles[target] = "target"
@@ -71,10 +72,10 @@ def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
     if not free:
         raise DtreeError("no column is left to be the target")
     if table.target in free:
-        return table.target, "the file says so"
+        return table.target, Message("the file says so")
     named = [place for place in free if table.names[place].lower() in TARGET_NAMES]
     if len(named) == 1:
-        return named[0], "its name says so"
+        return named[0], Message("its name says so")
     last = free[-1]
     if named and last not in named:
         raise DtreeError(
@@ -86,7 +87,7 @@ def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
     elif 2 * table.columns[last].null_count > len(table):
         doubt = "is mostly empty"
     else:
-        return last, "it is the last column"
+        return last, Message("it is the last column")
     raise DtreeError(
         f"the last column, {table.names[last]!r}, {doubt}; "
         "name the column to predict with --target, or target in a study"
@@ -106,20 +107,22 @@ def why_identifier(table: Table, place: int, column: Column, cells: Floats, dist
     many = distinct > min(MOST_CATEGORIES, len(cells) / 2)
     if column.kind == "date" or column.notation.unit or not (many or nominal):
         return ""
-    advice = f"{'numeric' if labels.are_numbers(column.values) else 'nominal'} would keep it"
+    key = "numeric" if labels.are_numbers(column.values) else "nominal"
     if many and place == 0 and table.row_labels:
-        return f"it has no name, like the row labels of R and pandas; {advice}"
+        return Message(
+            "it has no name, like the row labels of R and pandas; {key} would keep it", key=key
+        )
     if nominal:
         n_filled = np.count_nonzero(~np.isnan(cells))
         if distinct >= max(FEWEST_ROWS_TO_IDENTIFY, SHARE_DISTINCT_IN_IDENTIFIER * n_filled):
-            return f"nearly every row has its own value; {advice}"
+            return Message("nearly every row has its own value; {key} would keep it", key=key)
     elif not _are_whole(cells):
         return ""
     elif _counts_rows(place, name, cells, distinct, len(table)):
-        return f"it counts the rows; {advice}"
+        return Message("it counts the rows; {key} would keep it", key=key)
     is_row_number = _ROW_NUMBER.fullmatch(name) and distinct >= 0.8 * len(cells)
     return (
-        f"it is named like a key; {advice}"
+        Message("it is named like a key; {key} would keep it", key=key)
         if is_row_number or (many and is_named_as_key(table, place))
         else ""
     )
@@ -155,9 +158,12 @@ def subject_note(column: Column, distinct: int, n_rows: int) -> str:
     is_key = is_subject or (_KEY.search(name) and distinct > MOST_CATEGORIES)
     if not (is_key and FEWEST_ROWS_TO_IDENTIFY <= distinct <= 0.9 * n_rows):
         return ""
-    return (
-        f"{column.name} has {distinct:,} values in {n_rows:,} rows. If rows that share one are of "
-        f"one subject, scores are too good until you set group: {column.name}."
+    return Message(
+        "{column} has {distinct:,} values in {n_rows:,} rows. If rows that share one "
+        "are of one subject, scores are too good until you set group: {column}.",
+        column=column.name,
+        distinct=distinct,
+        n_rows=n_rows,
     )
 
 
@@ -189,8 +195,10 @@ def leak_note(column: Column, cells: Floats, distinct: int, target: Column, outp
         near, apart = np.mean(steps**2), 2 * ordered.var()
     if near >= apart / 10:
         return ""
-    advice = "name it under group" if nominal else "list it under ignore"
-    return (
-        f"{column.name} nearly decides {target.name} alone, and looks like a key. "
-        f"If it is one, {advice}."
+    advice = Message("name it under group") if nominal else Message("list it under ignore")
+    return Message(
+        "{column} nearly decides {target} alone, and looks like a key. If it is one, {advice}.",
+        column=column.name,
+        target=target.name,
+        advice=advice,
     )

@@ -13,6 +13,7 @@ from dtree.data.schema import Floats
 from dtree.data.spec import DatasetSpec
 from dtree.data.table import is_declared, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 CLASS_NAMES = ("class", "label", "类别", "類別")
 MOST_NUMBERED_CLASSES = 20
@@ -27,11 +28,12 @@ def read_target(
     if numeric and (spec.task == "classification" or spec.classes or edges or kind == "nominal"):
         raise DtreeError(f"the study makes the target {name!r} both numbers and classes")
     if numeric:
-        return columns.numbers(place), "the study says so"
+        return columns.numbers(place), Message("the study says so")
+    reason: str
     if edges:
-        typed, reason = columns.cut(place, edges), "the study cuts the target into bins"
+        typed, reason = columns.cut(place, edges), Message("the study cuts the target into bins")
     elif spec.task or spec.classes or kind:
-        typed, reason = columns.labels(place), "the study says so"
+        typed, reason = columns.labels(place), Message("the study says so")
     else:
         typed, reason = _infer_target(columns, place)
     check_limit("classes", len(typed.column.values), f" in {name!r}; check target and task")
@@ -45,23 +47,25 @@ def _infer_target(columns: Columns, place: int) -> tuple[Typed, str]:
         raise DtreeError(f"the target {name!r} holds dates; set target, or task: classification")
     if typed.column.kind == "nominal":
         declared = is_declared(columns.table.columns[place])
-        return typed, "the target is declared nominal" if declared else "the target holds labels"
+        return typed, Message("the target is declared nominal") if declared else Message(
+            "the target holds labels"
+        )
     if columns.table.declared:
-        return typed, "the target is declared numeric"
+        return typed, Message("the target is declared numeric")
     known = typed.cells[~np.isnan(typed.cells)]
     found = np.sort(pd.unique(known))
     if not is_ornament(typed.column.notation.unit) and len(found) <= min(
         MOST_NUMBERED_CLASSES, len(known) / 2
     ):
-        return columns.labels(place), "the target holds labels"
+        return columns.labels(place), Message("the target holds labels")
     if len(found) and (np.floor(found) == found).all():
         few = len(found) <= MOST_NUMBERED_CLASSES
         repeated = len(found) <= max(2, len(known) / 2)
         counting = found[-1] - found[0] + 1 == len(found) and abs(found[0]) <= 1
         if (few and (repeated or counting)) or name.lower() in CLASS_NAMES:
-            reason = f"the target holds only {len(found)} different whole numbers"
+            reason = Message("the target holds only {n} different whole numbers", n=len(found))
             return _numbered_classes(typed, found), reason
-    return typed, f"the target holds {len(found):,} different numbers"
+    return typed, Message("the target holds {n:,} different numbers", n=len(found))
 
 
 def _numbered_classes(typed: Typed, found: Floats) -> Typed:

@@ -19,6 +19,7 @@ from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.scan import Bytes
 from dtree.data.table import Table, is_text
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 CELLS_PER_BATCH = 500_000
 # Markdown and database shells draw a line under the header.
@@ -82,7 +83,9 @@ def tabulate(
 ) -> Table:
     """A table from the trimmed columns of its data rows. `text` gives them all as written."""
     lines = np.arange(len(grid[0])) + layout.first_data + 1
-    notes = [*notes, *[f"The table starts on line {layout.start + 1}."] * bool(layout.start)]
+    notes = list(notes)
+    if layout.start:
+        notes.append(Message("The table starts on line {line}.", line=layout.start + 1))
     kept = ~blank_rows(grid)
     header = layout.names or [""] * len(grid)
     places = [p for p, column in enumerate(grid) if header[p] or column.null_count < len(column)]
@@ -90,23 +93,34 @@ def tabulate(
         _refuse_unnamed(grid, layout, places)
         if count := len(layout.descriptions):
             notes.append(
-                f"The data starts on line {layout.first_data + 1}, below rows that describe the "
-                f"columns. data_line: {layout.first_data + 1 - count} would keep them."
+                Message(
+                    "The data starts on line {line}, below rows that describe the columns. "
+                    "data_line: {earlier} would keep them.",
+                    line=layout.first_data + 1,
+                    earlier=layout.first_data + 1 - count,
+                )
             )
         # Orange marks the target so.
         marked = [row.index("class") for row in layout.descriptions if "class" in row]
         details["target"] = next((places.index(p) for p in marked if p in places), None)
         if layout.sample and _RULE.fullmatch("".join(layout.sample[0])):
             kept[0] = False
-            notes.append(f"Line {lines[0]} holds only dashes, and is no row.")
+            notes.append(Message("Line {line} holds only dashes, and is no row.", line=lines[0]))
         if (repeats := _repeated_headers(grid, header)).any():
             kept &= ~repeats
-            notes.append(f"The header comes again on line {lines[repeats][0]}, and is no row.")
+            notes.append(
+                Message(
+                    "The header comes again on line {line}, and is no row.",
+                    line=lines[repeats][0],
+                )
+            )
     else:
-        notes.append("There is no header, so the columns are named column1, column2 and so on.")
+        notes.append(
+            Message("There is no header, so the columns are named column1, column2 and so on.")
+        )
     if kept.any() and _is_total(grid, last := len(kept) - 1 - kept[::-1].argmax()):
         kept[last] = False
-        notes.append(f"Line {lines[last]} holds totals, and was left out.")
+        notes.append(Message("Line {line} holds totals, and was left out.", line=lines[last]))
     # Slicing off the last rows copies nothing.
     count = kept.sum()
     columns = [grid[place] for place in places]
@@ -121,7 +135,7 @@ def tabulate(
 
 
 def footnote_note(first: str) -> str:
-    return f"The text below the table, from {first.strip()[:40]!r}, is no row."
+    return Message("The text below the table, from {first!r}, is no row.", first=first.strip()[:40])
 
 
 def blank_rows(columns: list[pa.Array]) -> NDArray[np.bool_]:

@@ -15,6 +15,7 @@ from dtree.data.scan import Bytes
 from dtree.data.spec import Reading, Rereading
 from dtree.data.table import Table, loose_name, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 
 def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
@@ -51,9 +52,11 @@ def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
             else:
                 partly_labelled.append(name)
         columns.append(column)
-    note = (
-        f"Only some values of {some(partly_labelled)} have labels, so all are read as numbers. "
-        "List a code such as 99 under missing_values, or the column under nominal."
+    note = Message(
+        "Only some values of {names} have labels, so all are read as "
+        "numbers. List a code such as 99 under missing_values, or the column under "
+        "nominal.",
+        names=some(partly_labelled),
     )
     return Table.of(cells, columns, notes=(note,) if partly_labelled else ())
 

@@ -22,6 +22,7 @@ from dtree.data.readers.parquet import read_parquet
 from dtree.data.spec import DatasetSpec
 from dtree.data.table import Table
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 OPENML = "https://www.openml.org"
 SECONDS_OF_SILENCE = 30
@@ -39,7 +40,11 @@ def describe(spec: DatasetSpec) -> str:
         # The rest of an address may hold a password or a token.
         address = urlsplit(spec.url)
         return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
-    return f"scikit-learn's {spec.sklearn}" if spec.sklearn else f"OpenML dataset {spec.openml}"
+    return (
+        Message("scikit-learn's {name}", name=spec.sklearn)
+        if spec.sklearn
+        else Message("OpenML dataset {name}", name=str(spec.openml))
+    )
 
 
 def load(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
@@ -174,7 +179,9 @@ def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
     path = _download(str(about["url"]), "data.arff", "md5", str(about["md5_checksum"]))
     table = read_file(path, spec)
     if about.get("status") == "deactivated":
-        note = "OpenML has deactivated this dataset, which often means that it has a fault."
+        note = Message(
+            "OpenML has deactivated this dataset, which often means that it has a fault."
+        )
         table = replace(table, notes=(*table.notes, note))
     targets = _names(about.get("default_target_attribute"))
     if len(targets) > 1 and spec.target is None:

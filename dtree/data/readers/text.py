@@ -10,6 +10,7 @@ import numpy as np
 
 from dtree.data.scan import BLOCK, Bytes, by_block
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 AnyBytes = TypeVar("AnyBytes", bound=Bytes)
 _WORD = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][0-9@-\xff]*")
@@ -37,7 +38,11 @@ def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tup
         line = data[: getattr(error, "start", 0)].count(b"\n") + 1
         raise DtreeError(f"line {line} is not {name} text; set encoding") from None
     sure = encoding or codec.startswith("utf")
-    notes = () if sure else (f"The text was read as {name}. If it looks wrong, set encoding.",)
+    notes = (
+        ()
+        if sure
+        else (Message("The text was read as {name}. If it looks wrong, set encoding.", name=name),)
+    )
     return data if is_utf8 else text.encode(), notes
 
 

@@ -26,6 +26,7 @@ from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
 from dtree.data.table import Table, some
 from dtree.errors import DtreeError
+from dtree.language import Message
 
 
 def read_workbook(data: Bytes, reading: Reading) -> Table:
@@ -46,7 +47,11 @@ def read_workbook(data: Bytes, reading: Reading) -> Table:
     with suppress(MergedCellsNotSupported):
         merged = sheet.merged_cell_ranges
     _fill_merged(rows, merged)
-    notes = [f"The table is on the sheet {sheet.name}."] if len(book.sheet_names) > 1 else []
+    notes: list[str] = (
+        [Message("The table is on the sheet {sheet}.", sheet=sheet.name)]
+        if len(book.sheet_names) > 1
+        else []
+    )
     if count := count_footnotes(reversed(rows)):
         notes.append(footnote_note("".join(rows[-count])))
         del rows[-count:]

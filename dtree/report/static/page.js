@@ -1,6 +1,6 @@
 // Tables that sort, and drawings that lead to their trees. The page reads without this script.
 
-const collator = new Intl.Collator("en", { numeric: true });
+const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
 
 function sortBy(header) {
   const table = header.closest("table");

@@ -1,0 +1,351 @@
+"""The study's methods as a paper would state them, from the settings and from what was done."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import cast
+
+from dtree.data.schema import Task
+from dtree.evaluate.compare import ALPHA
+from dtree.evaluate.settings import METRICS
+from dtree.language import ngettext, sentences, tr
+from dtree.learn.options import ALGORITHMS, Options
+from dtree.report.blocks import Block, Paragraph
+from dtree.report.conclusions import fold_pairs
+from dtree.report.inputs import Design, Entry, Summary
+from dtree.report.wording import listed, method_text, note, repeated, settings_text
+
+MOST_DESCRIBED = 8
+N_FOLDS, N_FOLDS_FOR_CP = 5, 10
+REFERENCES = {
+    "id3": "Quinlan JR. Induction of decision trees. Machine Learning. 1986;1(1):81–106.",
+    "c45": "Quinlan JR. C4.5: Programs for Machine Learning. Morgan Kaufmann; 1993.",
+    "cart": "Breiman L, Friedman JH, Olshen RA, Stone CJ. Classification and Regression Trees. "
+    "Wadsworth; 1984.",
+    "shrinkage": "Agarwal A, Tan YS, Ronen O, Singh C, Yu B. Hierarchical shrinkage: improving the "
+    "accuracy and interpretability of tree-based models. Proceedings of ICML. 2022.",
+    "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. Journal of Machine "
+    "Learning Research. 2011;12:2825–2830.",
+    "mover": "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
+    "approach. Statistics in Medicine. 2008;27(10):1693–1702.",
+    "t_test": "Nadeau C, Bengio Y. Inference for the generalization error. Machine Learning. "
+    "2003;52(3):239–281.",
+    "ranks": "Demšar J. Statistical comparisons of classifiers over multiple data sets. Journal of "
+    "Machine Learning Research. 2006;7:1–30.",
+    "holm": "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal "
+    "of Statistics. 1979;6(2):65–70.",
+}
+FAMILIES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "compact": "CART"}
+
+
+class _Citations(dict[str, str]):
+    """Each reference gets its number when it is first cited."""
+
+    def __missing__(self, key: str) -> str:
+        return self.setdefault(key, f"[{len(self) + 1}]")
+
+
+def methods(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
+    if not (used := [each for each in summaries if not each.failure]):
+        return
+    cite = _Citations()
+    yield Paragraph(sentences([*_data(used), *_algorithms(used, design, cite)]))
+    yield Paragraph(
+        sentences(
+            [*_evaluation(used, design), *_inference(used, design, cite), _software(design, cite)]
+        )
+    )
+    yield from (note(f"{number} {REFERENCES[key]}") for key, number in cite.items())
+
+
+def _data(used: Sequence[Summary]) -> Iterator[str]:
+    if len(used) > MOST_DESCRIBED:
+        rows, features = sorted(each.rows for each in used), sorted(each.features for each in used)
+        yield tr(
+            "We analysed {n:,} datasets, of {rows[0]:,} to {rows[1]:,} rows and {features[0]:,} to "
+            "{features[1]:,} features.",
+            n=len(used),
+            rows=(rows[0], rows[-1]),
+            features=(features[0], features[-1]),
+        )
+    else:
+        datasets = listed([*map(_dataset, used)], MOST_DESCRIBED)
+        yield tr("We analysed {datasets}.", datasets=datasets)
+    if names := [each.name for each in used if each.costs]:
+        yield tr(
+            "On {names}, each prediction was the class of least expected cost.", names=listed(names)
+        )
+
+
+def _dataset(summary: Summary) -> str:
+    name, target = summary.name, summary.target
+    rows, features = (
+        ngettext("{n:,} row", "{n:,} rows", summary.rows),
+        ngettext("{n:,} feature", "{n:,} features", summary.features),
+    )
+    if summary.task == "regression":
+        return tr(
+            "{name} ({rows}, {features}; numeric target {target})",
+            name=name,
+            rows=rows,
+            features=features,
+            target=target,
+        )
+    classes = ngettext("{n:,} class", "{n:,} classes", summary.classes)
+    return tr(
+        "{name} ({rows}, {features}; target {target}, with {classes})",
+        name=name,
+        rows=rows,
+        features=features,
+        target=target,
+        classes=classes,
+    )
+
+
+def _algorithms(used: Sequence[Summary], design: Design, cite: _Citations) -> Iterator[str]:
+    families: dict[str, list[Entry]] = {}
+    for entry in design.entries:
+        if any(
+            s.algorithm == entry.name and s.status == "ok" for each in used for s in each.scores
+        ):
+            families.setdefault(entry.grid or entry.name, []).append(entry)
+    for name, entries in families.items():
+        names = {entry.name for entry in entries}
+        tasks = {
+            each.task
+            for each in used
+            for s in each.scores
+            if s.algorithm in names and s.status == "ok"
+        }
+        yield from _algorithm(name, entries, tasks, cite)
+    if any("estimator" in entries[0].settings for entries in families.values()):
+        yield (
+            tr(
+                "For models other than our trees, nominal features were one-hot encoded, and "
+                "numbers had missing values replaced by the median and, where the model "
+                "allowed, were standardised, all within each training set."
+            )
+        )
+
+
+def _algorithm(
+    name: str, entries: Sequence[Entry], tasks: Collection[Task], cite: _Citations
+) -> Iterator[str]:
+    point = entries[0].point
+    fixed = {key: value for key, value in entries[0].settings.items() if key not in point}
+    tune, folds = (
+        cast("dict[str, object]", fixed.pop("tune", {})),
+        fixed.pop("tune_folds", None),
+    )
+    kind = None if "algorithm" in {*point, *tune} else fixed.pop("algorithm", name)
+    if estimator := fixed.pop("estimator", None):
+        fixed = cast("dict[str, object]", fixed.get("params", {}))
+        yield tr("The model {name} was {estimator}.", name=name, estimator=estimator)
+    elif isinstance(kind, str):
+        family, reference = FAMILIES[kind], cite["cart" if kind == "compact" else kind]
+        defaults = {key: field.default for key, field in Options.model_fields.items()}
+        chosen = defaults | ALGORITHMS[kind] | fixed | dict.fromkeys([*point, *tune])
+        traits = [*_criteria(chosen["criterion"], tasks), *_pruning(chosen)]
+        fixed = {
+            key: value
+            for key, value in fixed.items()
+            if key not in ("criterion", "prune", "cp", "confidence")
+        }
+        yield (
+            tr(
+                "The tree {name} was grown by {family} {reference}, with {traits}.",
+                name=name,
+                family=family,
+                reference=reference,
+                traits=listed(traits),
+            )
+            if traits
+            else tr(
+                "The tree {name} was grown by {family} {reference}.",
+                name=name,
+                family=family,
+                reference=reference,
+            )
+        )
+        if kind == "compact":
+            n, reference = folds or N_FOLDS, cite["shrinkage"]
+            yield tr(
+                "Its number of leaves and its hierarchical shrinkage {reference} were "
+                "chosen, unless set, by {n}-fold cross-validation within each training set.",
+                reference=reference,
+                n=n,
+            )
+        if chosen["cp"] == "cv":
+            folds = folds or N_FOLDS_FOR_CP
+            yield tr(
+                "Its complexity parameter was chosen by {folds}-fold cross-validation within "
+                "each training set.",
+                folds=folds,
+            )
+    else:
+        yield tr("The tree {name} was grown by several algorithms.", name=name)
+    if fixed:
+        settings = settings_text(fixed)
+        yield tr("It had the settings {settings}.", settings=settings)
+    if point:
+        values = {
+            key: list({repr(e.point[key]): e.point[key] for e in entries}.values()) for key in point
+        }
+        settings = settings_text(values)
+        yield tr("It was scored separately at each of {settings}.", settings=settings)
+    if tune:
+        settings, folds = settings_text(tune), folds or N_FOLDS
+        yield tr(
+            "It was tuned over {settings}, by {folds}-fold cross-validation within each "
+            "training set.",
+            settings=settings,
+            folds=folds,
+        )
+
+
+def _criteria(criterion: object, tasks: Collection[Task]) -> Iterator[str]:
+    if criterion and "classification" in tasks:
+        yield {
+            "gain": tr("splits by information gain"),
+            "gain_ratio": tr("splits by gain ratio"),
+            "gini": tr("splits by the Gini index"),
+        }[str(criterion)]
+    if criterion and "regression" in tasks:
+        yield tr("regression splits by squared error")
+
+
+def _pruning(chosen: Mapping[str, object]) -> Iterator[str]:
+    confidence, cp, most = chosen["confidence"], chosen["cp"], chosen["max_leaf_nodes"]
+    if most:
+        yield tr("best-first growth to at most {most} leaves", most=most)
+    match chosen["prune"]:
+        case "none" if not most:
+            yield tr("no pruning")
+        case "collapse":
+            yield tr("removal of subtrees that corrected no training row")
+        case "error_based":
+            yield (
+                tr("error-based pruning at confidence {confidence}", confidence=confidence)
+                if confidence
+                else tr("error-based pruning")
+            )
+        case "cost_complexity":
+            yield (
+                tr("cost-complexity pruning")
+                if cp in (None, "cv")
+                else tr("cost-complexity pruning at cp = {cp}", cp=cp)
+            )
+        case "reduced_error":
+            yield tr("reduced-error pruning")
+
+
+def _evaluation(used: Sequence[Summary], design: Design) -> Iterator[str]:
+    evaluation, method = design.evaluation, method_text(design.evaluation)
+    measured = [score.measured for each in used for score in each.scores if score.status == "ok"]
+    if evaluation.method == "leave_one_out":
+        yield tr(
+            "Performance was estimated by exact {method}, with all pruning and tuning "
+            "repeated without the held-out rows.",
+            method=method,
+        )
+    else:
+        yield tr(
+            "Performance was estimated by {method}, with the same folds for every "
+            "algorithm, stratified where there were classes.",
+            method=method,
+        )
+    for name, own in design.own_evaluations.items():
+        yield tr("For {name} it was estimated by {method}.", name=name, method=method_text(own))
+    if names := [each.name for each in used if any(s.measured.groups for s in each.scores)]:
+        yield tr(
+            "On {names}, the rows of a group were always held out together.", names=listed(names)
+        )
+    titles = listed(list(dict.fromkeys(METRICS[design.metric_on(each)].title for each in used)))
+    yield tr(
+        "Metrics were computed from the pooled held-out predictions, and algorithms "
+        "were ranked by {titles}.",
+        titles=titles,
+    )
+    plans = sorted({(each.auc_repeats, each.auc_folds) for each in measured if each.auc_folds})
+    if len(plans) == 1:
+        folds = repeated(*plans[0])
+        yield tr(
+            "AUC was the mean over {folds} stratified folds, since pooling biases it.", folds=folds
+        )
+    elif plans:
+        yield tr("AUC was the mean over stratified folds, since pooling biases it.")
+    yield tr("The baseline always gave one answer, and was scored on all rows.")
+    if names := [each.name for each in used if any(s.measured.test for s in each.scores)]:
+        yield tr(
+            "On {names}, each model was also fitted to all rows and scored once on a "
+            "separate test set.",
+            names=listed(names),
+        )
+
+
+def _inference(used: Sequence[Summary], design: Design, cite: _Citations) -> Iterator[str]:
+    with_intervals = [sum(bool(s.measured.intervals) for s in each.scores) for each in used]
+    if any(with_intervals):
+        yield (
+            tr(
+                "The 95% confidence intervals came from repeating the evaluation within "
+                "disjoint random blocks of the rows, and taking the variance from the spread "
+                "of the blocks' scores."
+            )
+        )
+    if max(with_intervals) > 1:
+        reference = cite["mover"]
+        yield tr(
+            "Intervals for differences between algorithms used the method of variance "
+            "estimates recovery {reference}, with no correction for multiplicity.",
+            reference=reference,
+        )
+    if any(fold_pairs(each, design) for each in used):
+        reference, holm = cite["t_test"], cite["holm"]
+        yield tr(
+            "Pairs of algorithms were tested over the folds by corrected resampled t "
+            "tests {reference} with Holm's correction {holm}.",
+            reference=reference,
+            holm=holm,
+        )
+    tasks = Counter(each.task for each in used if len(each.values(design.metric_on(each))) > 1)
+    if max(tasks.values(), default=0) > 1:
+        reference, holm = cite["ranks"], cite["holm"]
+        yield tr(
+            "Over datasets, algorithms were compared by Friedman's test and pairwise "
+            "Wilcoxon signed-rank tests {reference}, with Holm's correction {holm} at "
+            "the {alpha:.0%} level.",
+            reference=reference,
+            holm=holm,
+            alpha=ALPHA,
+        )
+    if any(score.leaves for each in used for score in each.scores):
+        yield (
+            tr(
+                "The recommended tree was the smallest within one standard error of the best "
+                "tree's score."
+            )
+            if any(with_intervals)
+            else tr("The recommended tree was the smallest of those with the best score.")
+        )
+        yield tr("Trees are shown as fitted to all rows.")
+
+
+def _software(design: Design, cite: _Citations) -> str:
+    names = {
+        "dtree": "dtree",
+        "python": "Python",
+        "numpy": "NumPy",
+        "numba": "Numba",
+        "scipy": "SciPy",
+    }
+    programs = [f"{title} {design.versions.get(key, '')}".strip() for key, title in names.items()]
+    if any("estimator" in entry.settings for entry in design.entries):
+        programs.append(
+            " ".join(["scikit-learn", design.versions.get("scikit-learn", ""), cite["sklearn"]])
+        )
+    software = listed(programs, len(programs))
+    return tr(
+        "The analysis used {software}, with the random seed {seed}.",
+        software=software,
+        seed=design.seed,
+    )
