@@ -16,7 +16,7 @@ from dtree.data.schema import Dataset, Floats
 from dtree.data.spec import Reading
 from dtree.export.paths import path_finder
 from dtree.export.safe_csv import as_text, csv_text
-from dtree.tree.model import Tree, most_probable
+from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes, predict
 from dtree.tree.storage import load_tree
 
@@ -63,18 +63,21 @@ def _scores(tree: Tree, dataset: Dataset, positive: int | None) -> list[str]:
     from dtree.evaluate.scoring import score_test
     from dtree.evaluate.settings import METRICS
 
-    outputs, target = predict(tree, dataset.cells), tree.schema.target
+    outputs, target, costs = predict(tree, dataset.cells), tree.schema.target, tree.costs
     title = f"scores for {target.name}, on {len(dataset):,} rows"
     if target.values and (unseen := np.count_nonzero(dataset.targets == len(target.values))):
         title += f"; {unseen:,} of a class that the tree never saw count as mistakes"
         target = replace(target, values=(*target.values, "unseen"))
         dataset = replace(dataset, schema=replace(dataset.schema, target=target))
         outputs, positive = np.pad(outputs, ((0, 0), (0, 1))), None
+        if costs is not None:
+            # Missing that class costs 1, and answering it is never cheapest.
+            costs = np.pad(costs, (0, 1), constant_values=((0, 1), (0, max(costs.max(), 1))))
     elif len(target.values) == 2:
         # The rarer class in training, so that it does not change from file to file.
-        positive = 1 - int(tree.predictions[0].argmax()) if positive is None else positive
+        positive = 1 - int(tree.means[0].argmax()) if positive is None else positive
         title += f"; the positive class is {target.values[positive]}"
-    scores = score_test(dataset, outputs, positive=positive)
+    scores = score_test(dataset, outputs, positive=positive, costs=costs)
     lines = [title]
     for name, value in scores.metrics.items():
         interval = scores.intervals.get(name)
@@ -101,7 +104,7 @@ def _write_rows(
     columns: list[Any] = list(outputs.T)
     classes = [as_text(str(value)) for value in tree.schema.target.values]
     if classes:
-        columns.insert(0, pa.array(classes).take(most_probable(outputs)))
+        columns.insert(0, pa.array(classes).take(tree.decide(outputs)))
     if paths:
         columns.append(list(map(as_text, paths)))
     columns[:0] = kept

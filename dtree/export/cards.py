@@ -10,6 +10,7 @@ import numpy as np
 
 from dtree.data.schema import Column, Schema
 from dtree.export.phrases import (
+    as_observed,
     branch_labels,
     conditions,
     outcome_labels,
@@ -18,7 +19,7 @@ from dtree.export.phrases import (
 )
 from dtree.export.typeset import percent, shortened, wrapped
 from dtree.language import ngettext, tr
-from dtree.tree.model import Kind, Node, Test, Tree, most_probable
+from dtree.tree.model import Kind, Node, Test, Tree
 
 if TYPE_CHECKING:
     from dtree.evaluate.bootstrap import ResampledSplit
@@ -76,7 +77,7 @@ def class_colours(tree: Tree) -> dict[int, str]:
     """By class position. Past a dozen classes, the smaller ones have none and are drawn grey."""
     if tree.schema.task == "regression":
         return {}
-    shares = tree.predictions[0]
+    shares = tree.means[0]
     largest = np.argsort(-shares, kind="stable")[: min(len(COLOURS), np.count_nonzero(shares))]
     return dict(zip(sorted(largest.tolist()), COLOURS, strict=False))
 
@@ -86,7 +87,7 @@ def legend(tree: Tree) -> list[tuple[str, str]]:
     target, colours = tree.schema.target, class_colours(tree)
     name = shortened(target.name, 13)
     keys = [(shortened(str(target.values[at]), 16), colour) for at, colour in colours.items()]
-    if colours and (others := int((tree.predictions[0] > 0).sum()) - len(colours)):
+    if colours and (others := int((tree.means[0] > 0).sum()) - len(colours)):
         keys.append((tr("{others:,} more", others=others), GREY))
     return [(f"{name}:" if colours else tr("bars: mean {name}", name=name), ""), *keys]
 
@@ -109,18 +110,21 @@ def make_cards(
 ) -> list[Card]:
     """Cards for these nodes, which are in order and include their ancestors."""
     outcomes, colours, has_card = outcomes_at(tree, shown), class_colours(tree), set(shown)
-    means = tree.predictions[list(shown), 0]
+    plain = tree.observed is None and tree.costs is None
+    observed = outcomes if plain else outcomes_at(as_observed(tree), shown)
+    means = tree.means[list(shown), 0]
     low, span = means.min(), np.ptp(means) or 1
     branches, cards, rests = {0: ""}, [], []
-    classes = most_probable(tree.predictions[list(shown)]).tolist()
-    for index, commonest in zip(shown, classes, strict=True):
+    for index, decided in zip(
+        shown, tree.decide(tree.predictions[list(shown)]).tolist(), strict=True
+    ):
         node = tree.node(index)
         title, facts = outcomes[index], [f"n = {weight_label(node.weight)}"]
         if colours:
             bar = _class_bar(node, colours) if node.weight else []
-            detail = percent(max(node.prediction))
+            detail = percent(max(node.observed) if node.children else node.observed[decided])
         else:
-            filled = (node.prediction[0] - low) / span
+            filled = (node.observed[0] - low) / span
             bar = [(COLOURS[0], filled), (TRACK, 1 - filled)]
             detail = tr("sd {sd:.3g}", sd=math.sqrt(max(node.impurity, 0)))
         hidden = [child for child in node.children if child not in has_card]
@@ -128,25 +132,31 @@ def make_cards(
         lines = []
         if not node.children:
             facts += [detail] if node.weight else []
+            if node.weight and tree.observed is not None:
+                lines = [
+                    _estimate(node, decided)
+                    if colours
+                    else tr("mean {outcome}", outcome=observed[index])
+                ]
         elif len(hidden) == len(node.children):
             kind, lines = "folded", [_below(tree, node.children)]
-            if colours and max(node.prediction) <= 0.5:
+            if colours and max(node.observed) <= 0.5:
                 title = tr("mixed")
             else:
                 title = (
-                    tr("mostly {outcome}", outcome=title)
+                    tr("mostly {outcome}", outcome=observed[index])
                     if colours
-                    else tr("mean {outcome}", outcome=title)
+                    else tr("mean {outcome}", outcome=observed[index])
                 )
                 facts.append(detail)
         else:
             column = tree.schema.features[node.tests[0].feature]
             kind, title = "split", column.name
-            facts += [] if colours else [tr("mean {outcome}", outcome=outcomes[index])]
+            facts += [] if colours else [tr("mean {outcome}", outcome=observed[index])]
             lines = _resampled_lines(column, resampled.get(index))
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
-        colour = colours.get(commonest, GREY)
+        colour = colours.get(decided, GREY)
         branch = wrapped(branches[index], TEXT_EMS, BRANCH_LINES) if index else []
         facts = [f"#{index}", *facts] if numbered else facts
         text = (branch, wrapped(title, TEXT_EMS), [" · ".join(facts), *lines])
@@ -154,8 +164,15 @@ def make_cards(
     return cards + rests
 
 
+def _estimate(node: Node, decided: int) -> str:
+    """How many of a leaf's rows are of its class, beside the probability that it gives that."""
+    n, total = weight_label(node.weight * node.observed[decided]), weight_label(node.weight)
+    estimate = tr("estimate {share}", share=percent(node.prediction[decided]))
+    return " · ".join([tr("{n} of {total}", n=n, total=total), estimate])
+
+
 def _class_bar(node: Node, colours: Mapping[int, str]) -> list[tuple[str, float]]:
-    bar = [(colour, node.prediction[position]) for position, colour in colours.items()]
+    bar = [(colour, node.observed[position]) for position, colour in colours.items()]
     bar.append((GREY, 1 - sum(share for _, share in bar)))
     return [(colour, share) for colour, share in bar if share > 1e-3]
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
 from dtree.data.schema import Column, Schema, Value
 from dtree.language import tr
-from dtree.tree.model import CLASS_TIE, Kind, Test, Tree, most_probable
+from dtree.tree.model import CLASS_TIE, Kind, Test, Tree
 
 
 def number_label(number: float) -> str:
@@ -90,7 +91,7 @@ def outcomes(tree: Tree) -> list[Value]:
     if tree.schema.task == "regression":
         return list(tree.predictions[:, 0].tolist())
     classes = tree.schema.target.values
-    return [classes[position] for position in most_probable(tree.predictions).tolist()]
+    return [classes[position] for position in tree.decide(tree.predictions).tolist()]
 
 
 def outcome_labels(tree: Tree) -> list[str]:
@@ -108,16 +109,32 @@ def weight_label(weight: float) -> str:
     return number_label(round(weight, 2)) if weight >= 0.1 else f"{weight:.2g}"
 
 
+def as_observed(tree: Tree) -> Tree:
+    """The tree that would answer with each node's commonest class, or its rows' own mean."""
+    return replace(tree, predictions=tree.means, observed=None, costs=None)
+
+
 def leaf_labels(tree: Tree) -> list[str]:
-    """Each node's outcome and weight, as `yes (12)`, or `yes (12/3)` if 3 are of other classes."""
+    """Each node's outcome and weight, as `yes (12)`, or `yes (12/3)` if 3 are of other classes.
+
+    Where the estimate is not the rows' own, both show: `yes (12/3, p = 0.71)`, `24 (9, mean 26)`.
+    """
     weights = tree.nodes["weight"]
-    classifies = tree.schema.task == "classification"
-    errors = weights * (1 - tree.predictions.max(axis=1)) * classifies
-    return [
-        f"{outcome} ({weight_label(weight)}/{weight_label(wrong)})"
-        if wrong > weight * CLASS_TIE
-        else f"{outcome} ({weight_label(weight)})"
-        for outcome, weight, wrong in zip(
-            outcome_labels(tree), weights.tolist(), errors.tolist(), strict=True
+    if tree.schema.task == "regression":
+        errors, details = (
+            0 * weights,
+            (f"mean {mean}" for mean in outcome_labels(as_observed(tree))),
         )
+    else:
+        decided = np.arange(len(tree)), tree.decide(tree.predictions)
+        errors = weights * (1 - tree.means[decided])
+        details = (f"p = {estimate:.3g}" for estimate in tree.predictions[decided].tolist())
+    counts = [
+        f"{weight_label(n)}/{weight_label(wrong)}" if wrong > n * CLASS_TIE else weight_label(n)
+        for n, wrong in zip(weights.tolist(), errors.tolist(), strict=True)
     ]
+    if tree.observed is not None:
+        counts = [
+            f"{n}, {detail}" if n != "0" else n for n, detail in zip(counts, details, strict=True)
+        ]
+    return [f"{outcome} ({n})" for outcome, n in zip(outcome_labels(tree), counts, strict=True)]

@@ -18,6 +18,7 @@ def to_python(tree: Tree) -> str:
     tables = {
         "CLASSES": repr(list(tree.schema.target.values)),
         "CLASS_TIE": repr(CLASS_TIE),
+        "COSTS": repr([] if tree.costs is None else tree.costs.T.tolist()),
         "MISSING_WORDS": repr(sorted(MISSING_WORDS)),
         "COLUMNS": _lines({column.name: _column(column) for column in used}),
         "NODES": _lines({index: _node(tree, index) for index in range(len(tree))}),

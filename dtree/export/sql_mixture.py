@@ -47,10 +47,14 @@ def mixture(tree: Tree, exits: dict[int, Exits], dialect: Dialect) -> str:
     shares = np.append(1.0, tree.nodes["weight"][1:] / tree.nodes["weight"][tree.parents[1:]])
     classes = enumerate(map(dialect.literal, tree.schema.target.values))
     naming = " ".join(f"WHEN {position} THEN {value}" for position, value in classes)
+    # The greatest sum wins, so costs become savings, which are all above 0.
+    savings = tree.predictions
+    if tree.costs is not None:
+        savings = savings @ (2 - tree.costs / (tree.costs.max() or 1))
     # A row can end at a leaf, or at a split that it stops at. A share of 0 cannot win; a mean can.
     ends = {
         node: {at: dialect.literal(each) for at, each in enumerate(amounts) if each or not naming}
-        for node, amounts in enumerate(tree.predictions.tolist())
+        for node, amounts in enumerate(savings.tolist())
         if node in exits.get(node, [node])
     }
     write = _recursive if dialect.correlates_recursion else _nested

@@ -8,12 +8,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from operator import mul
 from typing import Any
 from unicodedata import normalize
 
 # The classes, in the order that breaks ties; none in regression.
 CLASSES: list[Any] = []
 CLASS_TIE = 0.0
+# If mistakes have costs: for each answer, its cost by the actual class. The cheapest wins.
+COSTS: list[list[float]] = []
 # The words for a missing value in any column but one of text.
 MISSING_WORDS: list[str] = []
 # By name: (kind, its own words for a missing value, values, the edges of bins).
@@ -27,6 +30,9 @@ def predict(row: Mapping[str, Any]) -> Any:
     totals = _outputs(row)
     if not CLASSES:
         return totals[0]
+    if COSTS:
+        most = max(map(max, COSTS)) or 1
+        totals = [-sum(map(mul, totals, costs)) / most for costs in COSTS]
     return CLASSES[[total >= max(totals) - CLASS_TIE for total in totals].index(True)]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtree._numba.arrays import Indices, Mask
 from dtree.data.schema import Column, Dataset, Floats
+from dtree.language import first_of, pgettext, sentences, tr, translated
 from dtree.learn.encode.codes import encode
 from dtree.learn.encode.sample import take_sample
 from dtree.learn.explanation import CandidateSplit, Working
@@ -74,10 +75,10 @@ class Explainer:
         node, path = self.tree.node(index), [index]
         if node.weight == 0:
             return Working(
-                0.0, 0.0, (), "No training row came here, so it predicts as its parent does."
+                0.0, 0.0, (), tr("No training row came here, so it predicts as its parent does.")
             )
         if node.impurity == 0:
-            return Working(node.weight, 0.0, (), REASONS[PURE])
+            return Working(node.weight, 0.0, (), tr(REASONS[PURE]))
         while path[-1]:
             path.append(int(self.tree.parents[path[-1]]))
         barred = np.zeros(len(self.dataset.cells), np.bool_)
@@ -88,7 +89,7 @@ class Explainer:
                 barred[self.tree.node(parent).tests[0].feature] = True
         reach = self.reached[index]
         if (stopped := self.search.search(reach, len(path) - 1, barred)) != GOES_ON:
-            return Working(node.weight, node.impurity, (), REASONS[stopped].format(o=self.options))
+            return Working(node.weight, node.impurity, (), tr(REASONS[stopped], o=self.options))
         if self.values:
             # The marks are all counted, so they have no entries.
             unsorted = reach._replace(order=reach.order[:0])
@@ -128,13 +129,13 @@ class Explainer:
         search, options = self.search, self.options
         if search.tests[feature] == NONE:
             cells = self.dataset.cells[feature, rows]
-            remark = "no split leaves min_samples_leaf in two branches"
+            remark = tr("no split leaves min_samples_leaf in two branches")
             if barred:
-                remark = "already used above"
+                remark = tr("already used above")
             elif not np.fmin.reduce(cells) < np.fmax.reduce(cells):
-                remark = "no two values here"
+                remark = tr("no two values here")
             elif options.thresholds == "mdl" and not self.dataset.schema.features[feature].values:
-                remark = "no allowed cut gains more than choosing it costs"
+                remark = tr("no allowed cut gains more than choosing it costs")
             return CandidateSplit(feature, None, remark=remark)
         each_value = tuple(
             replace(
@@ -153,35 +154,51 @@ class Explainer:
         candidate, weight = search.candidates[feature], search.scaled_weight
         if (n_cuts := int(candidate.n_cuts)) > 1:
             charge = math.log2(n_cuts) / float(search.pool.nodes[0].weight)
-            remarks.append(f"{gain + charge:.4f} less {charge:.4f} for {n_cuts:,} cuts")
+            remarks.append(
+                tr(
+                    "{gain:.4f} less {charge:.4f} for {n_cuts:,} cuts",
+                    gain=gain + charge,
+                    charge=charge,
+                    n_cuts=n_cuts,
+                )
+            )
         if self.criterion.by_ratio and candidate.gain < search.least_gain:
             average = float(search.least_gain) / weight + AVERAGE_SLACK
-            remarks.append("gain below the average" + f" ({average:.4f})" * (average < np.inf))
-        return ", ".join(remarks)
+            remarks.append(
+                tr("gain below the average ({average:.4f})", average=average)
+                if average < np.inf
+                else tr("gain below the average")
+            )
+        return pgettext("between remarks", ", ").join(remarks)
 
     def verdict(self, node: Node, winner: Test | None, tied: Mask) -> str:
         options, columns = self.options, self.dataset.schema.features
         if node.tests and node.tests[0] != winner:
-            return "This split was chosen on fewer rows, before pruning raised its subtree."
+            return tr("This split was chosen on fewer rows, before pruning raised its subtree.")
         if winner is None:
             return (
-                f"No split gains min_gain ({options.min_gain:g})."
+                tr("No split gains min_gain ({min_gain:g}).", min_gain=options.min_gain)
                 if tied.any()
-                else "No feature can split it."
+                else tr("No feature can split it.")
             )
         name = columns[winner.feature].name
         if not node.tests:
             most = self.tree.best_params.get("max_leaf_nodes", options.max_leaf_nodes)
-            reasons = [f"the tree may have at most {most} leaves"] if most else []
-            reasons += [f"it was pruned: {PRUNERS[options.prune].reason}"] * (
-                options.prune != "none"
-            )
-            return f"{name} could split it, but {', or '.join(reasons)}."
-        verdict = f"{name} has {self.criterion.winner_has}."
+            reasons = [tr("the tree may have at most {most} leaves", most=most)] if most else []
+            if options.prune != "none":
+                reason = tr(PRUNERS[options.prune].reason)
+                reasons.append(tr("it was pruned: {reason}", reason=reason))
+            reason = pgettext("between reasons", ", or ").join(reasons)
+            return tr("{name} could split it, but {reason}.", name=name, reason=reason)
+        merit = tr(self.criterion.winner_has)
+        verdict = [tr("{name} has {merit}.", name=name, merit=merit)]
         if others := [columns[at].name for at in np.flatnonzero(tied) if at != winner.feature]:
-            names = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
-            verdict += f" It ties with {names}, and the {options.ties} column wins."
-        return verdict
+            names = translated(first_of(others[:5], len(others)))
+            if options.ties == "first":
+                verdict.append(tr("It ties with {names}, and the first column wins.", names=names))
+            else:
+                verdict.append(tr("It ties with {names}, and the last column wins.", names=names))
+        return sentences(verdict)
 
 
 def explain(

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from dtree.data.schema import Task, Value
 from dtree.errors import DtreeError
+from dtree.language import tr
 from dtree.learn.select.guides import GUIDES
 from dtree.learn.select.pruners import PRUNERS
 from dtree.learn.split.criteria import CRITERIA, ENTROPY
@@ -142,22 +143,33 @@ class Options(BaseModel):
     def misfit(self, task: Task) -> str | None:
         """Why these options cannot learn this task, or None if they can."""
         if self.tune_metric and GUIDES[self.tune_metric].task != task:
-            return f"tune_metric: {self.tune_metric} is not for {task}"
+            return tr(
+                "tune_metric: {metric} is not for {task}", metric=self.tune_metric, task=tr(task)
+            )
         if self.tune:
             return next(filter(None, (each.misfit(task) for _, each in self.untuned())), None)
         suits = CRITERIA[self.criterion].task == task
         if task == "classification":
-            return None if suits else f"criterion: {self.criterion} needs a numeric target"
+            return (
+                None
+                if suits
+                else tr("criterion: {criterion} needs a numeric target", criterion=self.criterion)
+            )
         by_default = (
             self.algorithm in ("cart", "compact") and "criterion" not in self.model_fields_set
         )
         if not (suits or by_default):
-            return f"criterion: {self.criterion} needs classes, and this target is numeric"
+            return tr(
+                "criterion: {criterion} needs classes, and this target is numeric",
+                criterion=self.criterion,
+            )
         if PRUNERS[self.prune].needs_classes:
-            return f"prune: {self.prune} counts wrong classes, and this target is numeric"
+            return tr(
+                "prune: {prune} counts wrong classes, and this target is numeric", prune=self.prune
+            )
         for name in ("class_weight", "costs"):
             if getattr(self, name) is not None:
-                return f"{name} needs classes, and this target is numeric"
+                return tr("{name} needs classes, and this target is numeric", name=name)
         return None
 
     def for_task(self, task: Task) -> Self:

@@ -1,11 +1,12 @@
 """One algorithm's page on one dataset: its tree with the working, its rules and its mistakes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import cast
 
 from dtree.data.prepared import Prepared
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.language import pgettext, tr
-from dtree.report.blocks import Block, Document, Heading, Link, Strong, Table
+from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Strong, Table
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.held_out import confusion, wrong_rows
@@ -53,9 +54,9 @@ def _blocks(
     prepared: Prepared, run: Run, entry: Entry, evaluation: Evaluation, drawing: str
 ) -> Iterator[Block]:
     dataset, tree = prepared.dataset, run.tree
-    yield note(_settings(entry, run, prepared))
+    yield from _settings(entry, run, prepared)
     if tree and run.options:
-        about = TreeBlocks(tree, dataset, run.options, run)
+        about = TreeBlocks(tree, prepared, run.options, run)
         yield about.explorer(drawing_block(entry.name, tree, dataset, drawing))
         yield from about.notes()
         yield about.rules()
@@ -92,14 +93,23 @@ def _scores(score: Score, first: MetricName) -> Table:
     )
 
 
-def _settings(entry: Entry, run: Run, prepared: Prepared) -> str:
-    if run.options is None:
-        return settings_text(entry.settings)
-    shown = {tr("algorithm"), "criterion", "splits", "prune", *run.options.chosen()}
-    resolved = run.options.for_task(prepared.dataset.schema.task).model_dump(include=shown)
-    settings = settings_text(resolved)
-    return (
-        tr("Tuned on all rows to {settings}", settings=settings)
-        if "tune" in entry.settings
-        else settings
-    )
+def _settings(entry: Entry, run: Run, prepared: Prepared) -> Iterator[Block]:
+    """The options that matter, and what tuning chose for the tree of all the rows."""
+    if run.options is None or run.tree is None:
+        yield note(settings_text(entry.settings))
+        return
+    tune = cast("Mapping[str, object]", entry.settings.get("tune", {}))
+    options = run.options.at(dict(run.tree.best_params)).for_task(prepared.dataset.schema.task)
+    # Where tuning took refits, the options are already its choice.
+    chosen = options.model_dump(include=set(tune)) | dict(run.tree.best_params)
+    shown = {"algorithm", "criterion", "splits", "prune", *entry.settings} - chosen.keys()
+    yield note(settings_text(options.model_dump(include=shown - {"tune", "tune_folds"})))
+    if chosen:
+        settings = settings_text(chosen)
+        yield Paragraph(
+            tr(
+                "Tuning on all rows chose {settings}. Each held-out prediction came from a "
+                "tree that was tuned again without that row.",
+                settings=settings,
+            )
+        )

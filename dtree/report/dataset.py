@@ -27,6 +27,7 @@ from dtree.report.wording import (
     method_text,
     metrics_of,
     note,
+    reading_notes,
     without_result,
 )
 
@@ -75,6 +76,7 @@ def dataset_document(
         blocks += [
             Paragraph(sentences(recommendation(summary, metric)), "lead"),
             drawing_block(algorithm, chosen.tree, dataset, drawings[algorithm], f"{algorithm}/"),
+            *map(note, filter(None, [sentences(reading_notes(chosen.tree))])),
             *([Paragraph(tr(RESAMPLES), "key")] if chosen.resampled else []),
             links([explore, Link("tree.json", f"{algorithm}/tree.json")]),
         ]

@@ -9,13 +9,13 @@ from dtree.evaluate.compare import ALPHA
 from dtree.evaluate.settings import METRICS
 from dtree.language import ngettext, sentences, tr
 from dtree.learn.options import ALGORITHMS, Options
+from dtree.learn.select.tuning import N_FOLDS, N_FOLDS_FOR_CP
 from dtree.report.blocks import Block, Paragraph
 from dtree.report.conclusions import fold_pairs
 from dtree.report.inputs import Design, Entry, Summary
 from dtree.report.wording import listed, method_text, note, repeated, settings_text
 
 MOST_DESCRIBED = 8
-N_FOLDS, N_FOLDS_FOR_CP = 5, 10
 REFERENCES = {
     "id3": "Quinlan JR. Induction of decision trees. Machine Learning. 1986;1(1):81–106.",
     "c45": "Quinlan JR. C4.5: Programs for Machine Learning. Morgan Kaufmann; 1993.",

@@ -8,6 +8,7 @@ from dtree.export.phrases import number_label
 from dtree.language import N_, pgettext, tr
 from dtree.report.blocks import Aside, Block, Link, Note, Paragraph, Strong, Text
 from dtree.report.inputs import Design, Score, Summary, is_best
+from dtree.tree.model import Tree
 
 UNDEFINED = "–"
 RESAMPLES = N_(
@@ -17,6 +18,33 @@ RESAMPLES = N_(
 )
 STATUSES = {"failed": N_("failed"), "skipped": N_("skipped")}
 PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
+
+
+def reading_notes(tree: Tree) -> list[str]:
+    """Why a leaf may not say what its own rows do."""
+    said = []
+    if tree.observed is not None and tree.schema.task == "regression":
+        said.append(
+            tr(
+                "A leaf's prediction is shrunk towards its ancestors' means, and its rows' "
+                "own mean is beneath."
+            )
+        )
+    elif tree.observed is not None:
+        said.append(
+            tr(
+                "Counts and shares are the rows' own. A leaf's “estimate” is the probability "
+                "that it gives its class, after shrinkage or class weights."
+            )
+        )
+    if tree.costs is not None:
+        said.append(
+            tr(
+                "A leaf answers with the class of least expected cost, which may not be its "
+                "commonest."
+            )
+        )
+    return said
 
 
 def score_text(metric: MetricName, value: float | None) -> str:

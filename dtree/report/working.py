@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dtree.data.schema import Column, Dataset, Schema
+from dtree.data.prepared import Prepared
+from dtree.data.schema import Column, Schema
 from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.cards import (
     legend,
@@ -15,11 +17,11 @@ from dtree.export.cards import (
     split_label,
     threshold_range,
 )
-from dtree.export.phrases import branch_labels, conditions, weight_label
+from dtree.export.phrases import as_observed, branch_labels, conditions, weight_label
 from dtree.export.rules import rules_of
 from dtree.export.traversal import with_ancestors
 from dtree.export.typeset import percent, shortened
-from dtree.language import ngettext, pgettext, sentences, tr
+from dtree.language import first_of, ngettext, pgettext, sentences, tr, translated
 from dtree.learn.explanation import CandidateSplit, Stability
 from dtree.learn.options import Options
 from dtree.learn.split.criteria import CRITERIA
@@ -37,7 +39,7 @@ from dtree.report.blocks import (
 )
 from dtree.report.inputs import Run
 from dtree.report.shortening import Shortener
-from dtree.report.wording import RESAMPLES, amount, note
+from dtree.report.wording import RESAMPLES, amount, note, reading_notes
 from dtree.tree.model import Kind, Node, Test, Tree
 
 # The features in the working of a node that is drawn, and in that of any other.
@@ -50,13 +52,14 @@ MOST_RULES, MOST_TERMS, CONDITION_LENGTH = 32, 8, 300
 class TreeBlocks:
     """The blocks that explain one tree."""
 
-    def __init__(self, tree: Tree, dataset: Dataset, options: Options, run: Run) -> None:
+    def __init__(self, tree: Tree, prepared: Prepared, options: Options, run: Run) -> None:
         from dtree.learn.explain import explain
 
-        self.dataset, self.options, self.stability = dataset, options, run.stability
+        dataset, self.rows, self.stability = prepared.dataset, prepared.rows, run.stability
+        self.dataset, self.options = dataset, options.at(dict(tree.best_params))
         self.short, self.schema = Shortener(dataset), tree.schema
         self.resampled = self.short.resampled(tree, run.resampled)
-        self.criterion = CRITERIA[options.for_task(tree.schema.task).criterion]
+        self.criterion = CRITERIA[self.options.for_task(tree.schema.task).criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
         self.branches = tree.nodes[["weight", "impurity"]]
 
@@ -73,6 +76,7 @@ class TreeBlocks:
             self.workings |= explain(dataset, options, tree, others, FEW_FEATURES)
         nodes = {*self.explored, *self.largest}
         self.tree, self.outcomes = self.short.tree(tree, nodes), outcomes_at(tree, nodes)
+        self.observed = {} if tree.observed is None else outcomes_at(as_observed(tree), nodes)
         rules = rules_of(self.tree, {*self.drawn, *self.largest})
         self.paths = {node: _path(rule) for node, rule in rules.items()}
 
@@ -109,6 +113,15 @@ class TreeBlocks:
             said.append(tr("Its bar is its mean, between the least and the greatest."))
         else:
             said.append(tr("Its bar is its class shares."))
+        said += reading_notes(self.tree)
+        if self.tree.class_factors is not None:
+            factors = _by_class(self.schema, self.tree.class_factors.tolist())
+            said.append(
+                tr(
+                    "In impurities and gains, a row counts by its class ({factors}).",
+                    factors=factors,
+                )
+            )
         if self.resampled:
             said.append(tr(RESAMPLES))
         if np.isnan(self.dataset.cells).any():
@@ -153,17 +166,28 @@ class TreeBlocks:
         )
 
     def rules(self) -> Fold:
-        weights, n_leaves = self.tree.nodes["weight"], self.tree.n_leaves
-        classifies = self.schema.task == "classification"
-        rows: list[list[Text]] = []
-        for leaf in self.largest:
-            spread = math.sqrt(max(self.tree.nodes["impurity"][leaf], 0))
-            fit = percent(self.tree.predictions[leaf].max()) if classifies else amount(spread)
-            size = weight_label(float(weights[leaf]))
-            fit = fit if weights[leaf] else ""
-            number = NodeLink(str(leaf), leaf)
-            rows.append([number, self.paths[leaf], self.outcomes[leaf], size, fit])
+        tree, n_leaves = self.tree, self.tree.n_leaves
+        classifies, estimates = self.schema.task == "classification", tree.observed is not None
         header = [tr("node"), tr("if"), tr("then"), "n", tr("correct") if classifies else tr("sd")]
+        if estimates:
+            header.append(tr("estimated probability") if classifies else tr("rows' mean"))
+        rows: list[list[Text]] = []
+        decisions = tree.decide(tree.predictions[self.largest]).tolist()
+        for leaf, decided in zip(self.largest, decisions, strict=True):
+            node = tree.node(leaf)
+            figures: list[Text] = [
+                amount(math.sqrt(max(node.impurity, 0))),
+                self.observed.get(leaf, ""),
+            ]
+            if classifies:
+                share = node.observed[decided]
+                figures = [
+                    f"{weight_label(share * node.weight)} ({percent(share)})",
+                    percent(node.prediction[decided]),
+                ]
+            figures = [each if node.weight else "" for each in figures[: 1 + estimates]]
+            rule = [self.paths[leaf], self.outcomes[leaf], weight_label(node.weight)]
+            rows.append([NodeLink(str(leaf), leaf), *rule, *figures])
         blocks: list[Block] = [Table(header, rows, "rllr")]
         if len(rows) < n_leaves:
             cut = tr(
@@ -189,6 +213,8 @@ class TreeBlocks:
                 outcome=outcome,
             )
         )
+        if node.weight:
+            yield from self._decision(index, node)
         if (working := self.workings.get(index)) is None:
             yield note(
                 tr(
@@ -224,6 +250,20 @@ class TreeBlocks:
             yield note(_resampled(schema.features[node.tests[0].feature], resampled))
         if stability := self.stability.get(index):
             yield note(_stability(schema, self.short.stability(stability)))
+            if stability.rows:
+                yield note(_departures(stability, self.rows))
+
+    def _decision(self, index: int, node: Node) -> Iterator[Block]:
+        """What lies between a node's rows and its answer."""
+        if self.observed and self.schema.task == "regression":
+            mean = self.observed[index]
+            yield Paragraph(tr("That is shrunk from its rows' mean, {mean}.", mean=mean))
+        elif self.observed:
+            estimates = _by_class(self.schema, node.prediction)
+            yield Paragraph(tr("Its estimated probabilities are {estimates}.", estimates=estimates))
+        if self.tree.costs is not None:
+            costs = _by_class(self.schema, (node.prediction @ self.tree.costs).tolist(), -1)
+            yield Paragraph(tr("The expected cost of each answer is {costs}.", costs=costs))
 
     def _rows(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
@@ -284,10 +324,17 @@ class TreeBlocks:
 def _classes(schema: Schema, node: Node) -> str:
     if schema.task == "regression" or not node.weight:
         return ""
-    parts = [part for part in zip(schema.target.values, node.prediction, strict=True) if part[1]]
+    parts = [part for part in zip(schema.target.values, node.observed, strict=True) if part[1]]
     parts.sort(key=lambda part: -round(part[1], 9))
     counts = [f"{value}: {weight_label(share * node.weight)}" for value, share in parts[:6]]
     return f" ({', '.join(counts)}{', …' if parts[6:] else ''})"
+
+
+def _by_class(schema: Schema, figures: Sequence[float], sign: int = 1) -> str:
+    """The first few classes, from the greatest figure down, or with a `sign` of -1 the least up."""
+    order = sorted(range(len(figures)), key=lambda at: -sign * round(figures[at], 9))
+    parts = [f"{schema.target.values[at]}: {figures[at]:.3g}" for at in order[:6]]
+    return ", ".join(parts + ["…"] * bool(order[6:]))
 
 
 def _path(conditions: Sequence[str]) -> str:
@@ -340,3 +387,12 @@ def _stability(schema: Schema, stability: Stability) -> str:
             ),
         ]
     )
+
+
+def _departures(stability: Stability, numbers: NDArray[np.int64]) -> str:
+    """`numbers` has each row's number in the user's file."""
+    n, shown = stability.n_departures, numbers[list(stability.rows)].tolist()
+    rows = first_of([*map(str, shown)], n)
+    if n == 1:
+        return tr("Leaving out row {rows} alone changes this split.", rows=rows)
+    return tr("Leaving out any one of the rows {rows} changes this split.", rows=translated(rows))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
 from dtree.evaluate.settings import Evaluation
-from dtree.learn.options import Options
 from dtree.language import in_language
+from dtree.learn.options import Options
 from dtree.study.code import digest
 from dtree.study.definition import first_candidate
 from dtree.study.plan import Plan
@@ -37,9 +37,9 @@ class Jobs(dict[Job, Recipe]):
     def _add_dataset(self, name: str) -> Job:
         plan, outline = self._plan, self._plan.outlines[name]
         self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
-        misfits = {each: learner.misfit(outline.task) for each, learner in plan.learners.items()}
         with in_language(plan.design.language):
-            skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
+            misfits = {key: each.misfit(outline.task) for key, each in plan.learners.items()}
+        skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
         shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
         for algorithm in plan.learners:
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm)

@@ -19,7 +19,7 @@ from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.tree.model import Kind, Node
 from dtree.tree.model import Test as Question
-from tests.export.running import assert_agrees, stump
+from tests.export.running import assert_agrees, stump, with_costs
 from tests.trees import AWKWARD, CLASSES, NUMBER, chain, from_nodes, probing_cells, random_tree
 
 MIDNIGHT = datetime(2024, 1, 5, tzinfo=UTC)
@@ -67,6 +67,11 @@ class DialectChecks:
     def test_generated_trees(self, run, target):
         for seed in range(10):
             tree = random_tree(seed, target, size=6 * seed)
+            assert_agrees(run, tree, probing_cells(tree, seed, n_rows=150))
+
+    def test_generated_trees_with_costs(self, run):
+        for seed in range(8):
+            tree = with_costs(random_tree(seed, size=6 * seed), seed)
             assert_agrees(run, tree, probing_cells(tree, seed, n_rows=150))
 
     @pytest.mark.parametrize(("depth", "fallback"), [(1000, 0), (60, None)])

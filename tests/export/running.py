@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
@@ -15,7 +15,7 @@ import pytest
 from dtree.data.labels import binned
 from dtree.data.schema import Column, Schema
 from dtree.export.exporters import export
-from dtree.tree.model import Node, most_probable
+from dtree.tree.model import Node
 from dtree.tree.predict import predict
 from tests.trees import from_nodes
 
@@ -104,9 +104,15 @@ def outputs(tree, cells):
 def assert_agrees(run, tree, cells):
     answers, expected = run(tree, as_columns(tree, cells)), outputs(tree, cells)
     if classes := tree.schema.target.values:
-        assert answers == [classes[position] for position in most_probable(expected)]
+        assert answers == [classes[position] for position in tree.decide(expected)]
     else:
         assert list(map(float, answers)) == pytest.approx(expected[:, 0], rel=1e-12)
+
+
+def with_costs(tree, seed):
+    """Small whole numbers, so that answers often tie."""
+    costs = np.random.default_rng(seed).integers(0, 5, (3, 3)) * (1.0 - np.eye(3))
+    return replace(tree, costs=costs)
 
 
 def stump(column, test):

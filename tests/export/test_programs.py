@@ -31,6 +31,7 @@ from tests.export.running import (
     load_python,
     outputs,
     stump,
+    with_costs,
 )
 from tests.learn.tables import any_options, problems, quick, tables
 from tests.trees import CLASSES, NOON, NUMBER, chain, probing_cells, random_tree
@@ -43,6 +44,12 @@ each_runner = pytest.mark.parametrize("run", RUNNERS, ids=["python", "sqlite", "
 def test_generated_trees_in_python(target):
     for seed in range(12):
         tree = random_tree(seed, target, size=5 * seed)
+        assert_agrees(in_python, tree, probing_cells(tree, seed))
+
+
+def test_generated_trees_with_costs_in_python():
+    for seed in range(12):
+        tree = with_costs(random_tree(seed, size=5 * seed), seed)
         assert_agrees(in_python, tree, probing_cells(tree, seed))
 
 

@@ -92,7 +92,7 @@ def test_preparation_mistakes_rules_and_importances(page_of, tmp_path):
     ):
         assert fact in markdown(files)
     assert "| 6 | a | b | x > 5.5 | b |" in fold(files, "misclassified")
-    assert "| x > 5.5 | b | 6 | 83% |" in fold(files, "2 rules")
+    assert "| x > 5.5 | b | 6 | 5 (83%) |" in fold(files, "2 rules")
     assert "| x | 100.0% |" in fold(files, "importances")
 
 

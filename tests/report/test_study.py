@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -28,6 +29,7 @@ def summary(name, values, metric="accuracy"):
 
 def report(summaries, entries=None, **evaluation):
     entries = entries or [Entry(score.algorithm) for score in summaries[0].scores]
+    entries = [replace(each, settings={"algorithm": "cart", **each.settings}) for each in entries]
     return study_report(summaries, Design(entries, Evaluation(**evaluation)))
 
 

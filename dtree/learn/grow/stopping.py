@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 from dtree._numba.jit import step
+from dtree.language import N_
 from dtree.learn.grow.pool import GrownNode, NodePool
 from dtree.learn.grow.summaries import impurity, scaled_weight
 from dtree.learn.parameters import ROUNDING, WEIGHT_TIE, Parameters
@@ -24,12 +25,13 @@ class Limits(NamedTuple):
 GOES_ON, PURE, TOO_DEEP, TOO_LIGHT, TOO_LIGHT_FOR_LEAVES, PURE_ENOUGH = range(6)
 # For a node's explanation, where `o` is the options.
 REASONS = {
-    PURE: "Its rows all have the same target.",
-    TOO_DEEP: "It is at max_depth ({o.max_depth}).",
-    TOO_LIGHT: "It has fewer rows than min_samples_split ({o.min_samples_split:g}).",
-    TOO_LIGHT_FOR_LEAVES: "It has too few rows for two branches of min_samples_leaf "
-    "({o.min_samples_leaf:g}).",
-    PURE_ENOUGH: "Its impurity is at most min_impurity ({o.min_impurity:g}).",
+    PURE: N_("Its rows all have the same target."),
+    TOO_DEEP: N_("It is at max_depth ({o.max_depth})."),
+    TOO_LIGHT: N_("It has fewer rows than min_samples_split ({o.min_samples_split:g})."),
+    TOO_LIGHT_FOR_LEAVES: N_(
+        "It has too few rows for two branches of min_samples_leaf ({o.min_samples_leaf:g})."
+    ),
+    PURE_ENOUGH: N_("Its impurity is at most min_impurity ({o.min_impurity:g})."),
 }
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from dtree._numba.arrays import Indices, Record, Vector
 from dtree._numba.jit import by_reference, empty, kernel, step
+from dtree.language import N_
 from dtree.learn.grow.pool import NONE, NodePool, links_of
 from dtree.learn.grow.visits import PRUNE, Copying
 from dtree.learn.parameters import ROUNDING, Parameters
@@ -168,21 +169,21 @@ class Pruner(NamedTuple):
 
 PRUNERS = {
     "none": Pruner(lambda subtrees, _: subtrees, ""),
-    "collapse": Pruner(collapse, "its subtree corrected no training row", needs_classes=True),
+    "collapse": Pruner(collapse, N_("its subtree corrected no training row"), needs_classes=True),
     "error_based": Pruner(
         error_based,
-        "its subtree was not expected to make fewer errors on new rows",
+        N_("its subtree was not expected to make fewer errors on new rows"),
         ("confidence", "subtree_raising"),
         needs_classes=True,
     ),
     "cost_complexity": Pruner(
         cost_complexity,
-        "its subtree did not save more than cp for each leaf that it added",
+        N_("its subtree did not save more than cp for each leaf that it added"),
         ("cp",),
     ),
     "reduced_error": Pruner(
         reduced_error,
-        "its subtree made more errors on the validation rows",
+        N_("its subtree made more errors on the validation rows"),
         ("validation_share",),
         sets_rows_aside=True,
     ),

@@ -18,6 +18,7 @@ import numpy as np
 from dtree._numba.arrays import unsigned
 from dtree._numba.jit import step
 from dtree.data.schema import Task
+from dtree.language import N_
 
 # The formulas. Gini impurity is the variance of class indicators, so it shares squared error's.
 VARIANCE = 0
@@ -38,27 +39,31 @@ class Criterion(NamedTuple):
     by_ratio: bool = False
 
 
-_BITS = {"gain": "gain", "split_information": "split information", "gain_ratio": "gain ratio"}
+_BITS = {
+    "gain": N_("gain"),
+    "split_information": N_("split information"),
+    "gain_ratio": N_("gain ratio"),
+}
 CRITERIA = {
-    "gain": Criterion(ENTROPY, "entropy", "the greatest gain", _BITS),
+    "gain": Criterion(ENTROPY, N_("entropy"), N_("the greatest gain"), _BITS),
     "gain_ratio": Criterion(
         ENTROPY,
-        "entropy",
-        "the greatest gain ratio among the features of at least average gain",
+        N_("entropy"),
+        N_("the greatest gain ratio among the features of at least average gain"),
         _BITS,
         by_ratio=True,
     ),
     "gini": Criterion(
         VARIANCE,
-        "Gini impurity",
-        "the greatest fall in Gini index",
-        {"impurity": "Gini index", "gain": "fall"},
+        N_("Gini impurity"),
+        N_("the greatest fall in Gini index"),
+        {"impurity": N_("Gini index"), "gain": N_("fall")},
     ),
     "squared_error": Criterion(
         VARIANCE,
-        "variance",
-        "the greatest fall in squared error",
-        {"impurity": "variance left", "gain": "fall"},
+        N_("variance"),
+        N_("the greatest fall in squared error"),
+        {"impurity": N_("variance left"), "gain": N_("fall")},
         task="regression",
     ),
 }
