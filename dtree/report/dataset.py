@@ -65,7 +65,7 @@ def dataset_document(
     sizes.append(
         ngettext("{n:,} class", "{n:,} classes", summary.classes)
         if summary.classes
-        else "regression"
+        else tr("regression")
     )
     blocks = [note(" · ".join(filter(None, [*sizes, prepared.decisions.credit])))]
     if chosen and chosen.tree:

@@ -23,76 +23,13 @@ algorithms:
   丁: {estimator: sklearn.linear_model.LogisticRegression, evaluation: {method: k_fold, folds: 2}}
 """
 # Names, symbols, files, commands, and the keys and values of a study.
-LATIN = {
-    *Options.model_fields,
-    *[
-        "AUC",
-        "ROC",
-        "RMSE",
-        "MAE",
-        "OR",
-        "MOVER",
-        "Kappa",
-        "Brier",
-        "Friedman",
-        "Iman",
-        "Davenport",
-        "Holm",
-        "Wilcoxon",
-        "CART",
-    ],
-    *[
-        "Python",
-        "NumPy",
-        "Numba",
-        "SciPy",
-        "scikit",
-        "learn",
-        "sklearn",
-        "linear_model",
-        "LogisticRegression",
-    ],
-    *[
-        "dtree",
-        "export",
-        "to",
-        "rules",
-        "tree",
-        "report",
-        "scores",
-        "timings",
-        "provenance",
-        "predictions",
-        "log",
-        "results",
-    ],
-    *[
-        "json",
-        "csv",
-        "tex",
-        "svg",
-        "dot",
-        "html",
-        "md",
-        "parquet",
-        "datasets",
-        "estimator",
-        "numeric",
-        "encoding",
-        "gb",
-    ],
-    *[
-        "cart",
-        "compact",
-        "gini",
-        "gain_ratio",
-        "squared_error",
-        "subset",
-        "multiway",
-        "none",
-        "error_based",
-    ],
-}
+LATIN = """
+    AUC ROC RMSE MAE OR MOVER Kappa Brier Friedman Iman Davenport Holm Wilcoxon CART
+    Python NumPy Numba SciPy scikit learn sklearn linear_model LogisticRegression
+    dtree export to rules tree report scores timings provenance predictions log results
+    json csv tex svg dot html md parquet datasets estimator numeric encoding gb
+    cart compact gini gain_ratio squared_error subset multiway none error_based
+"""
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +54,7 @@ def english_in(text):
     text = html.unescape(re.sub(r"<[^<>]*>", " ", text)).replace("\\", "")
     for reference in REFERENCES.values():
         text = text.replace(reference, "")
-    return set(re.findall(r"[A-Za-z][A-Za-z_]+", text)) - LATIN
+    return set(re.findall(r"[A-Za-z][A-Za-z_]+", text)) - {*LATIN.split(), *Options.model_fields}
 
 
 def test_a_study_turns_chinese_without_training_again(folder):
