@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -32,6 +33,7 @@ MOST_VALUES_LISTED = 12
 class Explainer:
     def __init__(self, dataset: Dataset, options: Options, tree: Tree) -> None:
         threads, self.tree = ThreadPool(0), tree
+        self.node = cache(tree.node)
         training = TrainingSet(take_sample(dataset, [options], threads), NO_ROW, threads)
         self.options = options = options.at(dict(tree.best_params)).for_task(dataset.schema.task)
         self.criterion, self.dataset = CRITERIA[options.criterion], training.sample.dataset
@@ -61,7 +63,7 @@ class Explainer:
             self.value_search = NodeSearch(training, options, grower, parameters, limits)
 
     def deal(self, parent: int, child: int) -> NodeRows:
-        node, reach = self.tree.node(parent), self.reached[parent]
+        node, reach = self.node(parent), self.reached[parent]
         if parent not in self.ends:
             stump = self.tree.nodes[np.array([parent, *node.children])]
             stump["first_child"], stump["n_children"][1:] = 1, 0
@@ -72,7 +74,7 @@ class Explainer:
         return reach.narrowed(reach.parts * takes)
 
     def working(self, index: int, most: int | None) -> Working:
-        node, path = self.tree.node(index), [index]
+        node, path = self.node(index), [index]
         if node.weight == 0:
             return Working(
                 0.0, 0.0, (), tr("No training row came here, so it predicts as its parent does.")
@@ -86,7 +88,7 @@ class Explainer:
             if child not in self.reached:
                 self.reached[child] = self.deal(parent, child)
             if not self.options.reuse_features:
-                barred[self.tree.node(parent).tests[0].feature] = True
+                barred[self.node(parent).tests[0].feature] = True
         reach = self.reached[index]
         if (stopped := self.search.search(reach, len(path) - 1, barred)) != GOES_ON:
             return Working(node.weight, node.impurity, (), tr(REASONS[stopped], o=self.options))
@@ -169,7 +171,7 @@ class Explainer:
                 if average < np.inf
                 else tr("gain below the average")
             )
-        return pgettext("between remarks", ", ").join(remarks)
+        return pgettext("between remarks", ", ").join(remarks) if remarks else ""
 
     def verdict(self, node: Node, winner: Test | None, tied: Mask) -> str:
         options, columns = self.options, self.dataset.schema.features

@@ -13,8 +13,7 @@ from dtree.report.config import FigureFormat
 DOTS_PER_INCH = 300
 # No font has a glyph for this private character.
 _UNDRAWABLE = "\U0010fffd"
-_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_BEFORE_CHINESE = re.compile(f"<text(?=[^<]*{_CHINESE.pattern})")
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]+")
 
 
 def for_paper(picture: str, to: FigureFormat) -> bytes:
@@ -29,8 +28,8 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
             raise DtreeError("there is no Chinese font: install the package fonts-noto-cjk")
         raise DtreeError(f"no font here can draw {min(missing)}: try the package fonts-noto-core")
     # The converter takes the first installed font, and for what that lacks, any other at all.
-    chinese = f'<text font-family="{svg.CHINESE_FONTS}, sans-serif"'
-    picture = _BEFORE_CHINESE.sub(chinese, picture)
+    chinese = rf'<tspan font-family="{svg.CHINESE_FONTS}, sans-serif">\g<0></tspan>'
+    picture = _CHINESE.sub(chinese, picture)
     # It counts 72 pixels to the inch.
     picture = svg.resized(picture, "px")
     if to == "pdf":

@@ -73,12 +73,9 @@ def _meaning(schema: Schema, model: Coefficients, names: list[str]) -> Iterator[
                 classes=classes,
                 reference=reference,
             )
-    yield (
-        tr(
-            "A penalty, which scikit-learn's LogisticRegression has by default, shrinks "
-            "the coefficients, and they have no intervals."
-        )
-    )
+    yield tr("They have no intervals, and a penalty would shrink them.")
+    if model.link == "logit":
+        yield tr("scikit-learn's LogisticRegression has one by default.")
     if len(model.terms) > MOST_TERMS:
         yield tr(
             "These are the first {most_terms} of {n_terms:,}. scores.json has all.",

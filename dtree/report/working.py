@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +62,13 @@ class TreeBlocks:
         self.resampled = self.short.resampled(tree, run.resampled)
         self.criterion = CRITERIA[self.options.for_task(tree.schema.task).criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
+        self.header = [
+            tr("feature"),
+            tr("split"),
+            *map(tr, self.criterion.columns.values()),
+            tr("remark"),
+        ]
+        self.split_label = cache(self._split)
         self.branches = tree.nodes[["weight", "impurity"]]
 
         by_size = np.argsort(-tree.nodes["weight"], kind="stable")
@@ -226,13 +234,8 @@ class TreeBlocks:
         yield Paragraph(working.verdict)
         candidates = working.candidates
         if any(candidate.best for candidate in candidates):
-            header = [
-                tr("feature"),
-                tr("split"),
-                *map(tr, criterion.columns.values()),
-                tr("remark"),
-            ]
-            yield Table(header, [*self._rows(node, candidates)], f"ll{'r' * len(header[3:])}l")
+            sides = f"ll{'r' * len(criterion.columns)}l"
+            yield Table(self.header, [*self._rows(node, candidates)], sides)
             if (n_shown := len(candidates)) < len(schema.features):
                 yield note(
                     tr(
@@ -268,6 +271,7 @@ class TreeBlocks:
     def _rows(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
         """Each feature's best split, or each of a few values against the rest."""
         figure, fields = self.figure, self.criterion.columns
+        chosen, tied, comma = tr("chosen"), tr("tied for best"), pgettext("between remarks", ", ")
         tie = sum(candidate.tied_for_best for candidate in candidates) > 1
         for candidate in candidates:
             name = self.schema.features[candidate.feature].name
@@ -275,16 +279,12 @@ class TreeBlocks:
                 yield [name, "", *[""] * len(fields), candidate.remark]
                 continue
             won = bool(node.tests) and node.tests[0].feature == candidate.feature
-            words = [
-                tr("chosen") * won,
-                tr("tied for best") * (tie and candidate.tied_for_best),
-                candidate.remark,
-            ]
-            remark = pgettext("between remarks", ", ").join(filter(None, words))
+            words = [chosen * won, tied * (tie and candidate.tied_for_best), candidate.remark]
+            remark = comma.join(filter(None, words))
             for each in candidate.each_value or [candidate.best]:
                 is_best = each is candidate.best or each.test == candidate.best.test
                 figures = [figure(getattr(each, field)) for field in fields]
-                cells = [name, self._split(each.test), *figures, remark * is_best]
+                cells = [name, self.split_label(each.test), *figures, remark * is_best]
                 yield [*map(Strong, cells)] if won and is_best else cells
 
     def _split(self, test: Test) -> str:

@@ -27,7 +27,7 @@ LATIN = """
     AUC ROC RMSE MAE OR MOVER Kappa Brier Friedman Iman Davenport Holm Wilcoxon CART
     Python NumPy Numba SciPy scikit learn sklearn linear_model LogisticRegression
     dtree export to rules tree report scores timings provenance predictions log results
-    json csv tex svg dot html md parquet datasets estimator numeric encoding gb
+    json csv tex svg dot html md parquet datasets estimator numeric encoding gb watermelon
     cart compact gini gain_ratio squared_error subset multiway none error_based
 """
 
