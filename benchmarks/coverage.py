@@ -60,7 +60,7 @@ def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metric
         if table.schema.target.values and positive is None:
             # A mean over classes is about the classes that the sample has.
             known = np.flatnonzero(np.isin(others.targets, table.targets[sample]))
-            by_class = judge.measure_rows(predictions, known)
+            by_class = judge.measure_rows(predictions[known], known)
             truth |= {metric: by_class[metric] for metric in OVER_CLASSES}
         results[name] = outcome.scores, truth
     return results

@@ -17,7 +17,7 @@ from dtree.learn.options import Options
 from dtree.tree.model import Kind, Test, Tree
 
 # A large table gets fewer resamples: as many as hold this many values in all.
-LEAST_RESAMPLES, MOST_RESAMPLES, MOST_VALUES = 20, 50, 1_000_000
+LEAST_RESAMPLES, MOST_RESAMPLES, MOST_VALUES = 20, 30, 600_000
 RANGE = (0.05, 0.95)
 
 

@@ -23,6 +23,7 @@ from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.language import N_
 from dtree.learn.options import Options
+from dtree.learn.select.grid import PER_TREE
 from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import Tree
 
@@ -44,6 +45,15 @@ class Tuned:
 
 
 Learner = Options | Estimator | Tuned
+
+
+def as_chosen(options: Options, tree: Tree) -> Options:
+    """Options that tune nothing, and have the values that tuning chose for this tree."""
+    options = options.at(dict(tree.best_params))
+    algorithm = "cart" if options.algorithm == "compact" else options.algorithm
+    tuning = dict.fromkeys(("tune_folds", "tune_metric", "positive")) | {"one_se": False}
+    chosen = {name: value for name, value in tree.best_params.items() if name in PER_TREE}
+    return options.model_copy(update={**tuning, **chosen, "algorithm": algorithm})
 
 
 @dataclass(frozen=True)
@@ -150,10 +160,10 @@ class Resampler:
         return metrics | mean_auc(folds, self.positive)
 
     def measure_rows(self, predictions: Floats, rows: Rows) -> Metrics:
-        """The metrics of some rows that one model predicted."""
+        """The metrics of the predictions for some rows, all ranked together for AUC."""
         part = replace(self.dataset, cells=self.dataset.cells[:0]).take(rows)
-        metrics = measure(part, predictions[rows], self.positive, self.costs)
-        return metrics | mean_auc([Fold.of(part, predictions[rows])], self.positive)
+        metrics = measure(part, predictions, self.positive, self.costs)
+        return metrics | mean_auc([Fold.of(part, predictions)], self.positive)
 
     def choose(self, tuned: Tuned) -> int:
         """The position of the best candidate. The first wins a tie."""

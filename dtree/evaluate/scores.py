@@ -67,6 +67,17 @@ class Coefficients:
     terms: list[Term]
 
 
+@dataclass(frozen=True)
+class SizeCurve:
+    """By its most leaves, the metrics of a tree that is grown best first. AUC is not among them.
+
+    They are from exact leave-one-out, or, where rows are grouped, from this many grouped `folds`.
+    """
+
+    metrics: dict[int, Metrics]
+    folds: int | None = None
+
+
 class Scores(BaseModel, use_attribute_docstrings=True):
     """One algorithm's scores on one dataset. Classes are in the schema's order."""
 
@@ -101,6 +112,9 @@ class Scores(BaseModel, use_attribute_docstrings=True):
 
     coefficients: Coefficients | None = None
     """Of a linear estimator, fitted to all rows."""
+    by_size: SizeCurve | None = None
+    """In a study: for `compact`, and for the recommended tree where there is no `compact`."""
+
     warnings: list[str] = []
     """What an estimator warned of, as plain text."""
     test: "Scores | None" = None

@@ -1,7 +1,8 @@
 """Evaluate one learner on one dataset."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +11,9 @@ from dtree.data.schema import Column, Dataset, Floats
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.folds import Groups
-from dtree.evaluate.intervals import draw_blocks, intervals
+from dtree.evaluate.intervals import DEGREES_OF_FREEDOM, draw_blocks, intervals
 from dtree.evaluate.metrics import class_scores, confusion_matrix, positive_class
-from dtree.evaluate.resample import Learner, Resampler, Rows, Tuned
+from dtree.evaluate.resample import Learner, Resampler, Rows, Tuned, as_chosen
 from dtree.evaluate.roc import calibration, mean_roc
 from dtree.evaluate.scores import Metrics, Scores
 from dtree.evaluate.settings import Evaluation
@@ -24,12 +25,11 @@ from dtree.threads import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
-# Under leave-one-out, AUC comes from stratified folds, repeated to make about AUC_ROWS predictions.
-AUC_FOLDS, MOST_AUC_REPEATS, AUC_ROWS = 10, 3, 1000
-# A large table loses little by training on less, and saves much time.
-MANY_ROWS, AUC_FOLDS_OF_MANY_ROWS = 5000, 5
-# Folds inside a block: for all metrics, or for AUC alone where leave-one-out gives the others.
-BLOCK_FOLDS, BLOCK_AUC_FOLDS = 3, 2
+# Under leave-one-out, AUC comes from stratified folds. A large table loses little by training on
+# less, and saves much time.
+AUC_FOLDS, MANY_ROWS, AUC_FOLDS_OF_MANY_ROWS = 10, 5000, 5
+# Inside a block, where leave-one-out would need refits.
+BLOCK_FOLDS = 3
 # Intervals may take this many refits, or as many as the scores themselves took.
 MOST_INTERVAL_REFITS = 1000
 # A test set's blocks need no refits, so there can be many.
@@ -58,11 +58,13 @@ def evaluate(
     threads: int = 1,
     progress: Progress | None = None,
     left_out: Floats | None = None,
+    left_out_in_blocks: Sequence[Floats] | None = None,
 ) -> Outcome:
     """Predict every row without having learned from it, and score the predictions.
 
     `groups` has a key for each row, and `costs` is by actual and predicted class. `left_out` is
-    what the learner's own `leave_one_out` returned, if the caller has that already.
+    what the learner's own `leave_one_out` returned, and `left_out_in_blocks` its part of what
+    `leave_out_in_blocks` did, if the caller has those already.
     """
     if len(dataset) < 2:
         raise DtreeError("evaluation needs at least two rows")
@@ -74,7 +76,7 @@ def evaluate(
         plans, predictions = _k_fold(first, learner, evaluation.folds, evaluation.repeats)
         scores = _score(whole, predictions, plans, predictions)
         scores.folds = [
-            whole.measure_rows(own, np.flatnonzero(folds == fold))
+            whole.measure_rows(own[folds == fold], np.flatnonzero(folds == fold))
             for own, folds in zip(predictions, plans, strict=True)
             for fold in range(folds.max() + 1)
         ]
@@ -91,7 +93,7 @@ def evaluate(
         scores.test = _score_test(unseen, on_test)
     scores.warnings = sorted(whole.warnings)[:MOST_WARNINGS]
     if evaluation.intervals:
-        _add_refitted_intervals(scores, whole.part(0.7, 1), learner, evaluation)
+        _add_refitted_intervals(scores, whole.part(0.7, 1), learner, evaluation, left_out_in_blocks)
     else:
         scores.no_intervals = "switched_off"
     whole.progress(1.0)
@@ -162,8 +164,12 @@ def count_refits(
     n_units = n_rows if groups is None else len(np.unique(groups))
     if evaluation.method == "k_fold":
         return min(evaluation.folds, n_units) * evaluation.repeats * _fits_per_fold(learner)
-    shared = isinstance(learner, Options) and groups is None
-    return 0 if shared else n_units * _fits_per_fold(learner)
+    return 0 if shares_descents(learner, evaluation, groups) else n_units * _fits_per_fold(learner)
+
+
+def shares_descents(learner: Learner, evaluation: Evaluation, groups: Groups | None) -> bool:
+    """Whether the scores come from a tree's own leave-one-out, with no refits."""
+    return isinstance(learner, Options) and evaluation.method == "leave_one_out" and groups is None
 
 
 def _fits_per_fold(learner: Learner) -> int:
@@ -212,9 +218,8 @@ def _auc_folds(whole: Resampler, learner: Learner, left_out: Floats) -> tuple[li
     # A fold of one group may well hold one class.
     most = AUC_FOLDS if len(dataset) < MANY_ROWS else AUC_FOLDS_OF_MANY_ROWS
     n_folds = min(most, counts[-2], max(whole.n_units // 2, 2))
-    n_repeats = min(max(AUC_ROWS // len(dataset), 1), MOST_AUC_REPEATS)
     try:
-        return _k_fold(whole, learner, n_folds, n_repeats)
+        return _k_fold(whole, learner, n_folds, 1)
     except ValueError as error:
         whole.warnings.add(
             f"No AUC, since a fit to {n_folds - 1} of {n_folds} folds failed: {error}"
@@ -251,52 +256,70 @@ def _score(whole: Resampler, predictions: Floats, plans: Sequence[Rows], ranked:
 def _score_test(test: Resampler, predictions: Floats) -> Scores:
     one_fold = [np.zeros(len(predictions), np.intp)]
     scores = _score(test, predictions[None], one_fold, predictions[None])
-    blocks = draw_blocks(
-        test.dataset, test.groups, test.positive, test.seed, TEST_DEGREES_OF_FREEDOM
-    )
-    _add_intervals(scores, test, blocks, lambda _, rows: test.measure_rows(predictions, rows))
+    blocks = _blocks(test, TEST_DEGREES_OF_FREEDOM)
+    measured = [test.measure_rows(predictions[rows], rows) for rows in chain(*blocks)]
+    _add_intervals(scores, test, blocks, measured)
     return scores
 
 
+def leave_out_in_blocks(whole: Resampler, variants: Sequence[Options]) -> list[list[Floats]]:
+    """By variant, what leave-one-out returns inside each block."""
+    from dtree.learn.leave_one_out import leave_one_out_each
+
+    def leave_out(inner: Resampler, rows: Rows) -> list[Floats]:
+        block = inner.dataset.take(rows)
+        return leave_one_out_each(block, variants, progress=inner.progress)
+
+    by_block = whole.map(leave_out, list(chain(*_blocks(whole))))
+    return [[each[at] for each in by_block] for at in range(len(variants))]
+
+
+def _blocks(whole: Resampler, degrees: int = DEGREES_OF_FREEDOM) -> list[list[Rows]]:
+    return draw_blocks(whole.dataset, whole.groups, whole.positive, whole.seed, degrees)
+
+
 def _add_refitted_intervals(
-    scores: Scores, whole: Resampler, learner: Learner, evaluation: Evaluation
+    scores: Scores,
+    whole: Resampler,
+    learner: Learner,
+    evaluation: Evaluation,
+    left_out: Sequence[Floats] | None,
 ) -> None:
-    shared = evaluation.method == "leave_one_out" and whole.shares_work(learner)
-    n_folds = BLOCK_AUC_FOLDS * ("auc" in scores.metrics) if shared else BLOCK_FOLDS
+    blocks = _blocks(whole)
+    if isinstance(learner, Options) and learner.is_tuned and left_out is None:
+        # Blocks only measure spread, and one that tuned again would get a far smaller tree.
+        learner = as_chosen(learner, whole.part(0, 0).fit(learner, np.arange(len(whole.dataset))))
+    if isinstance(learner, Options) and shares_descents(learner, evaluation, whole.groups):
+        outputs = leave_out_in_blocks(whole, [learner])[0] if left_out is None else left_out
+        pairs = zip(map(whole.decide, outputs), chain(*blocks), strict=True)
+        _add_intervals(scores, whole, blocks, [whole.measure_rows(*pair) for pair in pairs])
+        return
 
     def score_block(inner: Resampler, rows: Rows) -> Metrics:
         block = replace(inner.take(rows), warnings=set())
-        if not n_folds:
-            return block.measure(block.leave_one_out(learner))
-        folds = block.assign_folds(n_folds)
-        ranked = block.cross_predict(learner, folds)
-        predictions = block.leave_one_out(learner) if shared else ranked
-        return block.measure(predictions, block.by_fold(ranked, folds))
+        predictions = block.cross_predict(learner, folds := block.assign_folds(BLOCK_FOLDS))
+        return block.measure(predictions, block.by_fold(predictions, folds))
 
-    blocks = draw_blocks(whole.dataset, whole.groups, whole.positive, whole.seed)
-    scores.interval_refits = sum(map(len, blocks)) * n_folds * _fits_per_fold(learner)
+    scores.interval_refits = sum(map(len, blocks)) * BLOCK_FOLDS * _fits_per_fold(learner)
     for_scores = count_refits(learner, evaluation, len(whole.dataset), whole.groups)
     if scores.interval_refits > max(MOST_INTERVAL_REFITS, for_scores):
         scores.no_intervals = "too_many_refits"
         return
     try:
-        _add_intervals(scores, whole, blocks, score_block)
+        _add_intervals(scores, whole, blocks, whole.map(score_block, list(chain(*blocks))))
     except ValueError:
         # It learned from all the rows, but cannot from a block: 20 neighbours among 15, say.
         scores.no_intervals = "too_few_rows"
 
 
 def _add_intervals(
-    scores: Scores,
-    whole: Resampler,
-    blocks: Sequence[Sequence[Rows]],
-    score_block: Callable[[Resampler, Rows], Metrics],
+    scores: Scores, whole: Resampler, blocks: list[list[Rows]], measured: Sequence[Metrics]
 ) -> None:
     if not blocks:
         scores.no_intervals = "too_few_rows"
         return
-    results = iter(whole.map(score_block, [rows for division in blocks for rows in division]))
-    scores.blocks = [[next(results) for _ in division] for division in blocks]
+    in_turn = iter(measured)
+    scores.blocks = [[next(in_turn) for _ in division] for division in blocks]
     scores.intervals = intervals(scores, whole.costs)
 
 

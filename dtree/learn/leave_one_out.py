@@ -1,7 +1,7 @@
 """Each row's prediction by the tree that was trained on all the others."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -95,6 +95,19 @@ class LeaveOneOut:
         return outputs
 
 
+def tuning_alike(
+    dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
+) -> Iterator[tuple[list[int], LeaveOneOut]]:
+    """The positions of each group of variants that tune alike, and their trees."""
+    alike = defaultdict(list)
+    for at, each in enumerate(variants):
+        guide = each.tune_metric or each.algorithm == "compact", each.positive, n_folds_of(each)
+        alike[repr((each.class_weight, each.costs, each.random_state, guide))].append(at)
+    for turn, group in enumerate(alike.values()):
+        part = progress and partial(_report_part, progress, turn, len(alike))
+        yield group, LeaveOneOut(dataset, [variants[at] for at in group], threads, part)
+
+
 @memory_errors_explained()
 def leave_one_out_each(
     dataset: Dataset,
@@ -104,13 +117,8 @@ def leave_one_out_each(
     progress: Progress | None = None,
 ) -> list[Floats]:
     """`leave_one_out` of each variant. Those that differ only in selection share their descents."""
-    alike, outputs = defaultdict(list), dict[int, Floats]()
-    for at, each in enumerate(variants):
-        guide = each.tune_metric or each.algorithm == "compact", each.positive, n_folds_of(each)
-        alike[repr((each.class_weight, each.costs, each.random_state, guide))].append(at)
-    for turn, group in enumerate(alike.values()):
-        part = progress and partial(_report_part, progress, turn, len(alike))
-        trees = LeaveOneOut(dataset, [variants[at] for at in group], threads, part)
+    outputs: dict[int, Floats] = {}
+    for group, trees in tuning_alike(dataset, variants, threads, progress):
         outputs.update(zip(group, trees.predict(), strict=True))
     return [outputs[at] for at in range(len(variants))]
 

@@ -5,6 +5,7 @@ alike. So a threshold that only moves across the interval left by the missing ro
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from threading import Lock
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from dtree.errors import memory_errors_explained
 from dtree.learn.explanation import Stability
 from dtree.learn.grow.best_first import is_leaf
 from dtree.learn.grow.pool import NEXT, NONE, SPLITS, NodePool
-from dtree.learn.leave_one_out import LeaveOneOut
+from dtree.learn.leave_one_out import LeaveOneOut, tuning_alike
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.selection import Selection
@@ -188,17 +189,18 @@ class Departures:
         self.alternatives: defaultdict[int, Counter[Test | None]] = defaultdict(Counter)
         self.found = [np.empty((0, 2), np.intp)]
 
-    def add(self, selection: Selection) -> None:
-        if len(self.tree) == 1:
+    def add(self, selection: Selection, variant: int) -> None:
+        own = selection.variants == variant
+        if len(self.tree) == 1 or not own.any():
             return
         subtrees, pool = selection.subtrees, selection.subtrees.trees.pool
         found = find_departures(
             self.full,
             pool,
             subtrees.critical,
-            subtrees.roots,
-            subtrees.strengths,
-            selection.left_out,
+            subtrees.roots[own],
+            subtrees.strengths[own],
+            selection.left_out[own],
         )
         keys, counts = np.unique(found[:, 1] << 32 | found[:, 2] + 1, return_counts=True)
         with self.lock:
@@ -229,7 +231,63 @@ class Departures:
         return results
 
 
+def _compare(
+    trees: LeaveOneOut, full_trees: Mapping[int, Tree]
+) -> tuple[Floats, dict[int, dict[int, Stability]]]:
+    """Every variant's predictions, and the stability of those whose full tree is given."""
+    sample, grid = trees.sample, trees.grid
+    departures = {at: Departures(tree, sample.given) for at, tree in full_trees.items()}
+    whole = TrainingSet(sample, NO_ROW, trees.threads)
+
+    def needs(training: TrainingSet) -> Needs:
+        # Off its own row's path a tree is the full tree, unless that row has a say everywhere.
+        own, full = (
+            [
+                value
+                for options in grid.options
+                for value in (
+                    *each.parameters(options),
+                    *each.limits(options),
+                    each.constants(options).unit,
+                )
+            ]
+            for each in (training, whole)
+        )
+        alike = all(np.all(a == b) for a, b in zip(own, full, strict=True))
+        alike &= not any(variant.is_tuned for variant in grid.variants)
+        return Needs(
+            whole_trees=not alike or bool(sample.data.features["has_missing"].any()),
+            either_side=True,
+        )
+
+    def inspect(selection: Selection) -> None:
+        for at, each in departures.items():
+            each.add(selection, at)
+
+    outputs, rows = trees.predict(inspect, needs), sample.given_rows
+    return outputs, {at: d.stability(rows, len(trees.dataset)) for at, d in departures.items()}
+
+
 @memory_errors_explained()
+def leave_one_out_each_with_stability(
+    dataset: Dataset,
+    variants: Sequence[Options],
+    full_trees: Sequence[Tree],
+    *,
+    threads: int = 1,
+    progress: Progress | None = None,
+) -> tuple[list[Floats], list[dict[int, Stability]]]:
+    """What `leave_one_out_each` returns, and the stability of the first variants' full trees."""
+    outputs: dict[int, Floats] = {}
+    stabilities: dict[int, dict[int, Stability]] = {}
+    for group, trees in tuning_alike(dataset, variants, threads, progress):
+        given = {place: full_trees[at] for place, at in enumerate(group) if at < len(full_trees)}
+        predicted, found = _compare(trees, given)
+        outputs.update(zip(group, predicted, strict=True))
+        stabilities.update({group[place]: each for place, each in found.items()})
+    return [outputs[at] for at in sorted(outputs)], [stabilities[at] for at in sorted(stabilities)]
+
+
 def leave_one_out_with_stability(
     dataset: Dataset,
     options: Options,
@@ -239,21 +297,7 @@ def leave_one_out_with_stability(
     progress: Progress | None = None,
 ) -> tuple[Floats, dict[int, Stability]]:
     """What `leave_one_out` returns, and from the same descent the stability of each split."""
-    trees = LeaveOneOut(dataset, [options], threads, progress)
-    sample, [first, *_] = trees.sample, trees.grid.options
-    departures, whole = Departures(tree, sample.given), TrainingSet(sample, NO_ROW, trees.threads)
-
-    def needs(training: TrainingSet) -> Needs:
-        # Off its own row's path a tree is the full tree, unless that row has a say everywhere.
-        own, full = (
-            (*each.parameters(first), *each.limits(first), each.constants(first).unit)
-            for each in (training, whole)
-        )
-        alike = all(np.all(a == b) for a, b in zip(own, full, strict=True)) and not options.is_tuned
-        return Needs(
-            whole_trees=not alike or bool(sample.data.features["has_missing"].any()),
-            either_side=True,
-        )
-
-    [outputs] = trees.predict(departures.add, needs)
-    return outputs, departures.stability(sample.given_rows, len(dataset))
+    [outputs], [stability] = leave_one_out_each_with_stability(
+        dataset, [options], [tree], threads=threads, progress=progress
+    )
+    return outputs, stability

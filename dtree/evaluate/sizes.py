@@ -1,0 +1,62 @@
+"""A tree's score against its number of leaves, which shows what a smaller tree would cost."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from dtree.data.schema import Floats
+from dtree.errors import DtreeError
+from dtree.evaluate.resample import Resampler, as_chosen
+from dtree.evaluate.scores import SizeCurve
+from dtree.learn.options import Options
+
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
+GROUPED_FOLDS = 10
+
+
+def at_each_size(options: Options) -> dict[int, Options]:
+    """The options with each limit on the leaves. Whatever else they tune is still tuned."""
+    given = {name: value for name, value in options.chosen().items() if name != "max_leaf_nodes"}
+    return {
+        size: Options(**given | {"tune": options.tune | {"max_leaf_nodes": [size]}})
+        for size in SIZES
+    }
+
+
+def size_curve(whole: Resampler, options: Options) -> SizeCurve | None:
+    """From one descent, or from grouped folds. None where the rows allow neither."""
+    from dtree.learn.leave_one_out import leave_one_out_each
+
+    try:
+        if whole.groups is not None:
+            return _by_grouped_folds(whole, options)
+        variants = list(at_each_size(options).values())
+        outputs = leave_one_out_each(whole.dataset, variants, threads=whole.threads)
+    except DtreeError:
+        return None
+    return curve_of(whole, dict(zip(SIZES, map(whole.decide, outputs), strict=True)))
+
+
+def curve_of(
+    whole: Resampler, predictions: Mapping[int, Floats], folds: int | None = None
+) -> SizeCurve:
+    """It ends where a higher limit changes no prediction, as when no tree has so many leaves."""
+    sizes = list(predictions)
+    while len(sizes) > 1 and np.array_equal(predictions[sizes[-1]], predictions[sizes[-2]]):
+        sizes.pop()
+    return SizeCurve({size: whole.measure(predictions[size]) for size in sizes}, folds)
+
+
+def _by_grouped_folds(whole: Resampler, options: Options) -> SizeCurve:
+    """Each fold tunes once, for all sizes."""
+    folds = whole.assign_folds(GROUPED_FOLDS, 0)
+
+    def predict_fold(inner: Resampler, fold: int) -> list[Floats]:
+        rows, held_out = np.flatnonzero(folds != fold), whole.dataset.cells[:, folds == fold]
+        chosen = as_chosen(options, inner.fit(options, rows)) if options.is_tuned else options
+        limited = (chosen.model_copy(update={"max_leaf_nodes": size}) for size in SIZES)
+        return [inner.fit_predict(each, rows, held_out) for each in limited]
+
+    by_fold = whole.map(predict_fold, range(folds.max() + 1))
+    by_size = np.concatenate(by_fold, axis=1)[:, folds.argsort(kind="stable").argsort()]
+    return curve_of(whole, dict(zip(SIZES, by_size, strict=True)), len(by_fold))
