@@ -29,8 +29,12 @@ SIZES = {
     "letter.arff": (300,),
     "abalone.arff": (100, 1000),
 }
-# The difference is the first's score less the second's.
-TREES = {"cart": Options(), "depth 3": Options(max_depth=3)}
+# A difference is the first's score less another's.
+TREES = {
+    "cart": Options(),
+    "depth 3": Options(max_depth=3),
+    "compact": Options(algorithm="compact"),
+}
 SAMPLES = 80
 MOST_OTHER_ROWS = 20_000
 LEAST_CLASS_ROWS = 10
@@ -68,7 +72,7 @@ def draw(table: Dataset, size: int, seed: int) -> dict[str, tuple[Scores, Metric
 
 def records(results: dict[str, tuple[Scores, Metrics]]) -> Iterator[tuple]:
     """Each interval of a sample: its subject, metric, error, width, and whether it covers."""
-    (first, first_truth), (second, second_truth) = results.values()
+    (_, (first, first_truth)), *others = results.items()
     found = [
         (name, metric, scores.metrics[metric], interval, truth[metric])
         for name, (scores, truth) in results.items()
@@ -77,12 +81,13 @@ def records(results: dict[str, tuple[Scores, Metrics]]) -> Iterator[tuple]:
     ]
     found += [
         (
-            "difference",
+            f"difference from {name}",
             metric,
             first.metrics[metric] - second.metrics[metric],
             interval,
             first_truth[metric] - second_truth[metric],
         )
+        for name, (second, second_truth) in others
         for metric in first_truth.keys() & second_truth.keys()
         if (interval := difference(first, second, metric))
     ]
@@ -101,8 +106,7 @@ def cases(lines: list[tuple]) -> pd.DataFrame:
 
 def show(found: pd.DataFrame) -> None:
     found = found.reset_index()
-    found["kind"] = np.where(found.subject == "difference", "differences", "scores")
-    for key in ("kind", "metric", "rows", "set"):
+    for key in ("subject", "metric", "rows", "set"):
         print(f"\n| {key} | cases | mean coverage | least | mean width / needed | most |")
         print("| --- | --: | --: | --: | --: | --: |")
         for name, part in found.groupby(key):

@@ -5,16 +5,14 @@ as both split on the same features.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from dtree.data.schema import Dataset
-from dtree.evaluate.folds import Groups
 from dtree.evaluate.resample import Resampler
 from dtree.learn.options import Options
-from dtree.tree.model import Kind, Test, Tree
+from dtree.tree.model import Kind, Node, Test, Tree
 
 # A large table gets fewer resamples: as many as hold this many values in all.
 LEAST_RESAMPLES, MOST_RESAMPLES, MOST_VALUES = 20, 30, 600_000
@@ -34,59 +32,73 @@ class ResampledSplit:
     high: float | None = None
 
 
-def resample_splits(
-    dataset: Dataset,
-    options: Options,
-    tree: Tree,
-    nodes: Collection[int],
-    *,
-    groups: Groups | None = None,
-    seed: int = 0,
-    threads: int = 1,
-) -> dict[int, ResampledSplit]:
-    """The figures of the splits among `nodes`, which are the top of the tree that `options` gave.
+class Bootstrap:
+    """The trees of a dataset's resamples, which are of whole groups where there are groups."""
 
-    Whole groups are resampled, where there are groups.
-    """
-    splits = {index: node for index in nodes if (node := tree.node(index)).children}
-    if not splits:
-        return {}
-    whole, rows = Resampler(dataset, groups, threads=threads), np.flatnonzero(dataset.weights)
-    units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
-    n_units = units.max() + 1
+    def __init__(self, whole: Resampler) -> None:
+        self.whole, self.rows = whole.part(1, 1), np.flatnonzero(whole.dataset.weights)
+        keys = self.rows if whole.groups is None else whole.groups[self.rows]
+        self.units = np.unique(keys, return_inverse=True)[1]
+        count = MOST_VALUES // max(whole.dataset.cells.size, 1)
+        self.count = min(max(count, LEAST_RESAMPLES), MOST_RESAMPLES)
+        self._last: tuple[Options, list[Tree]] | None = None
 
-    def agreements(other: Tree) -> Iterator[tuple[int, float]]:
-        pairs = [(0, 0)]
-        for index, counterpart in pairs:
-            own, theirs = splits[index], other.node(counterpart)
-            if theirs.children and theirs.tests[0].feature == own.tests[0].feature:
-                yield index, theirs.tests[0].threshold
-                children = theirs.children[:: _direction(own.tests[0], theirs.tests[0])]
-                below = zip(own.children, children, strict=True)
-                pairs += [pair for pair in below if pair[0] in splits]
+    def splits(
+        self, options: Options, tree: Tree, nodes: Collection[int]
+    ) -> dict[int, ResampledSplit]:
+        """The figures of the splits among `nodes`, the top of the tree that `options` gave."""
+        splits = {index: node for index in nodes if (node := tree.node(index)).children}
+        if not splits:
+            return {}
+        # The top of an unpruned tree is far quicker to grow, and the same unless a part was raised.
+        top = options.at(dict(tree.best_params)).top_only(int(tree.depths[max(splits)]) + 1)
+        if len(dict(_agreements(splits, self.whole.fit(top, self.rows)))) == len(splits):
+            others = self._tops(top)
+        else:
+            others = self._grow(options)
+        thresholds = defaultdict(list)
+        for other in others:
+            for index, threshold in _agreements(splits, other):
+                thresholds[index].append(threshold)
+        results = {}
+        for index, node in splits.items():
+            ends = []
+            if thresholds[index] and node.tests[0].kind == Kind.AT_MOST:
+                ends = np.quantile(thresholds[index], RANGE, method="inverted_cdf").tolist()
+            results[index] = ResampledSplit(len(thresholds[index]) / self.count, self.count, *ends)
+        return results
 
-    # The top of an unpruned tree is far quicker to grow, and the same unless pruning raised a part.
-    top = options.at(dict(tree.best_params)).top_only(int(tree.depths[max(splits)]) + 1)
-    if len(dict(agreements(whole.fit(top, rows)))) == len(splits):
-        options = top
+    def _tops(self, top: Options) -> list[Tree]:
+        """The last trees serve again if they only go deeper, as in a grid."""
+        if self._last:
+            last, trees = self._last
+            mine, theirs = (each.model_dump(exclude={"max_depth"}) for each in (top, last))
+            if mine == theirs and (top.max_depth or 0) <= (last.max_depth or 0):
+                return trees
+        self._last = top, self._grow(top)
+        return self._last[1]
 
-    def resample(inner: Resampler, number: int) -> list[tuple[int, float]]:
-        drawn = np.random.default_rng([seed, number]).integers(n_units, size=n_units)
-        copies = np.bincount(drawn, minlength=n_units)[units]
-        return list(agreements(inner.fit(options, rows.repeat(copies))))
+    def _grow(self, options: Options) -> list[Tree]:
+        n_units = self.units.max() + 1
 
-    count = min(max(MOST_VALUES // dataset.cells.size, LEAST_RESAMPLES), MOST_RESAMPLES)
-    thresholds = defaultdict(list)
-    for found in whole.map(resample, range(count)):
-        for index, threshold in found:
-            thresholds[index].append(threshold)
-    results = {}
-    for index, node in splits.items():
-        ends = []
-        if thresholds[index] and node.tests[0].kind == Kind.AT_MOST:
-            ends = np.quantile(thresholds[index], RANGE, method="inverted_cdf").tolist()
-        results[index] = ResampledSplit(len(thresholds[index]) / count, count, *ends)
-    return results
+        def resample(inner: Resampler, number: int) -> Tree:
+            drawn = np.random.default_rng([inner.seed, number]).integers(n_units, size=n_units)
+            copies = np.bincount(drawn, minlength=n_units)[self.units]
+            return inner.fit(options, self.rows.repeat(copies))
+
+        return self.whole.map(resample, range(self.count))
+
+
+def _agreements(splits: Mapping[int, Node], other: Tree) -> Iterator[tuple[int, float]]:
+    """Each split that the other tree has on the same feature, and its threshold there."""
+    pairs = [(0, 0)]
+    for index, counterpart in pairs:
+        own, theirs = splits[index], other.node(counterpart)
+        if theirs.children and theirs.tests[0].feature == own.tests[0].feature:
+            yield index, theirs.tests[0].threshold
+            children = theirs.children[:: _direction(own.tests[0], theirs.tests[0])]
+            below = zip(own.children, children, strict=True)
+            pairs += [pair for pair in below if pair[0] in splits]
 
 
 def _direction(own: Test, other: Test) -> int:

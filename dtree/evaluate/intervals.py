@@ -32,6 +32,8 @@ MOST_UNSETTLED = 1.4
 LAST_FOLDS_GAIN = 0.05
 # Each fitted tree has luck of its own, which blocks do not show. See benchmarks/coverage.py.
 CORRELATION_KEPT = 0.8
+# A tuned tree's blocks keep the values that all rows chose, so they lack the luck of that choice.
+TUNING_VARIANCE = 1.4
 
 Blocks = Sequence[Sequence[Metrics]]
 
@@ -72,12 +74,16 @@ def draw_blocks(
     return [[rows[each[units] == block] for block in range(n_blocks)] for each in divisions]
 
 
-def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, Interval]:
+def intervals(
+    scores: Scores, costs: Floats | None = None, is_tuned: bool = False
+) -> dict[MetricName, Interval]:
     """Each metric's interval, from `scores.blocks`."""
     found: dict[MetricName, Interval] = {}
+    sizes: dict[MetricName, float] = {}
     for name, estimate in scores.metrics.items():
         spread = _spread([scores.blocks], name)
         mean, variance = float(spread.means[0]), float(spread.covariance[0, 0])
+        variance *= TUNING_VARIANCE if is_tuned else 1
         t = _quantile(spread.degrees)
         if METRICS[name].task == "classification":
             least = -1.0 if name == "kappa" else 0.0
@@ -86,7 +92,11 @@ def intervals(scores: Scores, costs: Floats | None = None) -> dict[MetricName, I
             of_blocks, of_all = (each * (1 - each) for each in (block_share, share))
             per_row = min(of_blocks, max(of_all, of_blocks / MOST_UNSETTLED))
             size = per_row * span**2 / variance if variance else math.inf
-            ends = [least + span * end for end in _wilson(share, _cap(scores, name, size), t)]
+            sizes[name] = size = _cap(scores, name, size)
+            if name == "auc" and scores.auc_folds and not scores.interval_refits:
+                # Ranking leave-one-out's predictions together makes the blocks' AUC vary too much.
+                size = max(size, sizes["balanced_accuracy"])
+            ends = [least + span * end for end in _wilson(share, size, t)]
             if name == "auc":
                 ends[1] = min(ends[1] + LAST_FOLDS_GAIN * max(estimate - mean, 0), 1)
         elif spread.degrees:

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtree.data.costs import cost_matrix
+from dtree.data.prepared import Prepared
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.folds import Groups, assign_folds
-from dtree.evaluate.metrics import as_predictions, measure
+from dtree.evaluate.metrics import as_predictions, measure, positive_class
 from dtree.evaluate.roc import Fold, mean_auc
 from dtree.evaluate.scores import Metrics
 from dtree.evaluate.settings import METRICS, MetricName
@@ -47,6 +48,11 @@ class Tuned:
 Learner = Options | Estimator | Tuned
 
 
+def first_candidate(learner: Learner) -> Options | Estimator:
+    """A tuned learner's candidates are all trees, or all of one estimator."""
+    return learner.candidates[0] if isinstance(learner, Tuned) else learner
+
+
 def as_chosen(options: Options, tree: Tree) -> Options:
     """Options that tune nothing, and have the values that tuning chose for this tree."""
     options = options.at(dict(tree.best_params))
@@ -72,9 +78,15 @@ class Resampler:
     nested: bool = False
     own_costs: Floats | None = None  # the learner's, which decide its classes in place of `costs`
 
+    @classmethod
+    def of(cls, data: Prepared, seed: int, threads: int = 1) -> Self:
+        """For a study's dataset."""
+        positive = positive_class(data.dataset, data.positive)
+        return cls(data.dataset, data.groups, positive, data.costs, seed=seed, threads=threads)
+
     def obeying(self, learner: Learner) -> Self:
         """This resampler, for a learner that may have costs of its own."""
-        first = learner.candidates[0] if isinstance(learner, Tuned) else learner
+        first = first_candidate(learner)
         if not (isinstance(first, Options) and first.costs):
             return self
         own = cost_matrix(first.costs, self.dataset.schema.target.values)

@@ -140,21 +140,11 @@ def settled(
     return Options(**taken)
 
 
-def choose(
-    dataset: Dataset,
-    tuned: Tuned,
-    evaluation: Evaluation,
-    *,
-    seed: int = 0,
-    groups: Groups | None = None,
-    positive: int | None = None,
-    costs: Floats | None = None,
-    threads: int = 1,
-    progress: Progress | None = None,
-) -> Options | Estimator:
-    """The candidate that tuning picks on all the rows: the one to train and show."""
-    whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
-    return tuned.candidates[_checked(whole, tuned, evaluation, progress).choose(tuned)]
+def choose(whole: Resampler, learner: Learner, evaluation: Evaluation) -> Options | Estimator:
+    """What to train and show: the learner, or the candidate that tuning picks on all the rows."""
+    if not isinstance(learner, Tuned):
+        return learner
+    return learner.candidates[_checked(whole, learner, evaluation, None).choose(learner)]
 
 
 def count_refits(
@@ -285,14 +275,15 @@ def _add_refitted_intervals(
     evaluation: Evaluation,
     left_out: Sequence[Floats] | None,
 ) -> None:
-    blocks = _blocks(whole)
-    if isinstance(learner, Options) and learner.is_tuned and left_out is None:
-        # Blocks only measure spread, and one that tuned again would get a far smaller tree.
+    blocks, is_tuned = _blocks(whole), isinstance(learner, Options) and learner.is_tuned
+    if isinstance(learner, Options) and is_tuned and left_out is None:
+        # Blocks only measure spread, and to tune in each would take most of a study's time.
         learner = as_chosen(learner, whole.part(0, 0).fit(learner, np.arange(len(whole.dataset))))
     if isinstance(learner, Options) and shares_descents(learner, evaluation, whole.groups):
         outputs = leave_out_in_blocks(whole, [learner])[0] if left_out is None else left_out
         pairs = zip(map(whole.decide, outputs), chain(*blocks), strict=True)
-        _add_intervals(scores, whole, blocks, [whole.measure_rows(*pair) for pair in pairs])
+        measured = [whole.measure_rows(*pair) for pair in pairs]
+        _add_intervals(scores, whole, blocks, measured, is_tuned)
         return
 
     def score_block(inner: Resampler, rows: Rows) -> Metrics:
@@ -306,21 +297,26 @@ def _add_refitted_intervals(
         scores.no_intervals = "too_many_refits"
         return
     try:
-        _add_intervals(scores, whole, blocks, whole.map(score_block, list(chain(*blocks))))
+        measured = whole.map(score_block, list(chain(*blocks)))
+        _add_intervals(scores, whole, blocks, measured, is_tuned)
     except ValueError:
         # It learned from all the rows, but cannot from a block: 20 neighbours among 15, say.
         scores.no_intervals = "too_few_rows"
 
 
 def _add_intervals(
-    scores: Scores, whole: Resampler, blocks: list[list[Rows]], measured: Sequence[Metrics]
+    scores: Scores,
+    whole: Resampler,
+    blocks: list[list[Rows]],
+    measured: Sequence[Metrics],
+    is_tuned: bool = False,
 ) -> None:
     if not blocks:
         scores.no_intervals = "too_few_rows"
         return
     in_turn = iter(measured)
     scores.blocks = [[next(in_turn) for _ in division] for division in blocks]
-    scores.intervals = intervals(scores, whole.costs)
+    scores.intervals = intervals(scores, whole.costs, is_tuned)
 
 
 def _table(dataset: Dataset, predictions: Floats, plans: Sequence[Rows]) -> "pd.DataFrame":

@@ -18,7 +18,7 @@ def at_each_size(options: Options) -> dict[int, Options]:
     """The options with each limit on the leaves. Whatever else they tune is still tuned."""
     given = {name: value for name, value in options.chosen().items() if name != "max_leaf_nodes"}
     return {
-        size: Options(**given | {"tune": options.tune | {"max_leaf_nodes": [size]}})
+        size: Options.model_validate(given | {"tune": options.tune | {"max_leaf_nodes": [size]}})
         for size in SIZES
     }
 
@@ -27,6 +27,7 @@ def size_curve(whole: Resampler, options: Options) -> SizeCurve | None:
     """From one descent, or from grouped folds. None where the rows allow neither."""
     from dtree.learn.leave_one_out import leave_one_out_each
 
+    whole = whole.obeying(options)
     try:
         if whole.groups is not None:
             return _by_grouped_folds(whole, options)

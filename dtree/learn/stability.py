@@ -235,6 +235,8 @@ def _compare(
     trees: LeaveOneOut, full_trees: Mapping[int, Tree]
 ) -> tuple[Floats, dict[int, dict[int, Stability]]]:
     """Every variant's predictions, and the stability of those whose full tree is given."""
+    if not full_trees:
+        return trees.predict(), {}
     sample, grid = trees.sample, trees.grid
     departures = {at: Departures(tree, sample.given) for at, tree in full_trees.items()}
     whole = TrainingSet(sample, NO_ROW, trees.threads)

@@ -59,7 +59,7 @@ class Dag:
         self.run, self._wants_report = run, False
         self.new_plan = os.environ.setdefault(variable, str(run.plan.scratch / "plan.json"))
         self.outdated = run.jobs.keys() if inherited else run.outdated
-        self._names = {_wildcard(name): name for name in [*run.plan.outlines, *run.plan.learners]}
+        self._names = {_wildcard(name): name for job in run.jobs for name in job[1:]}
         estimators = (_wildcard(name) for name in run.plan.learners if not run.plan.has_tree(name))
         # Spelled by code points, since a constraint is part of a path, and can hold no brace.
         spelled = ("".join(f"\\U{ord(letter):08x}" for letter in name) for name in estimators)
@@ -85,11 +85,11 @@ class Dag:
     def setting(self, stage: str, name: str) -> Callable[[Wildcards], object]:
         return lambda wildcards: self.run.jobs[self._job(stage, wildcards)].params[name]
 
-    def each(self, stage: str, pattern: Path) -> Callable[[Wildcards], object]:
-        """The file of each job of this stage that a page, or the report, tells of."""
+    def each(self, stage: str, pattern: Path, of: str = "") -> Callable[[Wildcards], object]:
+        """The file of each job of this stage that a page, the report or a job `of` needs."""
 
         def files(wildcards: Wildcards) -> object:
-            needs = self.run.jobs[self._job(PAGES[len(wildcards)], wildcards)].needs
+            needs = self.run.jobs[self._job(of or PAGES[len(wildcards)], wildcards)].needs
             names = (map(_wildcard, job[1:]) for job in needs if job.stage == stage)
             return self.made([str(pattern).format(dataset=d, algorithm=a) for d, a in names])
 
@@ -101,9 +101,9 @@ class Dag:
         plain = (file for file in files if not PLACEHOLDER.search(str(file)))
         return ancient([str(file) for file in plain if file.stat().st_mtime < time.time()])
 
-    def priority(self, stage: str) -> Callable[[Wildcards], float]:
+    def priority(self, stage: str) -> Callable[[Wildcards], int]:
         """Cheap jobs go first."""
-        return lambda wildcards: -self.run.forecast.guess(self._job(stage, wildcards))
+        return lambda wildcards: -int(1000 * self.run.forecast.guess(self._job(stage, wildcards)))
 
     def threads(self, stage: str) -> Callable[[Wildcards], int]:
         return lambda wildcards: self.run.forecast.threads(self._job(stage, wildcards))

@@ -148,11 +148,6 @@ class Study(BaseModel):
     """Seeds the folds, and every algorithm that has no random_state of its own."""
 
 
-def first_candidate(learner: Learner) -> Options | Estimator:
-    """A tuned estimator's candidates are all of one class."""
-    return learner.candidates[0] if isinstance(learner, Tuned) else learner
-
-
 class _EditorSchema(GenerateJsonSchema):
     def str_schema(self, schema: Any) -> dict[str, Any]:
         # An editor takes the labels `1` and `true` for other types, where dtree reads text.

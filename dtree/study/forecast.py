@@ -2,15 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from dtree.evaluate.estimator import Estimator
+from dtree.evaluate.resample import Learner, Tuned, first_candidate
 from dtree.evaluate.scoring import count_refits
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
+from dtree.learn.select.tuning import n_folds_of
+from dtree.study.jobs import Jobs
 from dtree.study.plan import Plan
 from dtree.study.results import Job
 from dtree.study.saved import load_prepared
@@ -19,8 +22,8 @@ from dtree.study.workers import load_learner
 SECONDS_PER_JOB = 0.02
 SECONDS_PER_VALUE = 3e-7
 ESTIMATOR_SLOWNESS = 30
-# About what a tree's leave-one-out, the AUC and the intervals add.
-FURTHER_FITS = 25
+# About what a tree's leave-one-out, the AUC, the intervals and the resamples add.
+FURTHER_FITS = 30
 MOST_TIMED_ROWS = 2000
 LONG_SECONDS = 60
 # Below this, jobs side by side use the cores better than one job's threads.
@@ -30,27 +33,23 @@ ALL_CORES = 1024
 
 
 class Forecast:
-    def __init__(self, plan: Plan, jobs: Iterable[Job]) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, jobs: Jobs) -> None:
+        self.plan, self.jobs = plan, jobs
+        # By dataset and algorithm, the seconds of one fit.
         self.timed: dict[tuple[str, str], float] = {}
         self._total = sum(map(self.guess, jobs))
 
     def guess(self, job: Job) -> float:
         """Seconds on one core. It needs no data, so it can order the jobs and share out cores."""
-        if not (fits := self._fits(job)):
-            return SECONDS_PER_JOB
-        outline = self.plan.outlines[job.dataset]
-        fit = 0.001 + outline.rows * outline.features * SECONDS_PER_VALUE
-        return fits * fit * (1 if self.plan.has_tree(job.algorithm) else ESTIMATOR_SLOWNESS)
+        return self._seconds(job, {})
+
+    def seconds(self, job: Job) -> float:
+        return self._seconds(job, self.timed)
 
     def threads(self, job: Job) -> int:
         """An estimator's threads often wait for Python, so it gets them only where it dominates."""
         least = 0 if self.plan.has_tree(job.algorithm) else self._total / 2
         return ALL_CORES if self.guess(job) > max(least, SECONDS_FOR_THREADS) else 1
-
-    def seconds(self, job: Job) -> float:
-        timed = self.timed.get((job.dataset, job.algorithm))
-        return SECONDS_PER_JOB + (self.guess(job) if timed is None else timed * self._fits(job))
 
     def warning(self, jobs: Iterable[Job], cores: int) -> str:
         """What to say before these jobs start, if they will take long."""
@@ -63,22 +62,38 @@ class Forecast:
         for name, seconds in by_algorithm.most_common(3):
             if name and seconds > total / 5:
                 text += f" {name} needs {_duration(seconds)} of that."
-                is_shared = isinstance(self.plan.learners[name], Options)
-                if self.plan.design.evaluation_of(name).method == "leave_one_out" and not is_shared:
+                is_refitted = isinstance(self.plan.learners.get(name), Estimator | Tuned)
+                if self.plan.design.evaluation_of(name).method == "leave_one_out" and is_refitted:
                     text += " It is refitted for every row; give it evaluation: {method: k_fold}."
         return text
 
-    def _fits(self, job: Job) -> int:
-        if job.stage not in ("train", "evaluate"):
-            return 0
-        learner, outline = self.plan.learners[job.algorithm], self.plan.outlines[job.dataset]
-        if job.stage == "train":
-            return count_refits(learner, Evaluation(), 1) or 1
-        groups = np.arange(outline.groups) if outline.groups else None
-        refits = count_refits(
-            learner, self.plan.design.evaluation_of(job.algorithm), outline.rows, groups
-        )
-        return refits + FURTHER_FITS
+    def fitted_by(self, job: Job) -> Iterable[str]:
+        """The algorithms that a job fits. An entry's own job only unpacks what its grid's did."""
+        if job.stage == "evaluate_grid":
+            return self.plan.grids[job.algorithm]
+        is_own = job.stage in ("train", "evaluate") and len(self.jobs[job].needs) == 1
+        return [job.algorithm] * is_own
+
+    def _seconds(self, job: Job, timed: Mapping[tuple[str, str], float]) -> float:
+        seconds = SECONDS_PER_JOB
+        for name in self.fitted_by(job):
+            learner, outline = self.plan.learners[name], self.plan.outlines[job.dataset]
+            guessed = (0.001 + outline.rows * outline.features * SECONDS_PER_VALUE) * _cost(learner)
+            if job.stage == "train":
+                fits = count_refits(learner, Evaluation(), 1) or 1
+            else:
+                groups = np.arange(outline.groups) if outline.groups else None
+                evaluation = self.plan.design.evaluation_of(name)
+                fits = count_refits(learner, evaluation, outline.rows, groups) + FURTHER_FITS
+            seconds += fits * timed.get((job.dataset, name), guessed)
+        return seconds
+
+
+def _cost(learner: Learner) -> int:
+    """Of one fit, in plain trees. A tuned tree grows one in each inner fold too."""
+    if isinstance(first := first_candidate(learner), Estimator):
+        return ESTIMATOR_SLOWNESS
+    return 1 + n_folds_of(first) * first.is_tuned
 
 
 def time_fit(

@@ -1,15 +1,14 @@
 """The jobs that a plan calls for. A job's key changes exactly when its result could."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from dtree.evaluate.estimator import Estimator
-from dtree.evaluate.resample import Tuned
+from dtree.evaluate.resample import Learner, Tuned, first_candidate
 from dtree.evaluate.settings import Evaluation
 from dtree.language import in_language
 from dtree.learn.options import Options
 from dtree.study.code import digest
-from dtree.study.definition import first_candidate
 from dtree.study.plan import Plan
 from dtree.study.results import REPORT, Job
 
@@ -41,8 +40,10 @@ class Jobs(dict[Job, Recipe]):
             misfits = {key: each.misfit(outline.task) for key, each in plan.learners.items()}
         skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
         shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
+        grids = {} if outline.groups else self._add_grids(prepare, skipped)
         for algorithm in plan.learners:
-            own = [] if algorithm in skipped else self._add_result(prepare, algorithm)
+            grid = grids.get(algorithm, [])
+            own = [] if algorithm in skipped else self._add_result(prepare, algorithm, grid)
             page = Job("algorithm_page", name, algorithm)
             needs += [*own, self._add(page, [prepare, *own], **shown, algorithm=algorithm)]
         shown["credit"] = plan.study.datasets[name].credit
@@ -52,14 +53,30 @@ class Jobs(dict[Job, Recipe]):
             self._add(paper, [*needs, page], **shown, settings=plan.study.report)
         return page
 
-    def _add_result(self, prepare: Job, algorithm: str) -> list[Job]:
-        plan, place = self._plan, (prepare.dataset, algorithm)
-        learner, evaluation = plan.learners[algorithm], plan.design.evaluation_of(algorithm)
-        scoring = {"learner": learner, "evaluation": evaluation, "seed": plan.study.seed}
-        training = scoring
-        if not (isinstance(learner, Tuned) or (isinstance(learner, Options) and learner.tune)):
+    def _add_grids(self, prepare: Job, skipped: Container[str]) -> dict[str, list[Job]]:
+        """By entry, the job that evaluates it together with others of its grid."""
+        jobs: dict[str, list[Job]] = {}
+        for name, entries in self._plan.grids.items():
+            if learners := {key: entries[key] for key in sorted(entries) if key not in skipped}:
+                job = Job("evaluate_grid", prepare.dataset, name)
+                given = [sorted(each.model_fields_set) for each in learners.values()]
+                scoring = self._scoring(min(learners)) | {"stability": self._plan.study.stability}
+                self._add(job, [prepare], given, learners=learners, **scoring)
+                jobs |= {key: [job] for key in learners}
+        return jobs
+
+    def _scoring(self, algorithm: str) -> dict[str, object]:
+        evaluation = self._plan.design.evaluation_of(algorithm)
+        if not _is_tuned_by_metric(self._plan.learners[algorithm]):
             # Every metric is measured, so the one that ranks matters only to tuning.
-            scoring = scoring | {"evaluation": evaluation.model_copy(update={"metric": ()})}
+            evaluation = evaluation.model_copy(update={"metric": ()})
+        return {"evaluation": evaluation, "seed": self._plan.study.seed}
+
+    def _add_result(self, prepare: Job, algorithm: str, grid: list[Job]) -> list[Job]:
+        plan, place = self._plan, (prepare.dataset, algorithm)
+        learner = plan.learners[algorithm]
+        training = scoring = {"learner": learner, **self._scoring(algorithm)}
+        if not _is_tuned_by_metric(learner):
             training = {"learner": learner, "evaluation": Evaluation(), "seed": 0}
         evaluate, stability = Job("evaluate", *place), plan.study.stability
         if isinstance(first := first_candidate(learner), Estimator):
@@ -70,7 +87,7 @@ class Jobs(dict[Job, Recipe]):
         train = self._add(Job("train", *place), [prepare], given, **training)
         if plan.study.report.paper_figures:
             self._add(Job("figures", *place), [train], settings=plan.study.report)
-        self._add(evaluate, [train], **scoring, stability=stability)
+        self._add(evaluate, [train, *grid], **scoring, stability=stability)
         render, drawn = Job("render", *place), evaluate if stability else train
         return [evaluate, self._add(render, [drawn], language=plan.design.language)]
 
@@ -79,3 +96,7 @@ class Jobs(dict[Job, Recipe]):
         key = digest(job, settings, also, self._plan.code[job.stage], [self[n].key for n in needs])
         self[job] = Recipe(params, tuple(needs), key)
         return job
+
+
+def _is_tuned_by_metric(learner: Learner) -> bool:
+    return isinstance(learner, Tuned) or (isinstance(learner, Options) and bool(learner.tune))

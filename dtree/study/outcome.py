@@ -37,8 +37,11 @@ def summaries(run: Run) -> list[Summary]:
 
 def gathered(run: Run) -> dict[str, object]:
     """What the study's report takes from the other jobs."""
-    records = ((job, run.results.record(job)) for job in run.jobs if job.dataset)
-    timings = [Timing(*job[1:], job.stage, each.seconds) for job, each in records if each.files]
+    timings = [
+        Timing(job.dataset, job.algorithm, job.stage.removesuffix("_grid"), record.seconds)
+        for job in run.jobs
+        if job.dataset and (record := run.results.record(job)).files
+    ]
     return {"summaries": summaries(run), "timings": timings}
 
 
@@ -68,8 +71,9 @@ def _failure(run: Run, job: Job) -> str:
     """Why a job has no result: the failure of a job before it, or its own."""
     if run.is_done(job):
         return ""
-    before = [_failure(run, need) for need in run.jobs[job].needs[:1]]
-    return "".join(before) or _own_failure(run, job) or "the job did not finish"
+    needs = run.jobs[job].needs
+    before = (_failure(run, need) for need in (needs if job.algorithm else needs[:1]))
+    return next(filter(None, before), "") or _own_failure(run, job) or "the job did not finish"
 
 
 def _own_failure(run: Run, job: Job) -> str:

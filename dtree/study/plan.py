@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
@@ -17,12 +18,13 @@ from pydantic import ConfigDict
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
-from dtree.evaluate.resample import Learner
+from dtree.evaluate.resample import Learner, first_candidate
 from dtree.learn.options import Options
+from dtree.learn.select.grid import growth_key
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
 from dtree.study import HOME, code
-from dtree.study.definition import Study, first_candidate
+from dtree.study.definition import Study
 from dtree.study.loading import StudyFile
 from dtree.study.results import Survey, results_among
 
@@ -31,6 +33,7 @@ STAGES = {
     **{stage: stage for stage in ("prepare", "train", "evaluate", "render", "page", "report")},
     **dict.fromkeys(("figures", "dataset_paper", "study_paper"), "paper"),
     "algorithm_page": "page",
+    "evaluate_grid": "evaluate",
 }
 MAX_RESULTS = 20_000
 MAX_NAME_BYTES = 200
@@ -138,13 +141,14 @@ class Plan(Survey):
             code={stage: code.script_code(name) for stage, name in STAGES.items()},
             folder=folder,
         )
-        for entry, learner in plan._expanded:
-            first = first_candidate(learner)
+        for first in map(first_candidate, plan.learners.values()):
             if isinstance(first, Estimator) and first.estimator not in plan.code:
                 plan.code[first.estimator] = code.estimator_code(first)
-            if entry.name.lower().endswith(FILE_ENDINGS):
-                raise Mistake(("algorithms", entry.name), "a name cannot end as a file's does")
-        _check_names("algorithms", [entry.name for entry in plan.design.entries])
+        names = [*(entry.name for entry in plan.design.entries), *plan.grids]
+        for name in names:
+            if name.lower().endswith(FILE_ENDINGS):
+                raise Mistake(("algorithms", name), "a name cannot end as a file's does")
+        _check_names("algorithms", names)
         return plan
 
     @cached_property
@@ -167,6 +171,20 @@ class Plan(Survey):
         study = self.study
         return Design(entries, study.evaluation, study.seed, study.report.language, self.versions)
 
+    @cached_property
+    def grids(self) -> dict[str, dict[str, Options]]:
+        """By grid, those of its entries that can share a descent with another."""
+        alike = defaultdict[tuple[str, str], dict[str, Options]](dict)
+        for entry, each in self._expanded:
+            method = (entry.evaluation or self.study.evaluation).method
+            if isinstance(each, Options) and entry.grid and method == "leave_one_out":
+                alike[entry.grid, growth_key(each, bool(each.max_leaf_nodes))][entry.name] = each
+        grids = defaultdict[str, dict[str, Options]](dict)
+        for (grid, _), entries in alike.items():
+            if len(entries) > 1:
+                grids[grid] |= entries
+        return dict(grids)
+
     @property
     def unreadable(self) -> dict[str, str]:
         return {name: outline.failure for name, outline in self.outlines.items() if outline.failure}
@@ -176,7 +194,8 @@ class Plan(Survey):
         return {name: outline.lines for name, outline in self.outlines.items()}
 
     def has_tree(self, name: str) -> bool:
-        return name in self.learners and isinstance(first_candidate(self.learners[name]), Options)
+        learner = self.learners.get(name)
+        return isinstance(first_candidate(learner), Options) if learner else name in self.grids
 
     def source(self, name: str) -> Source:
         spec = self.study.datasets[name]

@@ -9,10 +9,12 @@ from pydantic import TypeAdapter
 
 from dtree.data.prepared import Prepared
 from dtree.evaluate.bootstrap import ResampledSplit
+from dtree.evaluate.resample import Resampler
 from dtree.evaluate.scores import Scores
+from dtree.evaluate.sizes import size_curve
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
-from dtree.report.inputs import Entry, Run, Score, Summary
+from dtree.report.inputs import Design, Entry, Run, Score, Summary, summarise
 from dtree.tree.storage import load_tree
 
 STABILITY = TypeAdapter(dict[int, Stability])
@@ -57,6 +59,24 @@ def load_runs(
     ]
     trees = (run.score.algorithm for run in runs if run.tree)
     return runs, {name: (folder / name / "tree.svg").read_text("utf-8") for name in trees}
+
+
+def load_dataset(
+    prepared: Path,
+    design: Design,
+    credit: str | None,
+    skipped: Mapping[str, str],
+    failed: Mapping[str, str],
+) -> tuple[Prepared, list[Run], dict[str, str]]:
+    """What a dataset's page tells of. If no result has a size curve, the recommended gets one."""
+    data = load_prepared(prepared, credit)
+    runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
+    summary = summarise("", data, [run.score for run in runs])
+    recommended = summary.recommended(design.metric_on(summary))
+    if recommended and not any(run.score.measured.by_size for run in runs):
+        options = load_options(prepared.parent / recommended.algorithm / "options.json")
+        recommended.measured.by_size = size_curve(Resampler.of(data, design.seed), options)
+    return data, runs, drawings
 
 
 def _load_run(folder: Path) -> Run:

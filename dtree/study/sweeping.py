@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from dtree.errors import DtreeError
+from dtree.evaluate.resample import first_candidate
 from dtree.learn.compiled import compile_kernels, is_compiled
-from dtree.study.definition import first_candidate
 from dtree.study.forecast import time_fit
 from dtree.study.results import Job, write_whole
 from dtree.study.run import SWEEP, Run
@@ -26,7 +26,7 @@ def sweep(run: Run, outputs: Mapping[str, Iterable[str]], cores: int) -> None:
         if any(run.plan.has_tree(job.algorithm) for job in outdated) and not is_compiled():
             run.bar.say("Compiling the learner. This takes a minute, and only the first time.")
             run.workers.call(compile_kernels)
-        _try_learners(run, [job for job in outdated if job.stage == "evaluate"], cores)
+        _try_learners(run, [job for job in outdated if "evaluate" in job.stage], cores)
         if warning := run.forecast.warning(outdated, cores):
             run.bar.say(warning)
         results.keep_only(run.jobs.keys() - run.outdated)
@@ -61,6 +61,7 @@ def _try_learners(run: Run, jobs: list[Job], cores: int) -> None:
         at_stake = [job for job in jobs if job.algorithm == name and had_scores(job)]
         if at_stake and all(map(failure, at_stake)) and (why := failure(at_stake[0], sys.maxsize)):
             raise DtreeError(f"algorithms.{name}: {why}")
-    slow = [job for job in jobs if run.forecast.guess(job) > SECONDS_WORTH_TIMING]
+    slow = (job for job in jobs if run.forecast.guess(job) > SECONDS_WORTH_TIMING)
+    fits = (job._replace(algorithm=name) for job in slow for name in run.forecast.fitted_by(job))
     with ThreadPoolExecutor(min(cores, os.cpu_count() or 1)) as threads:
-        threads.map(failure, slow)
+        threads.map(failure, fits)

@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dtree.evaluate.bootstrap import resample_splits
+from dtree.evaluate.bootstrap import Bootstrap
 from dtree.evaluate.intervals import difference
+from dtree.evaluate.resample import Resampler
 from dtree.evaluate.scores import Scores
 from dtree.evaluate.scoring import evaluate
 from dtree.evaluate.settings import Evaluation
@@ -40,5 +41,5 @@ def test_any_small_table_gets_finite_scores_inside_their_intervals(seed):
             if apart := difference(first, second, name):
                 assert apart.low <= first.metrics[name] - second.metrics[name] <= apart.high
     tree = fit(dataset, Options())
-    splits = resample_splits(dataset, Options(), tree, range(len(tree)), groups=groups)
+    splits = Bootstrap(Resampler(dataset, groups)).splits(Options(), tree, range(len(tree)))
     assert all(each.share <= splits[0].share for each in splits.values())

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from dtree.data.schema import Column
-from dtree.evaluate.bootstrap import resample_splits
+from dtree.evaluate.bootstrap import Bootstrap
+from dtree.evaluate.resample import Resampler
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from tests.trees import dataset_of
@@ -15,7 +16,7 @@ STUMP = Options(max_depth=1)
 
 def figures(dataset, options, **given):
     tree = fit(dataset, options)
-    return resample_splits(dataset, options, tree, range(len(tree)), **given)
+    return Bootstrap(Resampler(dataset, **given)).splits(options, tree, range(len(tree)))
 
 
 def test_the_roots_figures_are_those_of_scikit_learns_bagged_stumps():

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from dtree.data.schema import Column
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
-from dtree.evaluate.resample import Tuned
+from dtree.evaluate.resample import Resampler, Tuned
 from dtree.evaluate.scores import Scores
 from dtree.evaluate.scoring import choose, count_refits, evaluate
 from dtree.evaluate.settings import Evaluation
@@ -167,9 +167,12 @@ def test_groups_stay_apart_in_tuning_too_and_the_refits_are_counted():
 def test_tuning_picks_by_the_metric_and_the_first_wins_a_tie():
     steps = np.repeat([0, 1], 10)
     for classes in ("ab", ""):
-        assert choose(dataset_of([steps], steps, classes), DEPTHS, Evaluation()).max_depth == 1
+        assert (
+            choose(Resampler(dataset_of([steps], steps, classes)), DEPTHS, Evaluation()).max_depth
+            == 1
+        )
     by_auc = Evaluation(method="k_fold", metric="auc")
-    assert choose(dataset_of([steps], steps, "ab"), DEPTHS, by_auc).max_depth == 1
+    assert choose(Resampler(dataset_of([steps], steps, "ab")), DEPTHS, by_auc).max_depth == 1
 
 
 def test_a_tuned_prediction_owes_nothing_to_the_rows_own_label():
@@ -292,6 +295,6 @@ def test_intervals_are_left_out_with_a_reason():
 def test_tuning_goes_by_cost_where_there_are_costs():
     # Under these costs the split is worth making, though it makes more mistakes.
     dataset = dataset_of([np.arange(100) < 30], np.arange(100) < 12, "ab")
-    given = {"costs": np.array([[0.0, 1], [5, 0]])}
-    assert choose(dataset, DEPTHS, Evaluation(), **given).max_depth == 1
-    assert choose(dataset, DEPTHS, Evaluation(metric="accuracy"), **given).max_depth == 0
+    whole = Resampler(dataset, costs=np.array([[0.0, 1], [5, 0]]))
+    assert choose(whole, DEPTHS, Evaluation()).max_depth == 1
+    assert choose(whole, DEPTHS, Evaluation(metric="accuracy")).max_depth == 0

@@ -4,7 +4,8 @@ import pytest
 
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec
-from dtree.evaluate.bootstrap import resample_splits
+from dtree.evaluate.bootstrap import Bootstrap
+from dtree.evaluate.resample import Resampler
 from dtree.evaluate.scoring import evaluate
 from dtree.evaluate.settings import Evaluation
 from dtree.export.cards import readable_part
@@ -44,7 +45,7 @@ def study_of():
             steadiness = leave_one_out_with_stability(dataset, options, tree)[1]
             score = Score(name, measured=outcome.scores, leaves=tree.n_leaves, depth=tree.depth)
             predicted = outcome.predictions["predicted"].tolist()
-            resampled = resample_splits(dataset, options, tree, readable_part(tree))
+            resampled = Bootstrap(Resampler(dataset)).splits(options, tree, readable_part(tree))
             runs.append(Run(score, predicted, tree, options, steadiness, resampled))
             drawings[name] = draw(tree, dataset, resampled)["tree.svg"]
         runs += others

@@ -1,6 +1,7 @@
 """What a change to a study makes out of date. The jobs run here in turn, without Snakemake."""
 
 import csv
+import io
 import os
 import re
 import shutil
@@ -9,18 +10,24 @@ from contextlib import suppress
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
+from zipfile import ZipFile
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
 from dtree.errors import DtreeError
+from dtree.evaluate.scores import Scores
 from dtree.report.terminal import Bar
 from dtree.study import code, outcome
 from dtree.study.forecast import ALL_CORES
 from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, Results
 from dtree.study.run import Run
+from dtree.study.saved import SUMMARY
 from dtree.study.sweeping import sweep
+from dtree.tree.storage import load_tree
 from tests.study.studies import ROOT, STUDY, outputs, write_study
 
 RESULT = {"train", "evaluate", "render"}
@@ -57,6 +64,8 @@ def inputs(run, job):
     dataset = run.results.folder / "datasets" / job.dataset
     files = [*dataset.glob("prepared.npz"), *(dataset / job.algorithm).glob("*.json")]
     given = {file.stem: file for file in files} | {"threads": 1}
+    for grid in run.jobs[job].needs[1:] if job.stage == "evaluate" else ():
+        given["grid"] = dataset / grid.algorithm / "evaluated.zip"
     wanted = signature(script(job.stage)).parameters.keys() - run.jobs[job].params.keys()
     return {name: given[name] for name in wanted & given.keys()}
 
@@ -163,6 +172,67 @@ def test_a_change_of_code_reruns_the_stages_that_use_it(folder, monkeypatch, fil
     with (home / file).open("a") as source:
         source.write("CHANGED = True\n")
     assert {job.stage for job in pending(folder)} == stages
+
+
+@pytest.mark.parametrize("dataset", ["{sklearn: diabetes}", "{path: data/watermelon.csv}"])
+def test_a_grids_entries_share_descents_and_get_the_files_that_they_would_alone(tmp_path, dataset):
+    grids = {
+        "a": ({"algorithm": "cart"}, "max_depth", [1, 3, 2]),
+        "b": ({"algorithm": "cart", "prune": "cost_complexity"}, "cp", [0.01, 0.1]),
+        "c": ({"algorithm": "compact"}, "shrinkage", [0, 10]),
+    }
+    together = {name: {**own, "grid": {key: values}} for name, (own, key, values) in grids.items()}
+    alone = {f"{n}-{k}={v}": {**own, k: v} for n, (own, k, values) in grids.items() for v in values}
+    for out, algorithms in (("alone", alone), ("together", together)):
+        write_study(tmp_path, f"datasets: {{d: {dataset}}}\nalgorithms: {algorithms}")
+        assert complete(tmp_path, out) == []
+    found = [
+        {k: v for k, v in outputs(tmp_path / out).items() if re.search("/d/.*/(?!report)", k)}
+        for out in ("alone", "together")
+    ]
+    archives = [found[1].pop(f"datasets/d/{name}/evaluated.zip") for name in grids]
+    assert sum(len(ZipFile(io.BytesIO(each)).namelist()) for each in archives) == 4 * len(alone)
+    assert found[0] == found[1]
+
+
+def test_an_entry_that_fails_does_not_take_its_grid_with_it(tmp_path):
+    grid = "{algorithm: cart, grid: {max_depth: [1, 2], class_weight: [null, {absent: 2}]}}"
+    write_study(tmp_path, f"datasets: {{fish: {{path: data/fish.csv}}}}\nalgorithms: {{a: {grid}}}")
+    assert len(complete(tmp_path)) == 2
+    assert list(statuses(tmp_path).values()) == ["ok", "ok", "failed", "failed"]
+
+
+def test_a_datasets_costs_reach_its_tree_and_its_groups_the_inner_folds(tmp_path):
+    # A patient's visits share `noise`, which so predicts well only if folds part them.
+    patients = {"patient": range(20), "noise": np.arange(20) / 7, "y": list("ab") * 10}
+    visits = pd.DataFrame(patients).merge(pd.DataFrame({"visit": range(6)}), how="cross")
+    visits.to_csv(tmp_path / "visits.csv", index=False)
+    text = """
+datasets:
+  grouped: {path: visits.csv, target: y, group: patient}
+  leaky: {path: visits.csv, target: y, ignore: [patient]}
+  costly: {path: visits.csv, target: y, ignore: [patient], costs: {b: 5}}
+algorithms: {compact: , leaf: {algorithm: cart, max_depth: 0}}
+"""
+    write_study(tmp_path, text)
+    assert complete(tmp_path) == []
+    folder = tmp_path / "results" / "datasets"
+    leaves = [load_tree(folder / d / "compact/tree.json").n_leaves for d in ("grouped", "leaky")]
+    assert leaves[0] == 1 < 5 < leaves[1]
+    assert np.array_equal(load_tree(folder / "costly/leaf/tree.json").costs, [[0, 1], [5, 0]])
+    assert load_tree(folder / "leaky/leaf/tree.json").costs is None
+    grouped, leaky = (
+        Scores.model_validate_json((folder / d / "compact/scores.json").read_bytes()).by_size
+        for d in ("grouped", "leaky")
+    )
+    assert (grouped.folds, leaky.folds) == (10, None)
+    assert max(each["accuracy"] for each in grouped.metrics.values()) < 0.8
+    assert leaky.metrics[max(leaky.metrics)]["accuracy"] == 1
+
+
+def test_without_compact_the_recommended_tree_gets_the_size_curve(finished):
+    summary = SUMMARY.validate_json((finished / "results/datasets/fish/summary.json").read_bytes())
+    assert [s for s in summary.scores if s.measured.by_size] == [summary.recommended("accuracy")]
 
 
 def test_what_leaves_the_study_leaves_the_results(folder):

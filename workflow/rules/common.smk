@@ -1,5 +1,5 @@
 from dtree.study.outcome import failures, gathered, summaries
-from workflow.scripts.evaluate import evaluate
+from workflow.scripts.evaluate import evaluate, evaluate_grid
 from workflow.scripts.page import algorithm_page, page
 from workflow.scripts.paper import dataset_paper, figures, study_paper
 from workflow.scripts.prepare import prepare

@@ -44,6 +44,7 @@ rule evaluate:
         prepared=made(DATASET / "prepared.npz"),
         tree=made(RESULT / "tree.json"),
         options=made(RESULT / "options.json"),
+        grid=study.each("evaluate_grid", RESULT / "evaluated.zip", of="evaluate"),
     output:
         scores=RESULT / "scores.json",
         predictions=RESULT / "predictions.parquet",
@@ -62,6 +63,28 @@ rule evaluate:
         stability=setting("evaluate", "stability"),
     run:
         study.perform(evaluate, wildcards, params, input, threads=threads)
+
+
+# The entries of a grid that differ only in selection share their descents. `algorithm` is the grid.
+rule evaluate_grid:
+    input:
+        plan=plan("evaluate_grid"),
+        prepared=made(DATASET / "prepared.npz"),
+    output:
+        evaluated=RESULT / "evaluated.zip",
+    log:
+        STATE / "evaluate_grid/{dataset}/{algorithm}.log",
+    priority: study.priority("evaluate_grid")
+    group:
+        "dataset"
+    threads: study.threads("evaluate_grid")
+    params:
+        learners=setting("evaluate_grid", "learners"),
+        evaluation=setting("evaluate_grid", "evaluation"),
+        seed=setting("evaluate_grid", "seed"),
+        stability=setting("evaluate_grid", "stability"),
+    run:
+        study.perform(evaluate_grid, wildcards, params, input, threads=threads)
 
 
 # An estimator has no tree.

@@ -6,7 +6,7 @@ from pathlib import Path
 from dtree.language import in_language
 from dtree.report.inputs import Design, Entry, summarise
 from dtree.study.results import Files
-from dtree.study.saved import SUMMARY, load_prepared, load_runs
+from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_runs
 
 
 def algorithm_page(
@@ -36,8 +36,7 @@ def page(
 ) -> Files:
     from dtree.report.dataset import dataset_page
 
-    data = load_prepared(prepared, credit)
-    runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
+    data, runs, drawings = load_dataset(prepared, design, credit, skipped, failed)
     summary = SUMMARY.dump_json(summarise(name, data, [run.score for run in runs])) + b"\n"
     with in_language(design.language):
         return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}

@@ -7,7 +7,7 @@ from dtree.language import in_language
 from dtree.report.config import ReportSettings
 from dtree.report.inputs import Design, Summary
 from dtree.study.results import Files
-from dtree.study.saved import load_prepared, load_runs
+from dtree.study.saved import load_dataset, load_prepared
 from dtree.tree.storage import load_tree
 
 
@@ -30,10 +30,9 @@ def dataset_paper(
     from dtree.report.dataset import dataset_document
     from dtree.report.paper import paper_files
 
-    runs, drawings = load_runs(prepared.parent, design.entries, skipped, failed)
+    data, runs, drawings = load_dataset(prepared, design, credit, skipped, failed)
     with in_language(settings.language):
-        document = dataset_document(name, load_prepared(prepared, credit), runs, design, drawings)
-        return paper_files(document, settings)
+        return paper_files(dataset_document(name, data, runs, design, drawings), settings)
 
 
 def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:

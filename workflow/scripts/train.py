@@ -1,8 +1,11 @@
 """The tree of all the rows, and the options that it was grown with."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from dtree.evaluate.resample import Learner, Tuned
+import numpy as np
+
+from dtree.evaluate.resample import Learner, Resampler
 from dtree.evaluate.scoring import choose, settled
 from dtree.evaluate.settings import Evaluation
 from dtree.learn.options import Options
@@ -15,25 +18,12 @@ from dtree.tree.storage import to_json
 def train(
     prepared: Path, learner: Learner, evaluation: Evaluation, seed: int, threads: int
 ) -> Files:
-    from dtree.learn.fit import fit
-
     data = load_prepared(prepared)
+    whole = replace(Resampler.of(data, seed, threads), progress=progress)
     learner = settled(learner, data.dataset, evaluation, data.positive, data.costs)
-    if isinstance(learner, Tuned):
-        learner = choose(
-            data.dataset,
-            learner,
-            evaluation,
-            seed=seed,
-            groups=data.groups,
-            positive=data.positive,
-            costs=data.costs,
-            threads=threads,
-            progress=progress,
-        )
-    assert isinstance(learner, Options)
-    tree = fit(data.dataset, learner, groups=data.groups, threads=threads, progress=progress)
+    options = choose(whole, learner, evaluation)
+    assert isinstance(options, Options)
     return {
-        "tree.json": to_json(tree),
-        "options.json": learner.model_dump_json(exclude_unset=True) + "\n",
+        "tree.json": to_json(whole.fit(options, np.arange(len(data.dataset)))),
+        "options.json": options.model_dump_json(exclude_unset=True) + "\n",
     }
