@@ -34,6 +34,8 @@ LAST_FOLDS_GAIN = 0.05
 CORRELATION_KEPT = 0.8
 # A tuned tree's blocks keep the values that all rows chose, so they lack the luck of that choice.
 TUNING_VARIANCE = 1.4
+# Under leave-one-out a block's AUC ranks the predictions of many trees, which adds to its variance.
+POOLING_VARIANCE = 1.5
 
 Blocks = Sequence[Sequence[Metrics]]
 
@@ -94,8 +96,11 @@ def intervals(
             size = per_row * span**2 / variance if variance else math.inf
             sizes[name] = size = _cap(scores, name, size)
             if name == "auc" and scores.auc_folds and not scores.interval_refits:
-                # Ranking leave-one-out's predictions together makes the blocks' AUC vary too much.
                 size = max(size, sizes["balanced_accuracy"])
+                # With pure leaves AUC is balanced accuracy, and pooling does no harm.
+                of_classes = _spread([scores.blocks], "balanced_accuracy").means[0]
+                if not (is_tuned or math.isclose(mean, of_classes, abs_tol=1e-3)):
+                    size *= POOLING_VARIANCE
             ends = [least + span * end for end in _wilson(share, size, t)]
             if name == "auc":
                 ends[1] = min(ends[1] + LAST_FOLDS_GAIN * max(estimate - mean, 0), 1)
