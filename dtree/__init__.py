@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from dtree.data.reading import read_table
     from dtree.errors import DtreeError
     from dtree.estimators import TreeClassifier, TreeRegressor, load
+    from dtree.jackknife import leave_one_out_trees
 
 __all__ = [
     "DtreeError",
@@ -15,6 +16,7 @@ __all__ = [
     "TreeRegressor",
     "assess",
     "leave_one_out",
+    "leave_one_out_trees",
     "load",
     "read_table",
 ]
@@ -23,6 +25,7 @@ _HOMES = {
     "read_table": "dtree.data.reading",
     "assess": "dtree.assessment",
     "leave_one_out": "dtree.assessment",
+    "leave_one_out_trees": "dtree.jackknife",
 }
 
 

@@ -109,7 +109,7 @@ def assess(
         groups=_group_codes(groups, len(dataset)),
         positive=None if positive is None else position_of(plain(positive), classes, "positive"),
         costs=None if costs is None else cost_matrix(costs, classes),
-        test=None if test is None or cells is None else _test_set(dataset, cells, test[1]),
+        test=None if test is None or cells is None else labelled_rows(dataset, cells, test[1]),
         threads=threads,
     ).scores
     for warning in scores.warnings:
@@ -158,7 +158,7 @@ def _group_codes(groups: Any, n_rows: int) -> Groups | None:
     return codes
 
 
-def _test_set(dataset: Dataset, cells: Floats, y: Any) -> Dataset:
+def labelled_rows(dataset: Dataset, cells: Floats, y: Any) -> Dataset:
     target, given = dataset.schema.target, np.asarray(y, object).ravel()
     if len(given) != cells.shape[1]:
         raise DtreeError(f"test: X has {cells.shape[1]} rows, and y has {len(given)}")

@@ -146,8 +146,9 @@ class TrainingSet:
         """Some rows' weights for training and for validation, in the constants' unit."""
         sample, constants = self.sample, self.constants(options)
         in_fold = for_pruning = np.zeros(len(weights))
+        weights = weights / constants.unit
         if sample.given_aside is not None:
-            for_pruning = sample.given_aside[rows]
+            for_pruning = sample.given_aside[rows] / constants.unit
             weights = weights - for_pruning
         if fold:
             turns = (
@@ -161,10 +162,11 @@ class TrainingSet:
             # The digits that chose the fold cannot also choose within it.
             draws = self.draws(options.random_state)[rows] * (fold.n_folds if fold else 1) % 1
             weights, for_pruning = self._set_aside(weights, draws, options.validation_share)
-        scale = np.array(1 / constants.unit)
-        if not constants.class_weights.all():
-            scale = scale * (constants.class_weights > 0)[classes_of(sample.dataset)[rows]]
-        return weights * scale, (for_pruning if sets_aside and pruning else in_fold) * scale
+        aside = for_pruning if sets_aside and pruning else in_fold
+        if constants.class_weights.all():
+            return weights, aside
+        counted = (constants.class_weights > 0)[classes_of(sample.dataset)[rows]]
+        return weights * counted, aside * counted
 
     def _set_aside(self, weights: Floats, draws: Floats, share: float) -> tuple[Floats, Floats]:
         if self.sample.groups is None:

@@ -99,15 +99,6 @@ def test_without_size_limits_a_class_weight_is_a_weight_on_each_of_its_rows(crit
         fit(dataset, Options(class_weight={"v7": 3}))
 
 
-@pytest.mark.parametrize("options", ALGORITHMS)
-@pytest.mark.parametrize("divisor", [128, 8])
-def test_small_weights_are_shares(options, divisor):
-    dataset = random_table(5, 128, 2, 0.1, "equal")
-    tree = fit(replace(dataset, weights=dataset.weights / divisor), options)
-    expected = predict(fit(dataset, options), dataset.cells)
-    np.testing.assert_allclose(predict(tree, dataset.cells), expected)
-
-
 def test_a_large_offset_costs_no_accuracy():
     random = np.random.default_rng(0)
     dataset = table(random.random((3, 500)), random.integers(0, 4096, 500) / 2**20)

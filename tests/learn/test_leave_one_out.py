@@ -1,14 +1,22 @@
 """The shared descent against n refits."""
 
+import time
+from threading import Event
+
 import numpy as np
 import pytest
 from hypothesis import given, reject
+from hypothesis import strategies as st
 
 from dtree.errors import DtreeError
 from dtree.learn.fit import fit
-from dtree.learn.leave_one_out import leave_one_out
+from dtree.learn.grow import grower
+from dtree.learn.grow.descent import descend
+from dtree.learn.leave_one_out import leave_one_out, leave_one_out_each
 from dtree.learn.options import Options
+from dtree.learn.split import workspace
 from dtree.tree.predict import predict
+from dtree.tree.storage import to_json
 from tests.learn.peers import LARGE, load
 from tests.learn.tables import (
     any_options,
@@ -100,16 +108,64 @@ def test_threads_change_nothing(algorithm):
     assert results[0].tobytes() == results[1].tobytes() == results[2].tobytes()
 
 
-def test_progress_is_reported_and_can_stop_the_work():
+def test_progress_is_reported():
     dataset, shares = random_table(1, 300, 2, 0, "equal"), []
     leave_one_out(dataset, Options(), progress=shares.append)
     assert shares == sorted(shares) and shares[-1] == 1
 
-    def interrupt(share):
-        raise KeyboardInterrupt
 
+def test_a_descent_that_is_told_to_stop_leaves_its_trees_unfinished(monkeypatch):
+    entered, told, left = Event(), Event(), []
+
+    def descend_once_told(descent, visit):
+        entered.set()
+        told.wait(10)
+        while not descent.work.stop[0]:
+            time.sleep(0.001)
+        left.extend(descend(descent, visit))
+        return left
+
+    def interrupt(_):
+        if entered.is_set():
+            told.set()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(grower, "descend", descend_once_told)
     with pytest.raises(KeyboardInterrupt):
-        leave_one_out(dataset, Options(), progress=interrupt)
+        leave_one_out(random_table(1, 300, 2, 0, "equal"), Options(), progress=interrupt)
+    assert [visit.depth for visit in left] == [0]
+
+
+@quick(60)
+@given(problems(tables(most_rows=120), any_options), st.sampled_from([1, 3]))
+def test_running_out_of_room_changes_nothing(problem, threads):
+    dataset, options = problem
+    try:
+        expected = leave_one_out(dataset, options).tobytes(), to_json(fit(dataset, options))
+    except DtreeError:
+        reject()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("ROOM_PER_ROW", "ROOM_PER_TREE"):
+            patch.setattr(grower, name, 0 * getattr(grower, name))
+        patch.setattr(grower, "LEAST_HANDED_OFF", 5)
+        patch.setattr(workspace, "ROUTES_PER_VALUE", 1)
+        patch.setattr("dtree.learn.fit.MOST_UNWATCHED_ROWS", 0)
+        assert leave_one_out(dataset, options, threads=threads).tobytes() == expected[0]
+        assert to_json(fit(dataset, options, threads=threads)) == expected[1]
+
+
+@quick(40)
+@given(problems(tables(most_rows=60), any_options))
+def test_variants_that_share_descents_give_what_each_gives_alone(problem):
+    dataset, options = problem
+    changes = [{"max_depth": 1}, {"max_depth": None}, {"max_leaf_nodes": 3}, {"shrinkage": 2}]
+    changes += [{"min_samples_split": 9}, {"min_impurity": 0.4}, {"min_samples_leaf": 2}]
+    variants = [Options(**options.chosen() | change) for change in changes]
+    try:
+        alone = [leave_one_out(dataset, each) for each in variants]
+    except DtreeError:
+        reject()
+    np.testing.assert_allclose(leave_one_out_each(dataset, variants), alone, rtol=1e-9, atol=1e-12)
 
 
 def test_a_weight_that_would_swamp_the_sums_is_refused():

@@ -1,11 +1,14 @@
 """Split stability against n refits."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 
+from dtree.data.prepare import prepare
+from dtree.data.spec import DatasetSpec
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.learn.stability import leave_one_out_with_stability
@@ -20,20 +23,24 @@ def sides(test, cells):
         branches = column > test.threshold
     elif test.kind == Kind.MULTIWAY:
         branches = column
+    elif test.kind == Kind.SUBSET:
+        branches = np.select([np.isin(column, group) for group in test.groups], [0, 1], -1)
     else:
         branches = ~np.isin(column, test.groups[0])
     return np.where(np.isnan(column), -1, branches)
 
 
-def walk(full, refit, index, twin, cells, counts, departures):
+def walk(full, refit, index, counterpart, cells, counts, departures):
     """Follow a refit for as long as it divides the rows as the full tree does."""
-    node, other = full.node(index), refit.node(twin)
+    node, other = full.node(index), refit.node(counterpart)
     if not node.children:
         return
     test, own = node.tests[0], other.tests[0] if other.children else None
     if own and own.feature == test.feature:
         expected, found = sides(test, cells), sides(own, cells)
-        mirrored = test.kind == Kind.SUBSET and (expected == 1 - found).all()
+        mirrored = (
+            test.kind == Kind.SUBSET and (expected == np.where(found < 0, -1, 1 - found)).all()
+        )
         same_value = test.kind != Kind.ONE_VS_REST or test.groups == own.groups
         if mirrored or ((expected == found).all() and same_value):
             counts[index] += 1
@@ -54,13 +61,20 @@ def walk(full, refit, index, twin, cells, counts, departures):
 
 def assert_agrees_with_refits(dataset, options):
     tree, counts, departures = fit(dataset, options), Counter(), Counter()
+    lacking = defaultdict(list)
     for row in range(len(dataset)):
         rest = dataset.take(np.arange(len(dataset)) != row)
-        walk(tree, fit(rest, options), 0, 0, rest.cells[:, rest.weights > 0], counts, departures)
+        own = Counter()
+        walk(tree, fit(rest, options), 0, 0, rest.cells[:, rest.weights > 0], counts, own)
+        departures += own
+        for index, _ in own:
+            lacking[index].append(row)
     found = leave_one_out_with_stability(dataset, options, tree)[1]
     assert list(found) == np.flatnonzero(tree.nodes["n_children"]).tolist()
     for index, stability in found.items():
         assert stability.share == pytest.approx(counts[index] / len(dataset))
+        assert stability.n_departures == len(lacking[index])
+        assert list(stability.rows) == lacking[index][:20]
         if options.thresholds != "mdl":
             most = max([count for key, count in departures.items() if key[0] == index], default=0)
             assert stability.alternative_share == pytest.approx(most / len(dataset))
@@ -71,10 +85,35 @@ def assert_agrees_with_refits(dataset, options):
 @given(problems(tables(most_rows=50, gaps=[0]), any_options))
 def test_shares_and_alternatives_are_those_of_refits(problem):
     dataset, options = problem
-    # These choose a split on other rows than all those that reach it.
-    assume(options.prune != "reduced_error" and options.cp != "cv")
-    assume(options.prune != "error_based" or not options.subtree_raising)
+    # These can leave known values that a subset cannot place, which `walk` does not follow.
+    assume(options.prune != "reduced_error")
+    assume(
+        options.prune != "error_based" or options.splits != "subset" or not options.subtree_raising
+    )
+    assume(options.cp != "cv" or len(dataset) < 20)
     assert_agrees_with_refits(dataset, options)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_subtree_raising(seed):
+    random = np.random.default_rng(seed)
+    cells = random.integers(0, [[6], [30], [30]], (3, 70))
+    targets = (cells[0] * 5 + cells[1] + random.integers(0, 25, 70)) // 27
+    assert_agrees_with_refits(table(cells, targets, n_classes=3), Options(algorithm="c45"))
+
+
+def test_a_raised_split_is_judged_on_all_the_rows_that_now_reach_it():
+    dataset = prepare(DatasetSpec(path=Path(__file__).with_name("raised_split.parquet"))).dataset
+    tree = fit(dataset, options := Options(algorithm="c45"))
+    found = leave_one_out_with_stability(dataset, options, tree)[1]
+    assert (found[0].share, found[2].share) == (22 / 38, 21 / 38)
+    assert_agrees_with_refits(dataset, options)
+
+
+@quick(15)
+@given(tables(most_rows=40, gaps=[0]))
+def test_a_tuned_tree(dataset):
+    assert_agrees_with_refits(dataset, Options(algorithm="compact", tune_folds=2))
 
 
 @quick(40)
@@ -95,15 +134,15 @@ def test_threads_change_nothing(algorithm):
 
 @quick(60)
 @given(problems(tables(most_rows=40, gaps=[0.15]), any_options))
-def test_with_gaps_no_more_trees_agree_than_ask_the_same_features(problem):
+def test_with_missing_values_no_more_trees_agree_than_ask_the_same_features(problem):
     dataset, options = problem
     assume(options.prune != "reduced_error" and options.splits == "multiway")
     tree, same_features, same_tests = fit(dataset, options), Counter(), Counter()
     for row in range(len(dataset)):
         refit = fit(dataset.take(np.arange(len(dataset)) != row), options)
         pending = [(0, 0, True)]
-        for index, twin, identical in pending:
-            node, other = tree.node(index), refit.node(twin)
+        for index, counterpart, identical in pending:
+            node, other = tree.node(index), refit.node(counterpart)
             if node.tests and other.tests and node.tests[0].feature == other.tests[0].feature:
                 identical &= node.tests[0] == other.tests[0]
                 same_features[index] += 1

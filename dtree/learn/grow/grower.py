@@ -10,7 +10,7 @@ from dtree.errors import DtreeError
 from dtree.learn.encode.codes import EncodedData, Entry, Row
 from dtree.learn.grow.best_first import make_frontier
 from dtree.learn.grow.descent import ROWS, TREES, descend
-from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, enlarged, make_pool
+from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, make_pool, resized
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.grow.summaries import summary_width
 from dtree.learn.grow.surrogates import MOST_SURROGATES
@@ -107,6 +107,7 @@ class Grower:
             spare_trees=empty(HeldOutTree, n_trees),
             branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
             sides=np.empty(n_rows, np.int32),
+            unplaced=np.empty(n_rows + 1, np.int32),
             rival_branches=np.empty(n_rows, np.int32),
             surrogates=np.empty(MOST_SURROGATES, np.intp),
             used_before=np.empty(len(ROOM_PER_ROW), np.intp),
@@ -136,7 +137,7 @@ class Grower:
             by_target = Entry.zeros(len(trees.rows))
             by_target["position"] = self.data.targets.argsort()
             order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
-        if first + n_trees > len(trees.pool.nodes):
+        while first + n_trees > len(trees.pool.nodes):
             trees = self._with_room(trees, np.arange(len(self.sizes)) == NODES)
         barred, roots = (
             np.zeros(len(self.data.features), np.bool_),
@@ -163,7 +164,7 @@ class Grower:
         self.sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
         if used[NODES] > MOST_NODES or self.sizes.max() >= 2**31:
             raise DtreeError("the trees grow too large to hold; set max_depth or min_samples_leaf")
-        return replace(trees, pool=enlarged(trees.pool, self.sizes))
+        return replace(trees, pool=resized(trees.pool, self.sizes))
 
     def _work_off(
         self,

@@ -9,7 +9,7 @@ from dtree.learn.grow.pool import NEXT, NONE, SPLITS, is_full
 from dtree.learn.grow.splits import add_split, find_split, key_with
 from dtree.learn.grow.stopping import GOES_ON, reason_to_stop
 from dtree.learn.grow.summaries import CENTRE, SUM, TRAINING, scaled_weight, weight_and_risk
-from dtree.learn.grow.surrogates import add_surrogates, list_surrogate_removals
+from dtree.learn.grow.surrogates import search_surrogates
 from dtree.learn.grow.visits import Descent, HeldOutTree, Visit
 from dtree.learn.parameters import RATIO_TIE, ROUNDING, Parameters
 from dtree.learn.split.choice import choose
@@ -108,25 +108,6 @@ def choose_splits(descent: Descent, active: Indices, n_removals: int) -> None:
             removal.split, removal.gain = find_split(descent.pool, first, key), candidate.gain
             if removal.split == NONE:
                 removal.split = add_split(descent, candidate, key)
-
-
-@step
-def search_surrogates(
-    descent: Descent, visit: Visit, trees: Records[HeldOutTree], split: int
-) -> None:
-    """Give each tree that has this split, and needs surrogates, a copy of it with its own."""
-    pool, work = descent.pool, descent.work
-    n_removals = list_surrogate_removals(descent, visit.rows, trees, split)
-    if not n_removals:
-        return
-    active = work.active[: find_candidates(descent.data, work, visit.rows, visit.order, n_removals)]
-    first_rival = pool.space[NEXT, SPLITS]
-    for index in range(n_removals):
-        removal, picks = work.removals[index], work.picks[index::n_removals]
-        removal.split = add_surrogates(descent, split, first_rival, picks, active, removal)
-    for tree in trees:
-        if tree.removal != NONE:
-            pool.nodes[tree.node].split = work.removals[tree.removal].split
 
 
 @step

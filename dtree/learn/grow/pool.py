@@ -83,15 +83,15 @@ def make_pool(sizes: Indices, summary_width: int) -> NodePool:
     )
 
 
-def enlarged(pool: NodePool, sizes: Indices) -> NodePool:
-    """A pool with the same content and more room."""
-    larger = make_pool(sizes, pool.summaries.shape[1])
+def resized(pool: NodePool, sizes: Indices) -> NodePool:
+    """A pool with the same content, and other room."""
+    other = make_pool(sizes, pool.summaries.shape[1])
     for name, used in zip(pool._fields[:-1], pool.space[NEXT], strict=True):
-        old, new = getattr(pool, name), getattr(larger, name)
+        old, new = getattr(pool, name), getattr(other, name)
         # As bytes, since NumPy would copy records field by field.
         new[:used].view(np.uint8)[...] = old[:used].view(np.uint8)
-    larger.space[NEXT] = pool.space[NEXT]
-    return larger
+    other.space[NEXT] = pool.space[NEXT]
+    return other
 
 
 @step

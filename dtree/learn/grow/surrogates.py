@@ -4,16 +4,17 @@ import numpy as np
 
 from dtree._numba.arrays import Indices, Int32s, Records
 from dtree._numba.jit import step
-from dtree.learn.encode.codes import Row
+from dtree.learn.encode.codes import EncodedData, Row
 from dtree.learn.encode.hashing import hashed
-from dtree.learn.grow.pool import NONE, SPLITS, TESTS, claim, is_full
+from dtree.learn.grow.pool import NEXT, NONE, SPLITS, TESTS, claim, is_full
 from dtree.learn.grow.routing import apply_test
-from dtree.learn.grow.splits import find_split, key_with, write_test
-from dtree.learn.grow.visits import Descent, HeldOutTree
+from dtree.learn.grow.splits import find_split, key_with, midpoint, write_test
+from dtree.learn.grow.visits import Descent, HeldOutTree, Visit
 from dtree.learn.parameters import ROUNDING
 from dtree.learn.split.choice import best_pick
 from dtree.learn.split.criteria import AGREEMENT
-from dtree.learn.split.workspace import ALL, NO_CANDIDATE, Removal, Workspace
+from dtree.learn.split.search import find_candidates
+from dtree.learn.split.workspace import ALL, NO_CANDIDATE, Candidate, Removal, Workspace
 from dtree.tree.model import NO_BRANCH, TestRecord
 from dtree.tree.predict import SUBSET, branch_of
 
@@ -32,6 +33,12 @@ def aim_at_sides(descent: Descent, test: TestRecord, rows: Records[Row]) -> bool
         label.channel, label.weight, label.amount = 0, placed, placed * (1 - 2 * side)
         weight += placed
         lean += placed * (1 - 2 * side)
+    n_unplaced = 0
+    if not places_all:
+        for position in range(len(rows)):
+            descent.scratch.unplaced[n_unplaced] = position
+            n_unplaced += sides[position] == NO_BRANCH and rows[position].weight > 0
+    descent.scratch.unplaced[n_unplaced] = NONE
     search = work.search[0]
     search.criterion, search.nominal_kind, search.n_classes, search.n_channels = (
         AGREEMENT,
@@ -64,10 +71,8 @@ def set_surrogate_removal(work: Workspace, removal: Removal, position: int, weig
     removal.rest = work.search[0].weight - weight
     removal.tie = removal.rounding = ROUNDING * removal.rest
     lean = work.table.sums[ALL, 0] - removal.amount
-    removal.fallback, removal.to_beat = (
-        lean < -removal.tie,
-        (removal.rest + abs(lean)) / 2 + removal.tie,
-    )
+    removal.fallback = lean < -removal.tie
+    removal.to_beat = (removal.rest + abs(lean)) / 2 + removal.tie
 
 
 @step
@@ -107,35 +112,107 @@ def list_surrogate_removals(
 
 
 @step
-def add_surrogates(
-    descent: Descent,
-    primary: int,
-    first_rival: int,
-    picks: Int32s,
-    active: Indices,
-    removal: Removal,
-) -> int:
-    """A copy of a split, with a removal's best surrogates, or an equal one since `first_rival`."""
-    pool, work, chosen, n_chosen = descent.pool, descent.work, descent.scratch.surrogates, 0
-    key = hashed(np.uint64(primary), removal.fallback)
+def choose_surrogates(descent: Descent, picks: Int32s, active: Indices, removal: Removal) -> int:
+    """List a removal's best candidates in the scratch, and count them."""
+    candidates, n_chosen = descent.work.candidates, 0
     while n_chosen < MOST_SURROGATES:
-        pick = best_pick(work.candidates, picks, active, False, removal.to_beat, removal.tie, False)
+        pick = best_pick(candidates, picks, active, False, removal.to_beat, removal.tie, False)
         if pick == NO_CANDIDATE:
             break
-        picks[work.candidates[pick].feature] = NO_CANDIDATE
-        key, chosen[n_chosen] = key_with(key, work.candidates[pick]), pick
+        picks[candidates[pick].feature], descent.scratch.surrogates[n_chosen] = NO_CANDIDATE, pick
         n_chosen += 1
+    return n_chosen
+
+
+@step
+def threshold_below(data: EncodedData, candidate: Candidate, row: int) -> float:
+    """Halfway from a numeric candidate's low value to a row's, or infinity if that is not above."""
+    feature, cell = data.features[candidate.feature], data.cells[candidate.feature, row]
+    if feature.nominal or not cell > data.levels[feature.first_level + candidate.low]:
+        return np.inf
+    return midpoint(data.levels[feature.first_level + candidate.low], cell)
+
+
+@step
+def add_surrogates(
+    descent: Descent,
+    rows: Records[Row],
+    primary: int,
+    first_rival: int,
+    chosen: Indices,
+    fallback: int,
+    without: int,
+) -> int:
+    """A copy of a split with some surrogates, or an equal one that was made since `first_rival`.
+
+    As in rpart, a threshold is halfway to the next value among all the rows, those that the split
+    cannot place included, but for the one at position `without`.
+    """
+    pool, candidates = descent.pool, descent.work.candidates
+    key = hashed(hashed(np.uint64(primary), fallback), without)
+    for pick in chosen:
+        key = key_with(key, candidates[pick])
     index = find_split(pool, first_rival, key)
     if index != NONE:
         return index
-    index, first = claim(pool.space, SPLITS, 1), claim(pool.space, TESTS, 1 + n_chosen)
+    index, first = claim(pool.space, SPLITS, 1), claim(pool.space, TESTS, 1 + len(chosen))
     if is_full(pool.space):
         return NONE
     pool.splits[index] = pool.splits[primary]
     split = pool.splits[index]
     pool.tests[first] = pool.tests[split.first_test]
-    split.first_test, split.n_tests = first, 1 + n_chosen
-    split.fallback, split.key = removal.fallback, key
-    for at in range(n_chosen):
-        write_test(descent, work.candidates[chosen[at]], first + 1 + at)
+    split.first_test, split.n_tests = first, 1 + len(chosen)
+    split.fallback, split.key = fallback, key
+    for at in range(len(chosen)):
+        candidate, test = candidates[chosen[at]], pool.tests[first + 1 + at]
+        write_test(descent, candidate, first + 1 + at)
+        for position in descent.scratch.unplaced:
+            if position == NONE:
+                break
+            if position != without:
+                lower = threshold_below(descent.data, candidate, rows[position].row)
+                test.threshold = min(test.threshold, lower)
     return NONE if is_full(pool.space) else index
+
+
+@step
+def sets_a_threshold(descent: Descent, split: int, chosen: Indices, row: int) -> bool:
+    """Whether a row's value is the next above the cut of any of a split's surrogates."""
+    pool, candidates = descent.pool, descent.work.candidates
+    for at in range(len(chosen)):
+        threshold = pool.tests[pool.splits[split].first_test + 1 + at].threshold
+        if threshold == threshold_below(descent.data, candidates[chosen[at]], row):
+            return True
+    return False
+
+
+@step
+def search_surrogates(
+    descent: Descent, visit: Visit, trees: Records[HeldOutTree], split: int
+) -> None:
+    """Give each tree that has this split, and needs surrogates, a copy of it with its own."""
+    pool, work, rows = descent.pool, descent.work, visit.rows
+    n_removals = list_surrogate_removals(descent, rows, trees, split)
+    if not n_removals:
+        return
+    active = work.active[: find_candidates(descent.data, work, rows, visit.order, n_removals)]
+    first_rival, chosen = pool.space[NEXT, SPLITS], descent.scratch.surrogates
+    # The first removal comes last, since the trees that share it may still need its choice.
+    for index in range(n_removals - 1, -1, -1):
+        removal, picks = work.removals[index], work.picks[index::n_removals]
+        chosen = descent.scratch.surrogates[: choose_surrogates(descent, picks, active, removal)]
+        removal.split = add_surrogates(
+            descent, rows, split, first_rival, chosen, removal.fallback, NONE
+        )
+    for tree in trees:
+        if tree.removal == NONE or is_full(pool.space):
+            continue
+        node, removal = pool.nodes[tree.node], work.removals[tree.removal]
+        node.split = removal.split
+        is_gone = (
+            tree.removal == 0 and node.removed > 0 and node.removed == rows[tree.position].weight
+        )
+        if is_gone and sets_a_threshold(descent, node.split, chosen, tree.row):
+            node.split = add_surrogates(
+                descent, rows, split, first_rival, chosen, removal.fallback, tree.position
+            )

@@ -69,6 +69,7 @@ class Scratch(NamedTuple):
     spare_trees: Records[HeldOutTree]
     branch_of_code: Int32s
     sides: Int32s  # by position, the branch that surrogates should mimic
+    unplaced: Int32s  # the positions of the training rows that have no side, then NONE
     rival_branches: Int32s  # by position, under a split that is being compared with another
     surrogates: Indices  # the candidates chosen as such
     used_before: Indices  # of the pool, before the visit at hand

@@ -9,7 +9,7 @@ from dtree._numba.jit import allocating_step, by_reference, empty, kernel, step
 from dtree.data.schema import Floats
 from dtree.learn.encode.codes import EncodedData
 from dtree.learn.grow.best_first import is_leaf
-from dtree.learn.grow.pool import NONE, NodePool
+from dtree.learn.grow.pool import NEXT, NONE, NodePool, resized
 from dtree.learn.grow.routing import predicted_branch
 from dtree.learn.grow.summaries import write_mean
 from dtree.learn.grow.visits import HeldOutTree
@@ -43,6 +43,10 @@ class Predictors(NamedTuple):
             subtrees.strengths,
             selection.shrinkages,
         )
+
+    def detached(self) -> "Predictors":
+        """With a pool of its own, without spare room, that no later selection overwrites."""
+        return self._replace(pool=resized(self.pool, self.pool.space[NEXT]))
 
 
 @allocating_step

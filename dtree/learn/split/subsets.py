@@ -53,11 +53,14 @@ def score_move(search: Search, table: Contingency, index: int, direction: float)
 
 @step
 def by_majority(table: Contingency, present: Indices, removal: Removal) -> float:
-    """For a surrogate: each value goes where most of its rows should."""
-    agreement = 0.0
+    """For a surrogate: each value goes where most of its rows should, or else most of all do."""
+    agreement = overall = 0.0
+    for index in present:
+        overall += table.amounts[index, 0]
+    larger = removal.fallback if abs(overall) <= removal.tie else overall < 0
     for index in present:
         value, lean = table.bins[index], table.amounts[index, 0]
-        value.branch = removal.fallback if abs(lean) <= removal.tie else lean < 0
+        value.branch = larger if abs(lean) <= removal.tie else lean < 0
         agreement += proxy(AGREEMENT, value.weight, abs(lean))
     return agreement
 

@@ -27,6 +27,8 @@ from dtree.tree.model import Route
 
 NO_CANDIDATE = -1
 NO_BIN = -1
+# The room for routes that a workspace starts with. Most removals share theirs.
+ROUTES_PER_VALUE = 64
 
 
 class Search(Record):
@@ -234,7 +236,9 @@ def make_workspace(
     n_codes = features["n_codes"]
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
     n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
-    n_routes = route_room * int(n_codes[features["nominal"]].sum()) * min(n_removals, 64)
+    n_routes = (
+        route_room * int(n_codes[features["nominal"]].sum()) * min(n_removals, ROUTES_PER_VALUE)
+    )
     return Workspace(
         search=Search.zeros(1),
         labels=empty(Label, n_rows),

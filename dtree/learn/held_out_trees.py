@@ -1,0 +1,69 @@
+"""The leave-one-out trees, kept whole so that they can predict new rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dtree._numba.arrays import Indices
+from dtree.data.schema import Dataset, Floats
+from dtree.errors import memory_errors_explained
+from dtree.learn.fit import fit
+from dtree.learn.leave_one_out import LeaveOneOut
+from dtree.learn.options import Options
+from dtree.learn.parameters import Needs
+from dtree.learn.select.estimates import Predictors, predict_new_rows
+from dtree.learn.select.selection import Selection
+from dtree.threads import Result, ThreadPool
+from dtree.tree.predict import predict
+
+# New rows times trees times classes, in each part that is predicted at once.
+MOST_ESTIMATES = 500_000
+
+
+class HeldOutTrees:
+    """They share all the nodes that they can, so they take far less memory than n trees would."""
+
+    def __init__(self, dataset: Dataset, options: Options, threads: int) -> None:
+        self.dataset, self.options, self.threads = dataset, options, threads
+        self.full = fit(dataset, options, threads=threads)
+        self._grow(any(column.kind == "nominal" for column in dataset.schema.features))
+
+    @memory_errors_explained()
+    def _grow(self, surrogates: bool) -> None:
+        trees = LeaveOneOut(self.dataset, [self.options], self.threads, None)
+        rows, parts = trees.sample.given_rows, list[tuple[Predictors, Indices]]()
+
+        def keep(selection: Selection) -> None:
+            parts.append((Predictors.of(selection).detached(), rows[selection.left_out]))
+
+        needs = Needs(whole_trees=True, all_surrogates=surrogates)
+        [self.own_estimates] = trees.predict(keep, lambda _: needs)
+        self.parts, self.has_surrogates = parts, surrogates
+        self.weightless = np.delete(np.arange(len(self.dataset)), rows)
+
+    @property
+    def width(self) -> int:
+        return len(self.dataset.schema.target.values) or 1
+
+    @property
+    def rows_per_part(self) -> int:
+        return MOST_ESTIMATES // (len(self.dataset) * self.width) + 1
+
+    def map(self, work: Callable[[slice, Floats], Result], cells: Floats) -> list[Result]:
+        """Work on the new rows part by part, given their estimates by row, tree and class."""
+        # Numbers need surrogates only where they are missing, and those double the work.
+        if not self.has_surrogates and np.isnan(cells).any():
+            self._grow(True)
+
+        def estimate(rows: slice) -> Result:
+            own = cells[:, rows]
+            estimates = np.zeros((own.shape[1], len(self.dataset), self.width))
+            for predictors, columns in self.parts:
+                predict_new_rows(predictors, own, columns, estimates)
+            if len(self.weightless):
+                estimates[:, self.weightless] = predict(self.full, own)[:, None]
+            return work(rows, estimates)
+
+        size = self.rows_per_part
+        parts = [slice(first, first + size) for first in range(0, cells.shape[1], size)]
+        return ThreadPool(self.threads).map(estimate, parts)
