@@ -75,7 +75,7 @@ def alike_without(sample: Sample, grid: Grid) -> list[Indices]:
 def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
     n_rows = len(sample.given)
     if sample.exact:
-        n_lanes = min(threads.threads, math.ceil(n_rows / LEAST_TREES))
+        n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES))
         size: float = math.ceil(n_rows / n_lanes)
     else:
         # Batches could change the last digit of a sum, so they must not depend on the threads.

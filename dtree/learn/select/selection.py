@@ -42,12 +42,12 @@ def select(
             )
         for options, positions in descent:
             which, variants = np.divmod(positions, len(choices))
-            own, unit = combinations[positions], training.constants(options).unit
+            own = combinations[positions]
             subtrees = prune(training, trees, options, np.searchsorted(needed, which), own["cp"])
             if np.isfinite(own["max_leaf_nodes"][0]):
                 subtrees = within_leaves(subtrees, own["max_leaf_nodes"])
             yield Selection(
-                options, subtrees, own["shrinkage"] / unit, variants, training.left_out[which]
+                options, subtrees, own["shrinkage"].copy(), variants, training.left_out[which]
             )
 
 

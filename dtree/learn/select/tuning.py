@@ -77,9 +77,7 @@ def score_fold(
                 source = replace(subtrees.trees, rows=rows, held_out=held_out)
                 copied = training.grower.copy(source, COPY, Copying(subtrees.critical == -np.inf))
                 subtrees = within_limits(copied, copied.limits, subtrees.which, subtrees.strengths)
-            sums = validation_losses(
-                subtrees, loss, sizes, shrinkages / training.constants(options).unit
-            )
+            sums = validation_losses(subtrees, loss, sizes, shrinkages)
             sums = sums.reshape(len(cps), len(every), *sums.shape[1:])
             losses.sums[positions] = sums[cp, :, size, :, shrinkage]
         scored = subtrees.trees
