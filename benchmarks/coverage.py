@@ -35,7 +35,7 @@ TREES = {
     "depth 3": Options(max_depth=3),
     "compact": Options(algorithm="compact"),
 }
-SAMPLES = 80
+SAMPLES = 48
 MOST_OTHER_ROWS = 20_000
 LEAST_CLASS_ROWS = 10
 OVER_CLASSES = ("balanced_accuracy", "macro_f1", "auc")

@@ -72,7 +72,7 @@ class Bootstrap:
         """The last trees serve again if they only go deeper, as in a grid."""
         if self._last:
             last, trees = self._last
-            mine, theirs = (each.model_dump(exclude={"max_depth"}) for each in (top, last))
+            mine, theirs = (dict(each) | {"max_depth": 0, "shrinkage": 0} for each in (top, last))
             if mine == theirs and (top.max_depth or 0) <= (last.max_depth or 0):
                 return trees
         self._last = top, self._grow(top)
