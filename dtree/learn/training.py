@@ -151,27 +151,28 @@ class TrainingSet:
             for_pruning = sample.given_aside[rows] / constants.unit
             weights = weights - for_pruning
         if fold:
-            turns = (
-                np.floor(self.draws(fold.seed)[rows] * fold.n_folds) + fold.number
-            ) % fold.n_folds
-            weights, in_fold = self._set_aside(
-                weights, (turns + 0.5) / fold.n_folds, 1 / fold.n_folds
-            )
+            low, high = fold.number / fold.n_folds, (fold.number + 1) / fold.n_folds
+            weights, in_fold = self._set_aside(weights, self.draws(fold.seed)[rows], low, high)
         sets_aside = PRUNERS[options.prune].sets_rows_aside
         if sets_aside and sample.given_aside is None:
             # The digits that chose the fold cannot also choose within it.
             draws = self.draws(options.random_state)[rows] * (fold.n_folds if fold else 1) % 1
-            weights, for_pruning = self._set_aside(weights, draws, options.validation_share)
+            weights, for_pruning = self._set_aside(
+                weights, draws, 1 - options.validation_share, 1.0
+            )
         aside = for_pruning if sets_aside and pruning else in_fold
         if constants.class_weights.all():
             return weights, aside
         counted = (constants.class_weights > 0)[classes_of(sample.dataset)[rows]]
         return weights * counted, aside * counted
 
-    def _set_aside(self, weights: Floats, draws: Floats, share: float) -> tuple[Floats, Floats]:
+    def _set_aside(
+        self, weights: Floats, draws: Floats, low: float, high: float
+    ) -> tuple[Floats, Floats]:
         if self.sample.groups is None:
-            return set_aside(weights, draws, share)
-        return weights * (draws + share < 1), weights * (draws + share >= 1)
+            return set_aside(weights, draws, low, high)
+        aside = (low <= draws) & (draws < high)
+        return weights * ~aside, weights * aside
 
     def draws(self, seed: int) -> Floats:
         """Each row's number in [0, 1), which decides where it is set aside."""

@@ -4,13 +4,15 @@ import zlib
 
 import numpy as np
 
-from dtree._numba.arrays import Cells, IndexMatrix, Indices, UInt64s, read_only
+from dtree._numba.arrays import Cells, IndexMatrix, Indices, UInt64s, Vector, read_only
 from dtree._numba.jit import kernel, step
 from dtree.data.schema import Column, Dataset, Floats
 
 # Past this many columns, folds depend on a number's digits but not on its magnitude.
 MOST_SCALED = 32
 NO_EXPONENT = 2000
+# A row's further copies are set aside at even intervals, so that a great weight takes no longer.
+MOST_DRAWN = 1000
 
 
 @step
@@ -107,14 +109,29 @@ def draw_by_group(groups: Indices, seed: int) -> Floats:
     )
 
 
-def set_aside(weights: Floats, draws: Floats, share: float) -> tuple[Floats, Floats]:
-    """Each row's weight for training and for validation.
+@kernel
+def count_aside(copies: Vector, draws: Vector, low: float, high: float, counts: Vector) -> None:
+    """Of each row's first so many copies, count those whose own draws are in [low, high)."""
+    for row in range(len(copies)):
+        n_drawn, key = min(copies[row], MOST_DRAWN), np.uint64(draws[row] * 2.0**53)
+        count = int(n_drawn > 0 and low <= draws[row] < high)
+        for copy in range(1, int(n_drawn)):
+            count += low <= (hashed(key, copy) >> np.uint64(11)) * 2.0**-53 < high
+        in_turn = (draws[row] - high) % 1 + (copies[row] - n_drawn) * (high - low)
+        counts[row] = count + np.floor(in_turn) * (copies[row] > n_drawn)
 
-    A row of weight 3 counts as three copies. Every 1/share-th copy is set aside, from a start that
-    the row's draw decides, so duplicates spread evenly, and losing one moves no other.
+
+def set_aside(weights: Floats, draws: Floats, low: float, high: float) -> tuple[Floats, Floats]:
+    """Each row's weight for training, and for validation: that with draws in [low, high).
+
+    A row of weight 3 counts as three copies, each with a draw of its own, so losing the last moves
+    no other. Spread evenly, they would make the validation rows mirror the training rows, and
+    every split of a table of few distinct rows would seem to hold.
     """
     whole = np.floor(weights + 1e-9)
     part = np.where(weights - whole > 1e-9 * whole, weights - whole, 0.0)
-    n_aside = np.floor(draws + whole * share)
-    part_aside = np.floor(draws + (whole + 1) * share) - n_aside
-    return whole - n_aside + part * (1 - part_aside), n_aside + part * part_aside
+    n_aside, with_part = np.empty((2, len(weights)))
+    count_aside(whole, draws, low, high, n_aside)
+    count_aside((whole + 1) * (part > 0), draws, low, high, with_part)
+    part_aside = with_part > n_aside
+    return whole - n_aside + part * ~part_aside, n_aside + part * part_aside
