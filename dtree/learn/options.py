@@ -27,7 +27,7 @@ ALGORITHMS: dict[str, dict[str, Any]] = {
         "min_samples_leaf": 2,
     },
     "cart": _CART,
-    "compact": _CART | {"max_leaf_nodes": 32},
+    "compact": _CART | {"max_leaf_nodes": 32, "min_samples_leaf": 2},
 }
 # Options that mean something only when another has a certain value.
 NEEDS = {

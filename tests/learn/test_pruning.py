@@ -1,5 +1,7 @@
 """Each pruner against its definition."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -66,14 +68,32 @@ def test_cp_is_chosen_as_explicit_refits_choose_it(seed, n_classes, one_se):
     best = np.argmax(totals <= totals.min() + 1e-9)
     excess = errors[best] - totals[best] * sizes / sizes.sum()
     limit = totals[best] + 1e-9 + one_se * excess.std(ddof=1) * N_FOLDS**0.5
+    limit = limit if n_classes else max(limit, 1.01 * totals[best])
     expected, tree = fit(dataset, grid[np.argmax(totals <= limit)]), fit(dataset, options)
     assert tree.nodes["weight"].tolist() == expected.nodes["weight"].tolist()
 
 
-def test_duplicates_spread_evenly_over_the_inner_folds():
-    dataset = table([[0, 0, 1, 1] * 50], [0, 1, 1, 1] * 50, n_classes=2)
-    folds = inner_folds(dataset, Options(prune="cost_complexity", cp="cv"), N_FOLDS)
-    assert all(sorted(aside.weights) == [5, 5, 10] for _, aside in folds)
+@pytest.mark.parametrize("seed", range(4))
+def test_cross_validation_stops_where_the_error_levels_off(seed):
+    random = np.random.default_rng(seed)
+    cells = random.random((5, 1000))
+    dataset = table(cells, cells.sum(axis=0) + random.normal(0, 0.02, 1000), n_classes=0)
+    assert 100 < fit(dataset, Options(prune="cost_complexity", cp="cv")).n_leaves < 600
+
+
+def test_copies_fall_into_the_inner_folds_as_distinct_rows_would():
+    dataset = table([np.arange(200).repeat(50)], np.zeros(10_000), n_classes=2)
+    counts = np.array([aside.weights for _, aside in inner_folds(dataset, Options(), N_FOLDS)])
+    assert (counts.sum(axis=0) == 50).all()
+    assert counts.var() == pytest.approx(50 * 0.1 * 0.9, rel=0.1)
+
+
+def test_every_copy_of_a_heavy_row_is_in_one_inner_fold():
+    weights = np.array([999, 1000, 1001, 1234.5, 1e9])
+    dataset = replace(table([np.arange(5)], np.zeros(5), n_classes=2), weights=weights)
+    folds = list(inner_folds(dataset, Options(), N_FOLDS))
+    assert sorted(sum(aside.weights for _, aside in folds)) == weights.tolist()
+    assert all(sorted(rest.weights + aside.weights) == weights.tolist() for rest, aside in folds)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -15,25 +15,10 @@ from dtree.learn.select.pruners import PRUNERS
 
 # From the simplest tree to the fullest, as are the next.
 CP_GRID = (
-    1,
-    0.3,
-    0.1,
-    0.05,
-    0.03,
-    0.02,
-    0.015,
-    0.01,
-    7e-3,
-    5e-3,
-    3e-3,
-    2e-3,
-    1e-3,
-    5e-4,
-    2e-4,
-    1e-4,
-    0,
+    *(1, 0.3, 0.1, 0.05, 0.03, 0.02, 0.015, 0.01),
+    *(7e-3, 5e-3, 3e-3, 2e-3, 1e-3, 5e-4, 2e-4, 1e-4, 5e-5, 2e-5, 1e-5, 3e-6, 1e-6, 0),
 )
-SHRINKAGES = (300, 100, 50, 25, 10, 3, 1, 0)
+SHRINKAGES = (1000, 300, 100, 50, 25, 10, 3, 0)
 # Each tree can have its own value of these within one pass over a set of trees.
 PER_TREE = ("cp", "max_leaf_nodes", "shrinkage")
 NOT_OF_A_TREE = {"algorithm", *TUNING} - {"costs"}

@@ -25,7 +25,10 @@ from dtree.learn.training import InnerFold, TrainingSet
 
 N_FOLDS, N_FOLDS_FOR_CP = 5, 10
 # What a leaf of `compact` must save, and its first split besides, in mean squared errors of a row.
-LEAF_PENALTY, FIRST_SPLIT_PENALTY = 0.25, 2.0
+LEAF_PENALTY, FIRST_SPLIT_PENALTY = 0.25, 7.0
+# In regression, `cp: cv` counts errors within this share of the least as tied. They are never
+# equal, as counts of mistakes are, and they level off long before a tree is fully grown.
+NEAR_TIE = 0.01
 
 
 def n_folds_of(options: Options) -> int:
@@ -103,6 +106,12 @@ def score_folds(
     )
 
 
+def design_effect(class_weights: Floats) -> float:
+    """Kish's factor for the noise that weights add, supposing that they balance the classes."""
+    counted = class_weights[class_weights > 0]
+    return float(counted.mean() * (1 / counted).mean()) if len(counted) else 1.0
+
+
 def best_combination(
     options: Options,
     loss: Loss,
@@ -125,7 +134,7 @@ def best_combination(
     tie = ROUNDING * (np.sqrt(scale * weight) if loss.kind == ABSOLUTE else scale)
     if options.algorithm == "compact":
         # So noise gets one leaf, and of two trees that the data cannot tell apart, the smaller.
-        per_row = totals.min(axis=0) / weight.clip(1)
+        per_row = totals.min(axis=0) / weight.clip(1) * design_effect(loss.class_weights)
         penalties = LEAF_PENALTY * n_leaves + FIRST_SPLIT_PENALTY * (n_leaves > 1)
         totals = totals + penalties[:, None] * per_row
     least = totals.min(axis=0)
@@ -135,6 +144,8 @@ def best_combination(
         by_fold = np.array([fold.sums[best, every, 0] for fold in folds])
         excess = by_fold - by_fold.sum(axis=0) * weights / weight
         limit += np.sqrt((excess**2).sum(axis=0) * len(folds) / (len(folds) - 1))
+    if options.cp == "cv" and not len(loss.class_weights):
+        limit = np.maximum(limit, least * (1 + NEAR_TIE) + tie)
     return np.asarray((totals <= limit).argmax(axis=0))
 
 
