@@ -83,7 +83,8 @@ def test_cross_validation_stops_where_the_error_levels_off(seed):
 
 def test_copies_fall_into_the_inner_folds_as_distinct_rows_would():
     dataset = table([np.arange(200).repeat(50)], np.zeros(10_000), n_classes=2)
-    counts = np.array([aside.weights for _, aside in inner_folds(dataset, Options(), N_FOLDS)])
+    folds = inner_folds(dataset, Options(prune="cost_complexity", cp="cv"), N_FOLDS)
+    counts = np.array([aside.weights for _, aside in folds])
     assert (counts.sum(axis=0) == 50).all()
     assert counts.var() == pytest.approx(50 * 0.1 * 0.9, rel=0.1)
 
