@@ -116,7 +116,7 @@ def count_aside(copies: Vector, draws: Vector, low: float, high: float, counts: 
         n_drawn, key = min(copies[row], MOST_DRAWN), np.uint64(draws[row] * 2.0**53)
         count = int(n_drawn > 0 and low <= draws[row] < high)
         for copy in range(1, int(n_drawn)):
-            count += low <= (hashed(key, copy) >> np.uint64(11)) * 2.0**-53 < high
+            count += int(low <= (hashed(key, copy) >> np.uint64(11)) * 2.0**-53 < high)
         in_turn = (draws[row] - high) % 1 + (copies[row] - n_drawn) * (high - low)
         counts[row] = count + np.floor(in_turn) * (copies[row] > n_drawn)
 
