@@ -13,26 +13,12 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from benchmarks import coverage, interfaces, ours, peers, reading
-from benchmarks.tables import Table, files_in, from_folder, mixed, synthetic
+from benchmarks import coverage, interfaces, ours, peers, reading, tuning
+from benchmarks.printing import heading, row, times
+from benchmarks.tables import LEAST_ROWS, Table, files_in, from_folder, mixed, synthetic
 from dtree.learn.compiled import compile_kernels
 
-LEAST_ROWS = 2000
 ESTIMATED = "A peer's leave-one-out is estimated as the number of rows times one warm fit."
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*names: str) -> None:
-    print()
-    row(*names)
-    row("---", *["--:"] * (len(names) - 1))
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x"
 
 
 def race(table: Table) -> dict[str, tuple[float, float, str]]:
@@ -181,6 +167,10 @@ PARTS = {
     "reading": lambda _: reading.main(),
     "interfaces": lambda _: interfaces.main(),
     "coverage": coverage.main,
+    "accuracy": tuning.on_accuracy,
+    "tune": tuning.on_tune,
+    "compact": tuning.on_compact,
+    "run": tuning.on_run,
 }
 
 
@@ -190,7 +180,8 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=corpus, help="ARFF and CSV files")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
-    if {"sets", "study"} & set(arguments.only) and not files_in(arguments.folder):
+    needs_files = {"sets", "study", "tune", "compact"} & set(arguments.only)
+    if needs_files and not files_in(arguments.folder):
         parser.error(f"no ARFF or CSV file in {arguments.folder}: name a folder of datasets")
     compile_kernels()
     print(ESTIMATED)

@@ -10,6 +10,9 @@ import pandas as pd
 from dtree.data.prepare import prepare
 from dtree.data.spec import DatasetSpec, stem
 
+# Smaller sets are not timed.
+LEAST_ROWS = 2000
+
 
 class Table(NamedTuple):
     name: str
