@@ -13,6 +13,7 @@ from dtree.report.held_out import confusion, wrong_rows
 from dtree.report.inputs import Design, Entry, Files, Run, Score
 from dtree.report.linear import coefficient_blocks
 from dtree.report.score_tables import auc_method, caveats
+from dtree.report.tree_blocks import TreeBlocks
 from dtree.report.wording import (
     links,
     method_text,
@@ -22,7 +23,6 @@ from dtree.report.wording import (
     settings_text,
     without_result,
 )
-from dtree.report.working import TreeBlocks
 
 
 def algorithm_page(

@@ -19,6 +19,7 @@ from dtree.report.inputs import Design, Files, Run, Summary, summarise
 from dtree.report.linear import coefficient_blocks
 from dtree.report.preparation import preparation
 from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
+from dtree.report.size_plot import size_plot
 from dtree.report.wording import (
     RESAMPLES,
     baseline_name,
@@ -76,6 +77,7 @@ def dataset_document(
         blocks += [
             Paragraph(sentences(recommendation(summary, metric)), "lead"),
             drawing_block(algorithm, chosen.tree, dataset, drawings[algorithm], f"{algorithm}/"),
+            *size_plot(summary, chosen.score, metric),
             *map(note, filter(None, [sentences(reading_notes(chosen.tree))])),
             *([Paragraph(tr(RESAMPLES), "key")] if chosen.resampled else []),
             links([explore, Link("tree.json", f"{algorithm}/tree.json")]),

@@ -10,7 +10,7 @@ from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, 
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.inputs import Entry, Summary, is_best
 from dtree.report.svg import Point
-from dtree.report.wording import PERCENTAGES, note, score_text, settings_text
+from dtree.report.wording import note, on_axis, score_text, settings_text
 
 OPEN_ROWS = 16
 OPTIMISM = N_(
@@ -46,9 +46,9 @@ def grid_plots(
         means = {p.name: sum(table[p.name] for table in whole) / len(whole) for p in points}
         blocks += _means(grid, points, means, metric, len(whole) if tables[1:] else 0)
         title = METRICS[metric].title
-        scale, unit = (100, " (%)") if metric in PERCENTAGES else (1, "")
+        scale, axis = on_axis(metric)
         scaled = {name: scale * mean for name, mean in means.items()}
-        for option, picture in _plots(points, scaled, f"{title}{unit}"):
+        for option, picture in _plots(points, scaled, axis):
             caption = tr("{grid}: {title} against {option}.", grid=grid, title=title, option=option)
             blocks.append(Chart(f"{stem}-{next(numbers)}.svg", picture, caption))
     return [Heading(tr("Grids"), level), note(tr(OPTIMISM)), *blocks] if blocks else []

@@ -22,7 +22,8 @@ REFERENCES = {
     "cart": "Breiman L, Friedman JH, Olshen RA, Stone CJ. Classification and Regression Trees. "
     "Wadsworth; 1984.",
     "shrinkage": "Agarwal A, Tan YS, Ronen O, Singh C, Yu B. Hierarchical shrinkage: improving the "
-    "accuracy and interpretability of tree-based models. Proceedings of ICML. 2022.",
+    "accuracy and interpretability of tree-based models. Proceedings of ICML, "
+    "PMLR. 2022;162:111–135.",
     "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. Journal of Machine "
     "Learning Research. 2011;12:2825–2830.",
     "mover": "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "

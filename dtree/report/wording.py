@@ -55,6 +55,12 @@ def score_text(metric: MetricName, value: float | None) -> str:
     return f"{value:z.2%}" if metric in PERCENTAGES else f"{value:z.3f}"
 
 
+def on_axis(metric: MetricName) -> tuple[int, str]:
+    """The factor for a metric's values in a chart, and its axis's title."""
+    title = METRICS[metric].title
+    return (100, f"{title} (%)") if metric in PERCENTAGES else (1, title)
+
+
 def amount(value: float) -> str:
     """A quantity in the target's units, to at least four digits."""
     return f"{value:,.0f}" if 999.9 < abs(value) < 1e12 else f"{value:#.4g}"

@@ -1,4 +1,4 @@
-"""Why this tree: each node's working, the features' importances, and the tree as rules."""
+"""A node's working: its rows, its answer, each feature's best split, and why the winner won."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,11 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Column, Schema
 from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.cards import (
-    legend,
-    make_cards,
     outcomes_at,
-    readable_part,
     split_label,
     threshold_range,
 )
 from dtree.export.phrases import as_observed, branch_labels, conditions, weight_label
-from dtree.export.rules import rules_of
-from dtree.export.traversal import with_ancestors
 from dtree.export.typeset import percent, shortened
 from dtree.language import first_of, ngettext, pgettext, sentences, tr, translated
 from dtree.learn.explanation import CandidateSplit, Stability
@@ -28,11 +23,6 @@ from dtree.learn.options import Options
 from dtree.learn.split.criteria import CRITERIA
 from dtree.report.blocks import (
     Block,
-    Drawing,
-    ExploredNode,
-    Explorer,
-    Fold,
-    NodeLink,
     Paragraph,
     Strong,
     Table,
@@ -40,27 +30,34 @@ from dtree.report.blocks import (
 )
 from dtree.report.inputs import Run
 from dtree.report.shortening import Shortener
-from dtree.report.wording import RESAMPLES, amount, note, reading_notes
+from dtree.report.wording import amount, note
 from dtree.tree.model import Kind, Node, Test, Tree
 
 # The features in the working of a node that is drawn, and in that of any other.
 MOST_FEATURES, FEW_FEATURES = 12, 3
-# The splits that can be unfolded, and the mixed nodes that are searched again for their working.
-MOST_UNFOLDED, MOST_SEARCHED = 25_000, 3_000
-MOST_RULES, MOST_TERMS, CONDITION_LENGTH = 32, 8, 300
+# The mixed nodes that are searched again, and the branches whose sum is written out.
+MOST_SEARCHED, MOST_TERMS = 3_000, 8
 
 
-class TreeBlocks:
-    """The blocks that explain one tree."""
+class Workings:
+    """Of the `explored` nodes, which include the `drawn`."""
 
-    def __init__(self, tree: Tree, prepared: Prepared, options: Options, run: Run) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        prepared: Prepared,
+        options: Options,
+        run: Run,
+        drawn: Sequence[int],
+        explored: Sequence[int],
+    ) -> None:
         from dtree.learn.explain import explain
 
         dataset, self.rows, self.stability = prepared.dataset, prepared.rows, run.stability
-        self.dataset, self.options = dataset, options.at(dict(tree.best_params))
-        self.short, self.schema = Shortener(dataset), tree.schema
+        self.tree, self.short, self.schema = tree, Shortener(dataset), tree.schema
         self.resampled = self.short.resampled(tree, run.resampled)
-        self.criterion = CRITERIA[self.options.for_task(tree.schema.task).criterion]
+        chosen = options.at(dict(tree.best_params)).for_task(tree.schema.task)
+        self.criterion = CRITERIA[chosen.criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format
         self.header = [
             tr("feature"),
@@ -71,143 +68,16 @@ class TreeBlocks:
         self.split_label = cache(self._split)
         self.branches = tree.nodes[["weight", "impurity"]]
 
+        self.outcomes = outcomes_at(tree, explored)
+        self.observed = {} if tree.observed is None else outcomes_at(as_observed(tree), explored)
+
+        self.workings = explain(dataset, options, tree, drawn, MOST_FEATURES)
         by_size = np.argsort(-tree.nodes["weight"], kind="stable")
-        splits, mixed = tree.nodes["n_children"][by_size] > 0, tree.nodes["impurity"][by_size] > 0
-        self.largest: list[int] = by_size[~splits][:MOST_RULES].tolist()
-        self.drawn = readable_part(tree)
-        opened = with_ancestors(tree, [*by_size[splits][:MOST_UNFOLDED].tolist(), *self.drawn])
-        self.explored: list[int] = np.flatnonzero(np.isin(tree.parents, [-1, *opened])).tolist()
-
-        self.workings = explain(dataset, options, tree, self.drawn, MOST_FEATURES)
-        unsearched = by_size[mixed][MOST_SEARCHED:].tolist()
-        if others := sorted(set(self.explored).difference(self.drawn, unsearched)):
+        unsearched = by_size[tree.nodes["impurity"][by_size] > 0][MOST_SEARCHED:].tolist()
+        if others := sorted(set(explored).difference(drawn, unsearched)):
             self.workings |= explain(dataset, options, tree, others, FEW_FEATURES)
-        nodes = {*self.explored, *self.largest}
-        self.tree, self.outcomes = self.short.tree(tree, nodes), outcomes_at(tree, nodes)
-        self.observed = {} if tree.observed is None else outcomes_at(as_observed(tree), nodes)
-        rules = rules_of(self.tree, {*self.drawn, *self.largest})
-        self.paths = {node: _path(rule) for node, rule in rules.items()}
 
-    def explorer(self, drawing: Drawing) -> Explorer:
-        steps, nodes = {0: ""}, {}
-        for card in make_cards(self.tree, self.explored, self.resampled, numbered=False):
-            index, node = card.node, self.tree.node(card.node)
-            if node.tests:
-                steps |= zip(node.children, conditions(self.schema, node.tests[0]), strict=True)
-            working = list(self._working(index, node))
-            nodes[index] = ExploredNode(card, steps[index], working)
-        folds: list[Block] = [
-            Fold(
-                tr("Node {node}: {path}", node=index, path=self.paths[index]), nodes[index].working
-            )
-            for index in self.drawn
-        ]
-        if len(folds) < len(self.tree):
-            cut = tr(
-                "These are the {n_folds:,} nodes that are drawn, of {n_tree:,}. In "
-                "report.html the others unfold too.",
-                n_folds=len(folds),
-                n_tree=len(self.tree),
-            )
-            folds.insert(0, note(cut))
-        unfolded = sorted({nodes[index].card.parent for index in self.drawn[1:]})
-        working_fold = Fold(tr("The working at each node"), folds)
-        return Explorer([*nodes.values()], unfolded, legend(self.tree), drawing, working_fold)
-
-    def notes(self) -> Iterator[Block]:
-        """How to read a node, and why a gain can be less than a reader would work out by hand."""
-        said = [tr("A node shows its rows (n, by weight).")]
-        if self.schema.task == "regression":
-            said.append(tr("Its bar is its mean, between the least and the greatest."))
-        else:
-            said.append(tr("Its bar is its class shares."))
-        said += reading_notes(self.tree)
-        if self.tree.class_factors is not None:
-            factors = _by_class(self.schema, self.tree.class_factors.tolist())
-            said.append(
-                tr(
-                    "In impurities and gains, a row counts by its class ({factors}).",
-                    factors=factors,
-                )
-            )
-        if self.resampled:
-            said.append(tr(RESAMPLES))
-        if np.isnan(self.dataset.cells).any():
-            said.append(
-                tr(
-                    "A feature with missing values is scored on its known rows, and scaled by "
-                    "their share."
-                )
-            )
-        numeric = not all(each.values for each in self.schema.features)
-        if numeric and self.options.thresholds == "mdl":
-            said.append(
-                tr("C4.5 takes log₂(cuts) / n off a numeric feature's gain, for choosing a cut.")
-            )
-        if len(self.explored) < len(self.tree):
-            said.append(
-                tr("Only the {most_unfolded:,} largest splits unfold.", most_unfolded=MOST_UNFOLDED)
-            )
-        yield note(sentences(said))
-
-    def importances(self) -> Fold:
-        shares = self.tree.importances()
-        used = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
-        rows = [[self.schema.features[at].name, f"{shares[at]:.1%}"] for at in used[:MOST_RULES]]
-        meaning = tr(
-            "Each feature's share of the fall in impurity over all splits, on the "
-            "training rows. It favours features with many values."
-        )
-        table = [Table([tr("feature"), tr("importance")], rows), note(meaning)]
-        if len(rows) < len(used):
-            table.append(
-                note(
-                    tr(
-                        "These are the first {n_rows} of {n_used:,} features used.",
-                        n_rows=len(rows),
-                        n_used=len(used),
-                    )
-                )
-            )
-        return Fold(
-            tr("Feature importances"), table if rows else [note(tr("No split lowers impurity."))]
-        )
-
-    def rules(self) -> Fold:
-        tree, n_leaves = self.tree, self.tree.n_leaves
-        classifies, estimates = self.schema.task == "classification", tree.observed is not None
-        header = [tr("node"), tr("if"), tr("then"), "n", tr("correct") if classifies else tr("sd")]
-        if estimates:
-            header.append(tr("estimated probability") if classifies else tr("rows' mean"))
-        rows: list[list[Text]] = []
-        decisions = tree.decide(tree.predictions[self.largest]).tolist()
-        for leaf, decided in zip(self.largest, decisions, strict=True):
-            node = tree.node(leaf)
-            figures: list[Text] = [
-                amount(math.sqrt(max(node.impurity, 0))),
-                self.observed.get(leaf, ""),
-            ]
-            if classifies:
-                share = node.observed[decided]
-                figures = [
-                    f"{weight_label(share * node.weight)} ({percent(share)})",
-                    percent(node.prediction[decided]),
-                ]
-            figures = [each if node.weight else "" for each in figures[: 1 + estimates]]
-            rule = [self.paths[leaf], self.outcomes[leaf], weight_label(node.weight)]
-            rows.append([NodeLink(str(leaf), leaf), *rule, *figures])
-        blocks: list[Block] = [Table(header, rows, "rllr")]
-        if len(rows) < n_leaves:
-            cut = tr(
-                "These are the {n_rows} largest. dtree export --to rules gives all.",
-                n_rows=len(rows),
-            )
-            blocks.append(note(cut))
-        return Fold(
-            tr("The tree as {rules}", rules=ngettext("{n:,} rule", "{n:,} rules", n_leaves)), blocks
-        )
-
-    def _working(self, index: int, node: Node) -> Iterator[Block]:
+    def at(self, index: int, node: Node) -> Iterator[Block]:
         schema, criterion, outcome = self.schema, self.criterion, self.outcomes[index]
         size = f"{weight_label(node.weight)}{_classes(schema, node)}"
         impurity = self.figure(node.impurity)
@@ -262,10 +132,10 @@ class TreeBlocks:
             mean = self.observed[index]
             yield Paragraph(tr("That is shrunk from its rows' mean, {mean}.", mean=mean))
         elif self.observed:
-            estimates = _by_class(self.schema, node.prediction)
+            estimates = by_class(self.schema, node.prediction)
             yield Paragraph(tr("Its estimated probabilities are {estimates}.", estimates=estimates))
         if self.tree.costs is not None:
-            costs = _by_class(self.schema, (node.prediction @ self.tree.costs).tolist(), -1)
+            costs = by_class(self.schema, (node.prediction @ self.tree.costs).tolist(), -1)
             yield Paragraph(tr("The expected cost of each answer is {costs}.", costs=costs))
 
     def _rows(self, node: Node, candidates: Sequence[CandidateSplit]) -> Iterator[Sequence[Text]]:
@@ -330,20 +200,11 @@ def _classes(schema: Schema, node: Node) -> str:
     return f" ({', '.join(counts)}{', …' if parts[6:] else ''})"
 
 
-def _by_class(schema: Schema, figures: Sequence[float], sign: int = 1) -> str:
+def by_class(schema: Schema, figures: Sequence[float], sign: int = 1) -> str:
     """The first few classes, from the greatest figure down, or with a `sign` of -1 the least up."""
     order = sorted(range(len(figures)), key=lambda at: -sign * round(figures[at], 9))
     parts = [f"{schema.target.values[at]}: {figures[at]:.3g}" for at in order[:6]]
     return ", ".join(parts + ["…"] * bool(order[6:]))
-
-
-def _path(conditions: Sequence[str]) -> str:
-    """Every condition. Only a list of very many values loses its end."""
-    steps = (
-        step if len(step) <= CONDITION_LENGTH else f"{step[:CONDITION_LENGTH]}…"
-        for step in conditions
-    )
-    return pgettext("between conditions", " and ").join(steps) or tr("all rows")
 
 
 def _resampled(column: Column, resampled: ResampledSplit) -> str:

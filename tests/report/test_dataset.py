@@ -6,9 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dtree.evaluate.scores import Scores
+from dtree.evaluate.scores import Interval, Scores, SizeCurve
 from dtree.evaluate.settings import Evaluation
-from dtree.report.inputs import Run, Score
+from dtree.report.inputs import Run, Score, Summary
+from dtree.report.size_plot import size_plot
 
 ID3, CART = {"id3": {"algorithm": "id3"}}, {"cart": {"algorithm": "cart"}}
 
@@ -197,3 +198,31 @@ def test_two_classes_get_rates_curves_and_test_scores(page_of, tmp_path):
     area = np.trapezoid((y[0] - y) / (y[0] - y[-1]), (x - x[0]) / (x[-1] - x[0]))
     row = text.split("positive class")[1].splitlines()[4].split(" | ")
     assert area == pytest.approx(float(row[5].split()[0]), abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "top", "near"),
+    [
+        ("accuracy", [0.5, 0.78, 0.86, 0.9, 0.9], "90.00%", "86.00%"),
+        ("rmse", [0.9, 0.7, 0.54, 0.5, 0.52], "0.5000", "0.5400"),
+    ],
+)
+def test_the_size_plot_names_the_smallest_within_one_standard_error(metric, values, top, near):
+    curve = SizeCurve({2**at: {metric: value} for at, value in enumerate(values)})
+    measured = Scores(
+        metrics={metric: values[3]}, intervals={metric: Interval(0, 1, 0.05)}, by_size=curve
+    )
+    score = Score("t", measured=measured, leaves=8)
+    [chart] = size_plot(Summary("d", [score]), score, metric)
+    assert (
+        f"best with at most 8 leaves, at {top}. With at most 4 leaves it scores {near}"
+        in chart.caption
+    )
+    line, limit = (
+        np.array(re.findall(r"([\d.]+),([\d.]+)", points), float)
+        for points in re.findall(
+            r'points="([^"]*)" fill="none" stroke="#(?:0072b2|e69f00)"', chart.svg
+        )[::2]
+    )
+    pixels = (line[3, 1] - line[0, 1]) / abs(values[3] - values[0])
+    assert line[3, 1] - limit[0, 1] == pytest.approx(0.05 * pixels, abs=0.2)
