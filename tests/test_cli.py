@@ -114,3 +114,11 @@ def test_predict_reads_a_pipe_and_keeps_its_columns(tmp_path):
     process = start(tmp_path, "dtree", *words, stdin=subprocess.PIPE)
     out, _ = process.communicate(rows.to_csv(index=False), timeout=240)
     assert pd.read_csv(io.StringIO(out), dtype=str).ticket.tolist() == ["007"] * len(rows)
+
+
+def test_a_figure_can_be_exported_in_chinese(tmp_path, capsys):
+    from dtree import TreeRegressor
+
+    TreeRegressor().fit([[0], [1]], [0.5, 2]).save(file := tmp_path / "tree.json")
+    assert main(["export", str(file), "--to", "svg", "--language", "zh"]) == 0
+    assert "均值 1.25" in capsys.readouterr().out

@@ -14,7 +14,7 @@ import numpy as np
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.evaluate.coefficients import coefficients_of
-from dtree.evaluate.metrics import class_weights
+from dtree.evaluate.metrics import class_weights, positive_class
 from dtree.evaluate.scores import Coefficients
 from dtree.language import tr
 
@@ -107,7 +107,7 @@ class Estimator:
             if not hasattr(model, "coef_"):
                 return None
             encoder = _encoder(dataset, model).fit(dataset.cells.T)
-            return coefficients_of(model, encoder, dataset, positive)
+            return coefficients_of(model, encoder, dataset, positive_class(dataset, positive))
 
     def _seeded(self, seed: int) -> Any:
         settings = (model := self.build()).get_params()

@@ -49,12 +49,13 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
-    """Points that are `joined` by a line, or `marked`, or both."""
+    """Points that are `joined` by a line, or `marked`, or both; or that stand out, `ringed`."""
 
     name: str
     points: Sequence[Point]
     joined: bool = True
     marked: bool = True
+    ringed: bool = False
 
 
 def plot(
@@ -109,7 +110,9 @@ def _shapes(
     colour, style = GREY if style is None else COLOURS[style], style or 0
     if series.joined:
         yield svg.line(line, colour, 1.8, DASHES[style % len(DASHES)])
-    if series.marked:
+    if series.ringed:
+        yield from (svg.ring(x, y) for x, y in marks)
+    elif series.marked:
         yield from (svg.marker(x, y, colour, style, small=len(marks) > 100) for x, y in marks)
 
 

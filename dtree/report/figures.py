@@ -13,7 +13,8 @@ from dtree.report.config import FigureFormat
 DOTS_PER_INCH = 300
 # No font has a glyph for this private character.
 _UNDRAWABLE = "\U0010fffd"
-_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]+")
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+_CHINESE_TEXT = re.compile(f"<text([^<]*{_CHINESE.pattern}[^<]*)")
 
 
 def for_paper(picture: str, to: FigureFormat) -> bytes:
@@ -28,8 +29,9 @@ def for_paper(picture: str, to: FigureFormat) -> bytes:
             raise DtreeError("there is no Chinese font: install the package fonts-noto-cjk")
         raise DtreeError(f"no font here can draw {min(missing)}: try the package fonts-noto-core")
     # The converter takes the first installed font, and for what that lacks, any other at all.
-    chinese = rf'<tspan font-family="{svg.CHINESE_FONTS}, sans-serif">\g<0></tspan>'
-    picture = _CHINESE.sub(chinese, picture)
+    chinese = f'<text font-family="{svg.CHINESE_FONTS}, sans-serif"'
+    # A Chinese font's dot is as wide as ours with its two spaces.
+    picture = _CHINESE_TEXT.sub(lambda found: chinese + found[1].replace(" · ", "·"), picture)
     # It counts 72 pixels to the inch.
     picture = svg.resized(picture, "px")
     if to == "pdf":

@@ -1,6 +1,6 @@
 """The study's methods as a paper would state them, from the settings and from what was done."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
@@ -73,7 +73,9 @@ def _data(used: Sequence[Summary]) -> Iterator[str]:
         yield tr("We analysed {datasets}.", datasets=datasets)
     if names := [each.name for each in used if each.costs]:
         yield tr(
-            "On {names}, each prediction was the class of least expected cost.", names=listed(names)
+            "On {names}, the costs of mistakes guided the trees' splits and pruning, and each "
+            "prediction was the class of least expected cost.",
+            names=listed(names),
         )
 
 
@@ -103,87 +105,47 @@ def _dataset(summary: Summary) -> str:
 
 
 def _algorithms(used: Sequence[Summary], design: Design, cite: _Citations) -> Iterator[str]:
-    families: dict[str, list[Entry]] = {}
+    tasks: dict[str, set[Task]] = defaultdict(set)
+    for summary in used:
+        for score in summary.scores:
+            tasks[score.algorithm] |= {summary.task} if score.status == "ok" else set()
+    families: dict[str, list[Entry]] = defaultdict(list)
     for entry in design.entries:
-        if any(
-            s.algorithm == entry.name and s.status == "ok" for each in used for s in each.scores
-        ):
-            families.setdefault(entry.grid or entry.name, []).append(entry)
+        if tasks[entry.name]:
+            families[entry.grid or entry.name].append(entry)
     for name, entries in families.items():
-        names = {entry.name for entry in entries}
-        tasks = {
-            each.task
-            for each in used
-            for s in each.scores
-            if s.algorithm in names and s.status == "ok"
-        }
-        yield from _algorithm(name, entries, tasks, cite)
+        done = {task for entry in entries for task in tasks[entry.name]}
+        yield from _algorithm(name, entries, done, cite)
     if any("estimator" in entries[0].settings for entries in families.values()):
-        yield (
-            tr(
-                "For models other than our trees, nominal features were one-hot encoded, and "
-                "numbers had missing values replaced by the median and, where the model "
-                "allowed, were standardised, all within each training set."
-            )
+        yield tr(
+            "For models other than our trees, nominal features were one-hot encoded, and "
+            "numbers had missing values replaced by the median and, where the model "
+            "allowed, were standardised, all within each training set."
         )
 
 
 def _algorithm(
     name: str, entries: Sequence[Entry], tasks: Collection[Task], cite: _Citations
 ) -> Iterator[str]:
+    """One algorithm, or the entries of one grid."""
     point = entries[0].point
     fixed = {key: value for key, value in entries[0].settings.items() if key not in point}
-    tune, folds = (
-        cast("dict[str, object]", fixed.pop("tune", {})),
-        fixed.pop("tune_folds", None),
+    tune = cast("dict[str, object]", fixed.pop("tune", {}))
+    folds = fixed.pop("tune_folds", None) or (
+        N_FOLDS_FOR_CP if fixed.get("cp") == "cv" else N_FOLDS
     )
-    kind = None if "algorithm" in {*point, *tune} else fixed.pop("algorithm", name)
     if estimator := fixed.pop("estimator", None):
         fixed = cast("dict[str, object]", fixed.get("params", {}))
         yield tr("The model {name} was {estimator}.", name=name, estimator=estimator)
-    elif isinstance(kind, str):
-        family, reference = FAMILIES[kind], cite["cart" if kind == "compact" else kind]
-        defaults = {key: field.default for key, field in Options.model_fields.items()}
-        chosen = defaults | ALGORITHMS[kind] | fixed | dict.fromkeys([*point, *tune])
-        traits = [*_criteria(chosen["criterion"], tasks), *_pruning(chosen)]
-        fixed = {
-            key: value
-            for key, value in fixed.items()
-            if key not in ("criterion", "prune", "cp", "confidence")
-        }
-        yield (
-            tr(
-                "The tree {name} was grown by {family} {reference}, with {traits}.",
-                name=name,
-                family=family,
-                reference=reference,
-                traits=listed(traits),
-            )
-            if traits
-            else tr(
-                "The tree {name} was grown by {family} {reference}.",
-                name=name,
-                family=family,
-                reference=reference,
-            )
-        )
-        if kind == "compact":
-            n, reference = folds or N_FOLDS, cite["shrinkage"]
-            yield tr(
-                "Its number of leaves and its hierarchical shrinkage {reference} were "
-                "chosen, unless set, by {n}-fold cross-validation within each training set.",
-                reference=reference,
-                n=n,
-            )
-        if chosen["cp"] == "cv":
-            folds = folds or N_FOLDS_FOR_CP
-            yield tr(
-                "Its complexity parameter was chosen by {folds}-fold cross-validation within "
-                "each training set.",
-                folds=folds,
-            )
-    else:
+    elif "algorithm" in {*point, *tune}:
         yield tr("The tree {name} was grown by several algorithms.", name=name)
+    else:
+        kind = str(fixed.pop("algorithm", name))
+        defaults = {key: field.default for key, field in Options.model_fields.items()}
+        options = defaults | ALGORITHMS[kind] | fixed | dict.fromkeys([*point, *tune])
+        yield from _tree(name, kind, options | {"tune_folds": folds}, tasks, cite)
+        described = ("criterion", "prune", "cp", "confidence") if options["prune"] else ()
+        fixed = {key: value for key, value in fixed.items() if key not in described}
     if fixed:
         settings = settings_text(fixed)
         yield tr("It had the settings {settings}.", settings=settings)
@@ -194,12 +156,44 @@ def _algorithm(
         settings = settings_text(values)
         yield tr("It was scored separately at each of {settings}.", settings=settings)
     if tune:
-        settings, folds = settings_text(tune), folds or N_FOLDS
+        settings = settings_text(tune)
         yield tr(
             "It was tuned over {settings}, by {folds}-fold cross-validation within each "
             "training set.",
             settings=settings,
             folds=folds,
+        )
+
+
+def _tree(
+    name: str, kind: str, options: Mapping[str, object], tasks: Collection[Task], cite: _Citations
+) -> Iterator[str]:
+    """An option that varies, in a grid or in tuning, is None."""
+    fields = {
+        "name": name,
+        "family": FAMILIES[kind],
+        "reference": cite["cart" if kind == "compact" else kind],
+    }
+    if traits := listed([*_criteria(options["criterion"], tasks), *_pruning(options)]):
+        yield tr(
+            "The tree {name} was grown by {family} {reference}, with {traits}.",
+            traits=traits,
+            **fields,
+        )
+    else:
+        yield tr("The tree {name} was grown by {family} {reference}.", **fields)
+    if kind == "compact":
+        yield tr(
+            "Its number of leaves and its hierarchical shrinkage {reference} were chosen, unless "
+            "set, by {n}-fold cross-validation within each training set.",
+            reference=cite["shrinkage"],
+            n=options["tune_folds"],
+        )
+    if options["cp"] == "cv":
+        yield tr(
+            "Its complexity parameter was chosen by {folds}-fold cross-validation within each "
+            "training set.",
+            folds=options["tune_folds"],
         )
 
 
@@ -286,12 +280,10 @@ def _evaluation(used: Sequence[Summary], design: Design) -> Iterator[str]:
 def _inference(used: Sequence[Summary], design: Design, cite: _Citations) -> Iterator[str]:
     with_intervals = [sum(bool(s.measured.intervals) for s in each.scores) for each in used]
     if any(with_intervals):
-        yield (
-            tr(
-                "The 95% confidence intervals came from repeating the evaluation within "
-                "disjoint random blocks of the rows, and taking the variance from the spread "
-                "of the blocks' scores."
-            )
+        yield tr(
+            "The 95% confidence intervals came from repeating the evaluation within "
+            "disjoint random blocks of the rows, and taking the variance from the spread "
+            "of the blocks' scores."
         )
     if max(with_intervals) > 1:
         reference = cite["mover"]

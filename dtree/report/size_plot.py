@@ -43,9 +43,10 @@ def size_plot(summary: Summary, recommended: Score, metric: MetricName) -> Itera
             said.append(
                 tr("With {size} it scores {near}, within one standard error.", size=size, near=near)
             )
+    said.append(tr("The best point is optimistic, since the same rows chose it."))
     if recommended.leaves and (value := recommended.value(metric)) is not None:
         point = math.log2(recommended.leaves), scale * value
-        series.append(Series(tr("the recommended tree"), [point], joined=False))
+        series.append(Series(tr("the recommended tree"), [point], joined=False, ringed=True))
     across = Axis(
         tr("leaves"), -MARGIN, last + MARGIN, {float(x): f"{2**x:,}" for x in range(last + 1)}
     )

@@ -73,3 +73,7 @@ def marker(x: float, y: float, colour: str, style: int = 0, *, small: bool = Fal
         return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{size}" {paint}/>'
     outline = " ".join(f"{x + size * dx:.1f},{y + size * dy:.1f}" for dx, dy in corners)
     return f'<polygon points="{outline}" {paint}/>'
+
+
+def ring(x: float, y: float) -> str:
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="7" fill="none" stroke="{INK}"/>'

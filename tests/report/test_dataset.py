@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from dtree.evaluate.scores import Interval, Scores, SizeCurve
+from dtree.evaluate.scores import CalibrationBin, Interval, Scores, SizeCurve
 from dtree.evaluate.settings import Evaluation
+from dtree.report.curves import probability_plots
 from dtree.report.inputs import Run, Score, Summary
 from dtree.report.size_plot import size_plot
 
@@ -226,3 +227,14 @@ def test_the_size_plot_names_the_smallest_within_one_standard_error(metric, valu
     )
     pixels = (line[3, 1] - line[0, 1]) / abs(values[3] - values[0])
     assert line[3, 1] - limit[0, 1] == pytest.approx(0.05 * pixels, abs=0.2)
+
+
+def test_a_calibration_bin_of_few_rows_joins_its_nearer_neighbour():
+    def drawn(*bins):
+        measured = Scores(metrics={}, rows=200, calibration=[CalibrationBin(*b) for b in bins])
+        [chart] = probability_plots([Score("t", measured=measured)], "yes")
+        return chart.svg
+
+    low, high = (0.1, 0.1, 100), (0.9, 0.9, 50)
+    assert drawn(low, (0.5, 0.5, 45), (0.6, 0, 5), high) == drawn(low, (0.51, 0.45, 50), high)
+    assert drawn(low, (0.51, 0.45, 50), high) != drawn(low, high)

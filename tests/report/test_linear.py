@@ -54,6 +54,13 @@ def test_logistic_coefficients_are_for_the_positive_class_in_own_units(prepared_
     np.testing.assert_allclose(slopes(found), plain.coef_, rtol=1e-4)
 
 
+@pytest.mark.parametrize("rarer", ["no", "yes"])
+def test_the_odds_are_of_the_rarer_class_if_none_is_named(prepared_with, rarer):
+    dataset = prepared_with(np.where((SIGNAL > 1.5) == (rarer == "yes"), "yes", "no")).dataset
+    [place] = LOGISTIC.coefficients(dataset, 0, None).classes
+    assert dataset.schema.target.values[place] == rarer
+
+
 def test_more_classes_are_each_against_the_first(prepared_with):
     dataset = prepared_with(pd.cut(SIGNAL, [-99, -1, 1, 99], labels=[*"xyz"])).dataset
     plain = linear_model.LogisticRegression(solver="newton-cholesky", **EXACT)

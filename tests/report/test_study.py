@@ -236,3 +236,14 @@ def test_costs_decide_unless_the_study_names_a_metric(named, chosen):
 def test_the_conclusion_follows_the_intervals_of_the_differences():
     one = sized("accuracy", 0.02, 0.5, a=(0.9, 5), b=(0.88, 5), c=(0.7, 5))
     assert "a is better than c, and could not be told apart from b" in opening(report([one]))
+
+
+def test_a_grid_names_its_best_value_and_prints_the_means():
+    entries = [Entry(f"g{depth}", grid="g", point={"max_depth": depth}) for depth in (1, 2, 4)]
+    summaries = [
+        summary("d", {"g1": 0.5, "g2": 0.9, "g4": 0.6}),
+        summary("e", {"g1": 0.7, "g2": 0.7, "g4": 0.8}),
+    ]
+    page = report(summaries, entries)["report.md"]
+    assert "the best accuracy is 80.00%, at max_depth: 2. Each score is a mean over 2" in page
+    assert "| 1 | 60.00% |\n| 2 | **80.00%** |\n| 4 | 70.00% |" in page

@@ -78,4 +78,5 @@ def test_a_study_turns_chinese_without_training_again(folder):
     page = (folder / "results/datasets/西瓜/甲/report.html").read_text("utf-8")
     for term in ("信息增益", "增益率", "留一法", "准确率", "灵敏度", "特异度", 'lang="zh-CN"'):
         assert term in page
+    assert "叶结点数" in (folder / "results/datasets/住院/sizes.svg").read_text("utf-8")
     assert "leave-one-out" in (folder / "results/scores.csv").read_text("utf-8")
