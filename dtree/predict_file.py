@@ -16,6 +16,7 @@ from dtree.data.schema import Dataset, Floats
 from dtree.data.spec import Reading
 from dtree.export.paths import path_finder
 from dtree.export.safe_csv import as_text, csv_text
+from dtree.export.typeset import rounded
 from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes, predict
 from dtree.tree.storage import load_tree
@@ -80,9 +81,10 @@ def _scores(tree: Tree, dataset: Dataset, positive: int | None) -> list[str]:
     scores = score_test(dataset, outputs, positive=positive, costs=costs)
     lines = [title]
     for name, value in scores.metrics.items():
-        interval = scores.intervals.get(name)
-        within = f" (95% interval {interval.low:.4g} to {interval.high:.4g})" if interval else ""
-        lines.append(f"  {METRICS[name].title}: {value:.4g}{within}")
+        line = f"  {METRICS[name].title}: {rounded(value, 4)}"
+        if interval := scores.intervals.get(name):
+            line += f" (95% interval {rounded(interval.low, 4)} to {rounded(interval.high, 4)})"
+        lines.append(line)
     return lines
 
 

@@ -17,17 +17,18 @@ from dtree.export.phrases import (
     threshold_label,
     weight_label,
 )
-from dtree.export.typeset import percent, shortened, wrapped
+from dtree.export.typeset import percent, rounded, shortened, wrapped
 from dtree.language import ngettext, tr
 from dtree.tree.model import Kind, Node, Test, Tree
 
 if TYPE_CHECKING:
     from dtree.evaluate.bootstrap import ResampledSplit
 
-# Okabe and Ito's colours, then four of Paul Tol's: both sets are made for colour-blind readers.
+# Okabe and Ito's colours and four of Paul Tol's, all made for colour-blind readers. Yellow is
+# last, since a line in it is hard to see.
 COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000"),
-    *("#332288", "#882255", "#999933", "#44aa99"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#000000"),
+    *("#882255", "#999933", "#44aa99", "#f0e442"),
 )
 GREY, TRACK = "#bbbbbb", "#e4e8ec"
 
@@ -126,7 +127,7 @@ def make_cards(
         else:
             filled = (node.observed[0] - low) / span
             bar = [(COLOURS[0], filled), (TRACK, 1 - filled)]
-            detail = tr("sd {sd:.3g}", sd=math.sqrt(max(node.impurity, 0)))
+            detail = tr("sd {sd}", sd=rounded(math.sqrt(max(node.impurity, 0)), 3))
         hidden = [child for child in node.children if child not in has_card]
         kind: Literal["split", "leaf", "folded"] = "leaf"
         lines = []

@@ -44,6 +44,11 @@ def wrapped(text: str, ems: float, most: int = 3) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], lines[most - 1] + "…"]
 
 
+def rounded(value: float, digits: int) -> str:
+    """To at least this many digits: 38,060 and not 3.806e+04."""
+    return f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e12 else f"{value:.{digits}g}"
+
+
 def percent(share: float) -> str:
     """Only all is 100%, and only none is 0%."""
     text = f"{share:.0%}"

@@ -16,7 +16,7 @@ from dtree.export.cards import (
     threshold_range,
 )
 from dtree.export.phrases import as_observed, branch_labels, conditions, weight_label
-from dtree.export.typeset import percent, shortened
+from dtree.export.typeset import percent, rounded, shortened
 from dtree.language import first_of, ngettext, pgettext, sentences, tr, translated
 from dtree.learn.explanation import CandidateSplit, Stability
 from dtree.learn.options import Options
@@ -203,7 +203,7 @@ def _classes(schema: Schema, node: Node) -> str:
 def by_class(schema: Schema, figures: Sequence[float], sign: int = 1) -> str:
     """The first few classes, from the greatest figure down, or with a `sign` of -1 the least up."""
     order = sorted(range(len(figures)), key=lambda at: -sign * round(figures[at], 9))
-    parts = [f"{schema.target.values[at]}: {figures[at]:.3g}" for at in order[:6]]
+    parts = [f"{schema.target.values[at]}: {rounded(figures[at], 3)}" for at in order[:6]]
     return ", ".join(parts + ["…"] * bool(order[6:]))
 
 

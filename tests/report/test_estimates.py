@@ -11,6 +11,7 @@ from dtree.export.exporters import export
 from dtree.predict_file import predict_file
 from dtree.report.drawing import draw, draw_plain
 from dtree.tree.storage import load_tree
+from tests.study.studies import ROOT
 
 # Of the 10 rows with x = 0, 3 died. Of the 30 with x = 1, 1 did.
 TABLE = pd.DataFrame({"x": [0] * 10 + [1] * 30, "y": ["died"] * 3 + ["lived"] * 36 + ["died"]})
@@ -70,6 +71,16 @@ def test_a_shrunk_leaf_shows_its_own_mean(saved):
     assert {"25", "mean 40", "5", "mean 0"} <= set(words(draw_plain(tree)))
 
 
+def test_large_errors_have_no_exponent(saved, tmp_path):
+    y = 76_120.5 * (TABLE.index % 2)
+    assert "n = 10 · sd 38,060" in words(
+        draw_plain(saved(dtree.TreeRegressor, pd.Series(y, name="y")))
+    )
+    TABLE.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+    notes = predict_file(tmp_path / "tree.json", tmp_path / "rows.csv", io.BytesIO())
+    assert any(note.startswith("  RMSE: 38,060") for note in notes)
+
+
 def test_the_working_goes_from_the_rows_to_the_answer(saved, page_of, tmp_path):
     options = {"shrinkage": 40, "costs": {"died": 5}}
     page = page_of(tmp_path / "rows.csv", {"t": options})["t/report.md"]
@@ -87,7 +98,7 @@ def test_the_page_says_what_tuning_chose(saved, page_of, tmp_path):
 
 
 def test_the_rows_that_change_a_split_have_the_numbers_of_the_file(page_of, tmp_path):
-    table = dtree.read_table("config/data/watermelon.csv").astype(object)
+    table = dtree.read_table(ROOT / "config/data/watermelon.csv").astype(object)
     unlabelled = table.iloc[:2].assign(好瓜=None)
     pd.concat([unlabelled, table]).to_csv(tmp_path / "melons.csv", index=False)
     X, y = table.iloc[:, :-1].drop(columns="编号", errors="ignore"), table.好瓜
