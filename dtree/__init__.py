@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dtree.estimators import TreeClassifier, TreeRegressor, load
     from dtree.jackknife import leave_one_out_trees
 
+__version__ = "0.1.0"
 __all__ = [
     "DtreeError",
     "TreeClassifier",

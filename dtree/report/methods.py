@@ -87,7 +87,7 @@ def _dataset(summary: Summary) -> str:
     )
     if summary.task == "regression":
         return tr(
-            "{name} ({rows}, {features}; numeric target {target})",
+            "{name} ({rows}, {features}; numeric target “{target}”)",
             name=name,
             rows=rows,
             features=features,
@@ -95,7 +95,7 @@ def _dataset(summary: Summary) -> str:
         )
     classes = ngettext("{n:,} class", "{n:,} classes", summary.classes)
     return tr(
-        "{name} ({rows}, {features}; target {target}, with {classes})",
+        "{name} ({rows}, {features}; target “{target}”, with {classes})",
         name=name,
         rows=rows,
         features=features,
@@ -142,6 +142,7 @@ def _algorithm(
     else:
         kind = str(fixed.pop("algorithm", name))
         defaults = {key: field.default for key, field in Options.model_fields.items()}
+        defaults |= {"shrinkage": "cv"} if kind == "compact" else {}
         options = defaults | ALGORITHMS[kind] | fixed | dict.fromkeys([*point, *tune])
         yield from _tree(name, kind, options | {"tune_folds": folds}, tasks, cite)
         described = ("criterion", "prune", "cp", "confidence") if options["prune"] else ()
@@ -184,10 +185,15 @@ def _tree(
         yield tr("The tree {name} was grown by {family} {reference}.", **fields)
     if kind == "compact":
         yield tr(
-            "Its number of leaves and its hierarchical shrinkage {reference} were chosen, unless "
-            "set, by {n}-fold cross-validation within each training set.",
-            reference=cite["shrinkage"],
-            n=options["tune_folds"],
+            "Its number of leaves was chosen by {folds}-fold cross-validation within each training "
+            "set, with a penalty for size.",
+            folds=options["tune_folds"],
+        )
+    if options["shrinkage"] == "cv":
+        yield tr("So was its hierarchical shrinkage {reference}.", reference=cite["shrinkage"])
+    elif options["shrinkage"]:
+        yield tr(
+            "Its estimates had hierarchical shrinkage {reference}.", reference=cite["shrinkage"]
         )
     if options["cp"] == "cv":
         yield tr(

@@ -37,7 +37,7 @@ def test_the_methods_follow_the_settings():
     evaluation = Evaluation(method="k_fold", folds=5, repeats=2).model_dump(exclude_unset=True)
     first, second, *references = methods_of(algorithms, evaluation=evaluation, seed=7)
     for said in (
-        "d0 (150 rows, 4 features; target y, with 3 classes)",
+        "d0 (150 rows, 4 features; target “y”, with 3 classes)",
         "C4.5 [1], with splits by gain ratio and error-based pruning at confidence 0.1.",
         "CART [2], with splits by information gain and cost-complexity pruning.",
         "parameter was chosen by 10-fold",
@@ -56,3 +56,9 @@ def test_the_methods_claim_only_what_was_done():
     full = " ".join(methods_of({"id3": {}, "compact": {}}, 12, measured))
     for said in ("12 datasets, of 150 to 161 rows", "Friedman's", "95%", "AUC", "group", "Agarwal"):
         assert said in full
+
+
+def test_compacts_shrinkage_is_called_tuned_only_if_it_is():
+    assert "So was its hierarchical shrinkage" in methods_of({"compact": {}})[0]
+    assert "Its estimates had hierarchical" in methods_of({"compact": {"shrinkage": 5}})[0]
+    assert "hierarchical" not in methods_of({"compact": {"shrinkage": 0}})[0]
