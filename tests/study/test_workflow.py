@@ -176,7 +176,7 @@ def test_word_files_and_figures_are_made_when_asked_for_and_all_output_can_be_de
 def test_a_large_error_is_printed_as_people_write_it(capsys):
     scores = [Score("cart", measured=Scores(metrics={"rmse": 38_060.4}))]
     print_scores([Summary("houses", scores)], Design([Entry("cart")]), Path())
-    assert capsys.readouterr().out.split()[-1] == "38,060"
+    assert capsys.readouterr().out.splitlines()[1].split()[-1] == "38,060"
 
 
 def test_a_mistyped_target_costs_nothing(done):
