@@ -119,6 +119,7 @@ def _run(arguments: argparse.Namespace) -> int:
         # There is work to do, so its libraries load while the study is read.
         start_server()
 
+    from dtree.language import in_language
     from dtree.study.launch import launch
     from dtree.study.plan import Plan
 
@@ -133,7 +134,8 @@ def _run(arguments: argparse.Namespace) -> int:
         raise DtreeError(f"--{key} goes with data files; in a study, give each dataset that key")
     else:
         plan = Plan.from_file(files[0], language=arguments.language)
-    return launch(plan, arguments.out, arguments.snakemake)
+    with in_language(plan.design.language):
+        return launch(plan, arguments.out, arguments.snakemake)
 
 
 def _init(arguments: argparse.Namespace) -> None:

@@ -38,6 +38,9 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+_source_checksum = cache(checksum)
+
+
 def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True, default=_plain).encode()).hexdigest()
 
@@ -54,16 +57,14 @@ def library_versions() -> dict[str, str]:
 
 def script_code(name: str) -> str:
     """A checksum of a script, all of dtree that it imports, and the assets beside that."""
-    sources = [HOME / "workflow" / "scripts" / f"{name}.py"]
-    for source in sources:
+    sources, new = set[Path](), {HOME / "workflow" / "scripts" / f"{name}.py"}
+    while new:
+        sources |= new
         # dtree/study imports every stage's settings, and those are in the jobs' keys already.
-        if source.parent != PACKAGE / "study":
-            sources += [module for module in _imports(source) if module not in sources]
-    folders = {source.parent for source in sources}
-    assets = [path for folder in folders for path in folder.glob("static/[!.]*.*")]
-    if PACKAGE / "report" in folders:
-        assets += LOCALE.glob("*/*/*.po")
-    return digest(sorted(map(checksum, sources + assets)))
+        new = {m for s in new if s.parent != PACKAGE / "study" for m in _imports(s)} - sources
+    if PACKAGE / "report" in {source.parent for source in sources}:
+        sources.update(PACKAGE.glob("report/static/[!.]*.*"), LOCALE.glob("*/*/*.po"))
+    return digest(sorted(map(_source_checksum, sources)))
 
 
 def estimator_code(estimator: Estimator) -> str:

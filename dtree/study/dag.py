@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from snakemake.io import ancient
-from snakemake.iocontainers import Wildcards
 
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets
@@ -26,6 +25,8 @@ from dtree.study.plan import STAGES, Plan
 from dtree.study.results import REPORT, STATE, Job, Results
 from dtree.study.run import Run, Script
 from dtree.study.sweeping import sweep
+
+Wildcards = Mapping[str, str]
 
 # In a path, Snakemake takes these for a wildcard and a path variable.
 PLACEHOLDER = re.compile(r"\{.*\}|<\w+>")
@@ -76,9 +77,10 @@ class Dag:
 
     def page_of(self, wildcards: Wildcards) -> object:
         """A file of the job that writes a chart."""
-        page = Job("page", Path(wildcards.folder).name) if wildcards.folder else REPORT
-        if wildcards.ending == "svg":
-            return self._newer(page, self.out / f"{wildcards.folder}report.md")
+        folder = wildcards["folder"]
+        page = Job("page", Path(folder).name) if folder else REPORT
+        if wildcards["ending"] == "svg":
+            return self._newer(page, self.out / f"{folder}report.md")
         paper = page._replace(stage="dataset_paper" if page.dataset else "study_paper")
         return self._newer(paper, self._log(paper))
 
@@ -107,11 +109,6 @@ class Dag:
 
     def threads(self, stage: str) -> Callable[[Wildcards], int]:
         return lambda wildcards: self.run.forecast.threads(self._job(stage, wildcards))
-
-    def group(self, wildcards: Wildcards) -> str:
-        """On a cluster an estimator is a job of its own, so that its failure stops no other."""
-        has_tree = self.run.plan.has_tree(self._names[wildcards.algorithm])
-        return "dataset" if has_tree else "estimator"
 
     def start(self) -> None:
         collect_garbage_rarely()

@@ -8,6 +8,7 @@ from dtree.evaluate.resample import Learner, Tuned, first_candidate
 from dtree.evaluate.settings import Evaluation
 from dtree.language import in_language
 from dtree.learn.options import Options
+from dtree.report.inputs import Score
 from dtree.study.code import digest
 from dtree.study.plan import Plan
 from dtree.study.results import REPORT, Job
@@ -38,8 +39,8 @@ class Jobs(dict[Job, Recipe]):
         self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
         with in_language(plan.design.language):
             misfits = {key: each.misfit(outline.task) for key, each in plan.learners.items()}
-        skipped = {algorithm: reason for algorithm, reason in misfits.items() if reason}
-        shown, needs = {"name": name, "design": plan.design, "skipped": skipped}, [prepare]
+        skipped = {key: Score(key, "skipped", why) for key, why in misfits.items() if why}
+        shown, needs = {"name": name, "design": plan.design, "unscored": skipped}, [prepare]
         grids = {} if outline.groups else self._add_grids(prepare, skipped)
         for algorithm in plan.learners:
             grid = grids.get(algorithm, [])
@@ -89,7 +90,7 @@ class Jobs(dict[Job, Recipe]):
             self._add(Job("figures", *place), [train], settings=plan.study.report)
         self._add(evaluate, [train, *grid], **scoring, stability=stability)
         render, drawn = Job("render", *place), evaluate if stability else train
-        return [evaluate, self._add(render, [drawn], language=plan.design.language)]
+        return [evaluate, self._add(render, [drawn], plan.design.language)]
 
     def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
         settings = params | self._design if "design" in params else params

@@ -9,7 +9,6 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from dtree.errors import DtreeError
-from dtree.language import in_language
 from dtree.report.terminal import Bar, print_datasets, print_scores
 from dtree.study import HOME, SNAKEFILE, outcome
 from dtree.study.plan import Plan
@@ -24,13 +23,10 @@ LONG_JOB_SECONDS = 5
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     """Run a plan, with more options for Snakemake, and return the exit status."""
     results, is_new = Results(out), not out.exists()
-    with in_language(plan.design.language):
-        bar = Bar()
-    run = Run(plan, results, bar)
+    run = Run(plan, results, Bar())
     if not options:
         results.claim()
-    with in_language(plan.design.language):
-        print_datasets(plan.lines)
+    print_datasets(plan.lines)
     status, log = 0, ""
     if options or run.outdated:
         try:
@@ -53,8 +49,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
             return status
 
     if run.is_done(REPORT):
-        with in_language(plan.design.language):
-            print_scores(outcome.summaries(run), plan.design, out)
+        print_scores(outcome.summaries(run), plan.design, out)
     failures = outcome.failures(run)
     if status and not failures:
         print(log, end="", file=sys.stderr)

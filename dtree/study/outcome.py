@@ -1,6 +1,7 @@
 """How a run's jobs ended, for the report and the terminal."""
 
 from contextlib import suppress
+from typing import cast
 
 from dtree.errors import DtreeError
 from dtree.report.inputs import Score, Summary
@@ -56,11 +57,13 @@ def report_failures(run: Run, *scripts: Script) -> None:
             continue
         if job.dataset:
             results = (need for need in needs[1:] if need.stage not in by_stage)
-            failed = {need.algorithm: why for need in results if (why := _failure(run, need))}
-            if not run.is_done(needs[0]) or (run.is_done(job) and not failed):
+            reasons = {need.algorithm: why for need in results if (why := _failure(run, need))}
+            if not run.is_done(needs[0]) or (run.is_done(job) and not reasons):
                 continue
+            failed = {name: Score(name, "failed", why) for name, why in reasons.items()}
             prepared = run.results.folder / needs[0].folder / "prepared.npz"
-            more: dict[str, object] = {"prepared": prepared, "failed": failed}
+            unscored = cast(dict[str, Score], params["unscored"]) | failed
+            more: dict[str, object] = {"prepared": prepared, "unscored": unscored}
         else:
             more = gathered(run) if job == REPORT else {"summaries": summaries(run)}
         with suppress(DtreeError, OSError):

@@ -11,8 +11,10 @@ from dtree.study.workers import load_learner
 collect_garbage_rarely()
 # A job that needs what fails here will say so itself.
 with suppress(Exception):
-    for module in ("data.prepare", "report.dataset", "report.drawing", "study.run"):
+    for module in ("data.prepare", "report.algorithm", "report.dataset", "study.run"):
         import_module(f"dtree.{module}")
+    for module in ("pyarrow.parquet", "scipy.special"):
+        import_module(module)
     if is_compiled():
         load_learner()
 # The collector would otherwise copy every page that the workers share.

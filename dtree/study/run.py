@@ -6,16 +6,18 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from dtree.errors import DtreeError
+from dtree.language import Language, in_language
 from dtree.report.terminal import Bar
 from dtree.study.forecast import Forecast
 from dtree.study.jobs import Jobs
-from dtree.study.plan import Plan
+from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Files, Job, JobRecord, Results
 from dtree.study.survey import survey
 from dtree.study.workers import Workers, load_learner
 
 Script = Callable[..., Files]
 SWEEP = Job("sweep")
+LEARNING = ("prepare", "train", "evaluate")
 
 
 class Run:
@@ -46,8 +48,12 @@ class Run:
     def perform(self, job: Job, script: Script, arguments: Mapping[str, object]) -> None:
         results, (_, needs, key) = self.results, self.jobs[job]
         results.claim()
+        # What is learned must not depend on the language.
+        language = "en" if STAGES[job.stage] in LEARNING else self.plan.design.language
         has_tree = self.plan.has_tree(job.algorithm)
-        work = partial(_perform, job, key, results.folder, partial(script, **arguments), has_tree)
+        work = partial(
+            _perform, job, key, results.folder, partial(script, **arguments), has_tree, language
+        )
         show = partial(self.bar.show, description=f"{job.stage} {job.subject:.24}")
         try:
             self.workers.call(work, results.state_file(job, "log"), partial(show, job))
@@ -61,9 +67,12 @@ class Run:
                 show(done, 1.0)
 
 
-def _perform(job: Job, key: str, folder: Path, work: Callable[[], Files], has_tree: bool) -> None:
+def _perform(
+    job: Job, key: str, folder: Path, work: Callable[[], Files], has_tree: bool, language: Language
+) -> None:
     if has_tree:
         load_learner()
     started = time.perf_counter()
-    files = work()
+    with in_language(language):
+        files = work()
     Results(folder).save(job, JobRecord(key=key, seconds=time.perf_counter() - started), files)

@@ -29,7 +29,7 @@ rule dataset_paper:
         name=setting("dataset_paper", "name"),
         design=setting("dataset_paper", "design"),
         credit=setting("dataset_paper", "credit"),
-        skipped=setting("dataset_paper", "skipped"),
+        unscored=setting("dataset_paper", "unscored"),
         settings=PAPER,
     run:
         study.perform(dataset_paper, wildcards, params, {"prepared": input.prepared})

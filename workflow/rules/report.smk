@@ -11,8 +11,6 @@ rule render:
         STATE / "render/{dataset}/{algorithm}.log",
     group:
         "dataset"
-    params:
-        language=setting("render", "language"),
     run:
         study.perform(render, wildcards, params, input)
 
@@ -28,13 +26,12 @@ rule algorithm_page:
         html=RESULT / "report.html",
     log:
         STATE / "algorithm_page/{dataset}/{algorithm}.log",
-    group:
-        study.group
+    localrule: True
     params:
         name=setting("algorithm_page", "name"),
         algorithm=setting("algorithm_page", "algorithm"),
         design=setting("algorithm_page", "design"),
-        skipped=setting("algorithm_page", "skipped"),
+        unscored=setting("algorithm_page", "unscored"),
     run:
         study.perform(algorithm_page, wildcards, params, {"prepared": input.prepared})
 
@@ -57,7 +54,7 @@ rule page:
         name=setting("page", "name"),
         design=setting("page", "design"),
         credit=setting("page", "credit"),
-        skipped=setting("page", "skipped"),
+        unscored=setting("page", "unscored"),
     run:
         study.perform(page, wildcards, params, {"prepared": input.prepared})
 

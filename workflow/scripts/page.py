@@ -3,40 +3,25 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from dtree.language import in_language
-from dtree.report.inputs import Design, Entry, summarise
+from dtree.report.inputs import Design, Score, summarise
 from dtree.study.results import Files
-from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_runs
+from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_run
 
 
 def algorithm_page(
-    prepared: Path,
-    name: str,
-    algorithm: str,
-    design: Design,
-    skipped: Mapping[str, str],
-    failed: Mapping[str, str] = {},
+    prepared: Path, name: str, algorithm: str, design: Design, unscored: Mapping[str, Score]
 ) -> Files:
     from dtree.report.algorithm import algorithm_page
 
-    [run], drawings = load_runs(prepared.parent, [Entry(algorithm)], skipped, failed)
-    with in_language(design.language):
-        return algorithm_page(
-            name, load_prepared(prepared), run, design, drawings.get(algorithm, "")
-        )
+    run, drawing = load_run(prepared.parent / algorithm, unscored)
+    return algorithm_page(name, load_prepared(prepared), run, design, drawing)
 
 
 def page(
-    prepared: Path,
-    name: str,
-    design: Design,
-    credit: str | None,
-    skipped: Mapping[str, str],
-    failed: Mapping[str, str] = {},
+    prepared: Path, name: str, design: Design, credit: str | None, unscored: Mapping[str, Score]
 ) -> Files:
     from dtree.report.dataset import dataset_page
 
-    data, runs, drawings = load_dataset(prepared, design, credit, skipped, failed)
+    data, runs, drawings = load_dataset(prepared, design, credit, unscored)
     summary = SUMMARY.dump_json(summarise(name, data, [run.score for run in runs])) + b"\n"
-    with in_language(design.language):
-        return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}
+    return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from dtree.language import in_language
 from dtree.report.config import ReportSettings
-from dtree.report.inputs import Design, Summary
+from dtree.report.inputs import Design, Score, Summary
 from dtree.study.results import Files
 from dtree.study.saved import load_dataset, load_prepared
 from dtree.tree.storage import load_tree
@@ -14,8 +13,7 @@ from dtree.tree.storage import load_tree
 def figures(prepared: Path, tree: Path, settings: ReportSettings) -> Files:
     from dtree.report.paper import tree_figures
 
-    with in_language(settings.language):
-        return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
+    return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
 
 
 def dataset_paper(
@@ -24,20 +22,17 @@ def dataset_paper(
     design: Design,
     credit: str | None,
     settings: ReportSettings,
-    skipped: Mapping[str, str],
-    failed: Mapping[str, str] = {},
+    unscored: Mapping[str, Score],
 ) -> Files:
     from dtree.report.dataset import dataset_document
     from dtree.report.paper import paper_files
 
-    data, runs, drawings = load_dataset(prepared, design, credit, skipped, failed)
-    with in_language(settings.language):
-        return paper_files(dataset_document(name, data, runs, design, drawings), settings)
+    data, runs, drawings = load_dataset(prepared, design, credit, unscored)
+    return paper_files(dataset_document(name, data, runs, design, drawings), settings)
 
 
 def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:
     from dtree.report.paper import paper_files
     from dtree.report.study import study_document
 
-    with in_language(settings.language):
-        return paper_files(study_document(summaries, design), settings)
+    return paper_files(study_document(summaries, design), settings)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from dtree.language import in_language
 from dtree.report.inputs import Design, Summary
 from dtree.report.timings import Timing, timings_report
 from dtree.study.results import Files
@@ -13,6 +12,5 @@ def report(
 ) -> Files:
     from dtree.report.study import study_report
 
-    with in_language(design.language):
-        files = study_report(summaries, design) | timings_report(timings)
-    return {**files, "provenance.json": provenance}
+    files = study_report(summaries, design) | timings_report(timings)
+    return files | {"provenance.json": provenance}
