@@ -26,6 +26,8 @@ from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, 
 SNAKEFILE = ("--snakefile", ROOT / "Snakefile")
 ON_STUDY = (*SNAKEFILE, "--configfile", "study.yaml")
 OWN = "tests.study.estimators"
+# Intervals would be most of an estimator's fits.
+BRIEFLY = "evaluation: {method: k_fold, folds: 2, intervals: false}"
 
 
 def has_ended(pid):
@@ -232,7 +234,7 @@ evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
     ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
 def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_path, stop, status):
-    write_study(tmp_path, f"{STUDY}  slow: {{estimator: {OWN}.Waiting}}")
+    write_study(tmp_path, f"{STUDY}  slow: {{estimator: {OWN}.Waiting, {BRIEFLY}}}")
     (tmp_path / "hold").touch()
     process = start(tmp_path, "dtree", "run", "study.yaml")
     try:
@@ -267,7 +269,7 @@ def test_a_crash_costs_only_its_own_results(tmp_path):
 
 
 def test_jobs_share_a_process_for_each_core_and_warn_once(tmp_path):
-    grid = f"{{estimator: {OWN}.Noting, grid: {{random_state: [1, 2, 3, 4]}}}}"
+    grid = f"{{estimator: {OWN}.Noting, {BRIEFLY}, grid: {{random_state: [1, 2, 3, 4]}}}}"
     write_study(tmp_path, f"{STUDY}  noting: {grid}\n")
     shown = dtree(tmp_path, "run", "study.yaml", "--", "--cores", 2)
     assert len(list(tmp_path.glob("pid-*"))) in (1, 2)
@@ -284,7 +286,7 @@ datasets: {loan: {path: data/loan.csv}}
 algorithms:
   bagging: {estimator: sklearn.ensemble.BaggingClassifier, params: {n_jobs: 2}}
   plain: {estimator: sklearn.linear_model.LogisticRegression, params: {C: .inf}}
-evaluation: {method: k_fold, folds: 2}
+evaluation: {method: k_fold, folds: 2, intervals: false}
 """
     write_study(tmp_path, text)
     assert "resource_tracker" not in dtree(tmp_path, "run", "study.yaml").stderr
