@@ -98,3 +98,8 @@ def read_only(values: NDArray[np.float64], by_row_too: bool = False) -> NDArray[
     view = np.asarray(values, np.float64, order).view()
     view.flags.writeable = False
     return view
+
+
+def copied(records: Records[Item]) -> Records[Item]:
+    """Copied as bytes, since NumPy's own `copy` goes field by field."""
+    return cast("Records[Item]", records.view(np.uint8).copy().view(records.dtype))

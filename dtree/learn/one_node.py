@@ -1,13 +1,13 @@
 """The search at one node, with every feature's candidate kept."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree._numba.jit import by_reference, kernel
 from dtree.data.schema import Floats
-from dtree.learn.encode.codes import Entry
+from dtree.learn.encode.codes import Entry, Row
 from dtree.learn.explanation import ScoredSplit
 from dtree.learn.grow.descent import descend
 from dtree.learn.grow.grower import NEVER, Grower, TreeSet
@@ -74,14 +74,16 @@ class NodeSearch:
         # With no children wanted, the descent ends at its first node.
         settings = parameters._replace(surrogates=False), limits, Needs(explaining=True)
         trees = TreeSet(grower, *settings, self.rows[:0], held_out, self.pool, none, none)
-        self.descent = grower.make_descent(trees, Copying(np.empty(0, np.bool_)), NEVER, 1)
+        self.descent = grower.make_descent(
+            trees, self.pool, Copying(np.empty(0, np.bool_)), NEVER, 0
+        )
         self.root = grower.root_visit(trees, GROW, grower.order, np.empty(0, np.bool_))
         self.candidates = self.descent.work.candidates[: len(features)]
 
     def search(self, reaching: NodeRows, depth: int, barred: Mask) -> int:
         """Returns why the node is not searched, or GOES_ON."""
         self.pool.space[NEXT] = 1, 0, 0, 0, 0, 0, 0
-        rows = self.rows[reaching.rows]
+        rows = cast("Records[Row]", self.rows.take(reaching.rows))
         rows["weight"] *= reaching.parts
         descend(
             self.descent,

@@ -52,6 +52,7 @@ class TrainingSet:
         self.grower = Grower(sample.data, sample.order, threads)
         self.growers = [self.grower]
         self._constants: dict[str, Constants] = {}
+        self._parameters: dict[int, tuple[Parameters, Options]] = {}
         self._draws: dict[int, Floats] = {}
 
     def alone(self) -> "TrainingSet":
@@ -78,6 +79,12 @@ class TrainingSet:
         return Limits(**{name: float(value) for name, value in given.items() if value is not None})
 
     def parameters(self, options: Options) -> Parameters:
+        if id(options) not in self._parameters:
+            # The options are kept too, so that their id stays theirs.
+            self._parameters[id(options)] = self._make_parameters(options), options
+        return self._parameters[id(options)][0]
+
+    def _make_parameters(self, options: Options) -> Parameters:
         constants, classes = self.constants(options), self.sample.dataset.schema.target.values
         class_weights, costs = constants.class_weights[: len(classes)], np.empty((0, 0))
         factors = class_weights = class_weights / _least(class_weights)
@@ -116,23 +123,17 @@ class TrainingSet:
         A fold's rows are kept from training. They are the validation rows, unless those are wanted
         for `pruning` by a pruner that sets its own aside.
         """
-        weights, places, left_out = (
-            self.sample.dataset.weights,
-            self.places[which],
-            self.left_out[which],
-        )
-        rows, trees = empty(Row, len(weights)), HeldOutTree.zeros(len(which))
-        rows["row"] = np.arange(len(rows))
-        trees["row"], trees["position"], trees["no_duplicate"] = (
-            places,
-            places,
-            self.no_duplicate[which],
-        )
-        rest = weights[places] - self.sample.given.weights[left_out] * (left_out != NONE)
+        weights, places = self.sample.dataset.weights, self.places[which]
         whole = self._divide(weights, slice(None), options, fold, pruning)
-        left = self._divide(rest, places, options, fold, pruning)
-        for name, before, after in zip(("weight", "validation_weight"), whole, left, strict=True):
-            rows[name], trees[name] = before, before[places] - after
+        rows, trees = empty(Row, len(weights)), HeldOutTree.zeros(len(which))
+        rows["row"], (rows["weight"], rows["validation_weight"]) = np.arange(len(rows)), whole
+        trees["row"] = trees["position"] = places
+        if places[0] != NONE:
+            rest = weights[places] - self.sample.given.weights[self.left_out[which]]
+            left = self._divide(rest, places, options, fold, pruning)
+            trees["weight"] = whole[0][places] - left[0]
+            trees["validation_weight"] = whole[1][places] - left[1]
+            trees["no_duplicate"] = self.no_duplicate[which]
         return rows, trees
 
     def _divide(
@@ -187,4 +188,4 @@ class TrainingSet:
 
 
 def _least(values: Floats) -> float:
-    return float(values[values > 0].min()) if values.any() else 1.0
+    return float(min(filter(None, values.tolist()), default=1.0))

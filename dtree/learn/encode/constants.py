@@ -25,7 +25,7 @@ class Constants(NamedTuple):
     averaged: Mask  # by feature, whether its gain enters gain ratio's average
 
     def rows(self, limit: float) -> float:
-        return float(as_rows(limit, np.array(self.total)))
+        return float(as_rows(limit, np.array(self.total)) if limit < 1 else limit)
 
 
 def as_rows(limit: float, totals: Floats) -> Floats:
@@ -54,9 +54,9 @@ def units(weights: Floats, removed: Floats) -> Floats:
 
     It is 1, or the median if that is less. A weight of 3 takes part as three rows of weight 1.
     """
-    light = np.append(np.sort(weights[weights < 1]), 1.0)
-    if len(light) == 1:
+    if weights.min() >= 1:
         return np.ones(len(removed))
+    light = np.append(np.sort(weights[weights < 1]), 1.0)
     n_rows = np.floor(weights).clip(1).sum() - np.floor(removed).clip(removed > 0)
     vacated = np.where((removed > 0) & (removed < 1), np.searchsorted(light, removed), np.inf)
     middles = np.array([(n_rows - 1) // 2, n_rows // 2])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dtree._numba.arrays import IndexMatrix, Indices, Mask, Records
+from dtree._numba.arrays import Indices, Mask, Records, copied
 from dtree._numba.jit import empty
 from dtree.errors import DtreeError
 from dtree.learn.encode.codes import EncodedData, Entry, Row
@@ -25,7 +25,7 @@ from dtree.learn.grow.visits import (
     Visit,
 )
 from dtree.learn.parameters import Needs, Parameters
-from dtree.learn.split.workspace import make_workspace
+from dtree.learn.split.workspace import Workspace, make_workspace
 from dtree.threads import Backlog, ThreadPool
 
 # A node with at least one part's rows, and this many, may go to another thread.
@@ -69,6 +69,7 @@ class Grower:
         self.data, self.order, self.threads = data, order, threads
         # What one descent has needed, the next starts with.
         self.sizes, self.route_room = np.zeros(len(ROOM_PER_ROW), np.intp), 1
+        self.workspaces: dict[int, tuple[tuple[int, int, int], Workspace, Scratch]] = {}
         self.n_finished, self.done, self.to_do = 0, np.zeros(2, np.intp), (ROWS, 1)
 
     @property
@@ -99,33 +100,32 @@ class Grower:
         return self._descend(replace(trees, pool=pool), purpose, copying, self.order[:0])
 
     def make_descent(
-        self, trees: TreeSet, copying: Copying, handoff: int, n_searching: int
+        self, trees: TreeSet, pool: NodePool, copying: Copying, handoff: int, thread: int
     ) -> Descent:
-        data, n_rows, n_trees = self.data, len(self.data.targets), len(trees.held_out)
-        n_classes, stop = trees.parameters.n_classes, self.threads.stop
-        scratch = Scratch(
-            spare_trees=empty(HeldOutTree, n_trees),
-            branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
-            sides=np.empty(n_rows, np.int32),
-            unplaced=np.empty(n_rows + 1, np.int32),
-            rival_branches=np.empty(n_rows, np.int32),
-            surrogates=np.empty(MOST_SURROGATES, np.intp),
-            used_before=np.empty(len(ROOM_PER_ROW), np.intp),
-            frontier=make_frontier(min(2 * trees.needs.max_leaves, len(trees.pool.nodes))),
+        """One thread's. Its workspace serves the next descent too, if that needs the same room."""
+        room = (
+            len(trees.held_out),
+            min(2 * trees.needs.max_leaves, len(pool.nodes)),
+            self.route_room,
         )
-        work = make_workspace(data, n_classes, n_searching, self.route_room, stop)
+        if thread not in self.workspaces or self.workspaces[thread][0] != room:
+            n_trees, n_members, route_room = room
+            n_classes, stop = trees.parameters.n_classes, self.threads.stop
+            work = make_workspace(self.data, n_classes, n_trees, route_room, stop)
+            self.workspaces[thread] = room, work, make_scratch(self.data, n_trees, n_members)
+        _, work, scratch = self.workspaces[thread]
         settings = trees.parameters, trees.limits, trees.needs, copying
-        return Descent(data, *settings, trees.pool, work, scratch, handoff, self.done)
+        return Descent(self.data, *settings, pool, work, scratch, handoff, self.done)
 
     def root_visit(
         self, trees: TreeSet, purpose: int, order: Records[Entry], barred: Mask
     ) -> Visit:
         """The visit of new roots, which are next in the pool. It alters only copies of the rows."""
-        held_out, first = trees.held_out.copy(), trees.n_nodes
+        held_out, first = copied(trees.held_out), trees.n_nodes
         held_out["node"] = np.arange(first, first + len(held_out))
         held_out["template"] = NONE if purpose == GROW else trees.roots
         trees.pool.space[NEXT, NODES] += len(held_out)
-        rows, branches = trees.rows.copy(), np.empty(0, np.int32)
+        rows, branches = copied(trees.rows), np.empty(0, np.int32)
         return Visit(purpose, EXAMINE, 0, rows, order, barred, held_out, branches, Checkpoint())
 
     def _descend(
@@ -139,10 +139,8 @@ class Grower:
             order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
         while first + n_trees > len(trees.pool.nodes):
             trees = self._with_room(trees, np.arange(len(self.sizes)) == NODES)
-        barred, roots = (
-            np.zeros(len(self.data.features), np.bool_),
-            np.arange(first, first + n_trees),
-        )
+        barred = np.zeros(len(self.data.features), np.bool_)
+        roots = np.arange(first, first + n_trees)
         visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
         n_threads = self.threads.threads if purpose == GROW and not best_first else 1
         while True:
@@ -178,35 +176,48 @@ class Grower:
         space, backlog, handoff = trees.pool.space, Backlog(visits), NEVER
         if n_threads > 1:
             handoff = max(len(trees.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF)
-        n_searching = len(trees.held_out) if visits[0].purpose == GROW else 1
         # Each thread fills its own stretch of the pool.
-        share = (space[END] - space[NEXT]) // n_threads
-        stretches = [
-            np.array([space[NEXT] + at * share, space[NEXT] + (at + 1) * share, 0 * share])
-            for at in range(n_threads)
-        ]
+        stretches, share = (
+            space[None].repeat(n_threads, axis=0),
+            (space[END] - space[NEXT]) // n_threads,
+        )
+        stretches[:, NEXT] += np.arange(n_threads)[:, None] * share
+        stretches[:, END] = stretches[:, NEXT] + share
 
-        def work(stretch: IndexMatrix) -> None:
-            own = replace(trees, pool=trees.pool._replace(space=stretch))
-            descent = self.make_descent(own, copying, handoff, n_searching)
+        def work(thread: int) -> None:
+            stretch = stretches[thread]
+            pool = trees.pool._replace(space=stretch)
 
             def advance(visit: Visit) -> list[Visit]:
-                nonlocal descent
+                descent = self.make_descent(trees, pool, copying, handoff, thread)
                 first, left = stretch[NEXT, NODES], descend(descent, visit)
                 made.append(np.arange(first, stretch[NEXT, NODES]))
                 if self.threads.stop[0]:
                     raise Stopped
-                if descent.work.usage[0].out_of_room:
+                if left and descent.work.usage[0].out_of_room:
                     self.route_room *= 4
-                    descent = self.make_descent(own, copying, handoff, n_searching)
                 return left
 
-            # Best-first growth cannot be taken up again, so it gets one go.
-            backlog.work_off(
-                advance,
-                lambda: not (stretch[OVERFLOWED].any() or (own.needs.max_leaves and made[1:])),
-            )
+            def can_go_on() -> bool:
+                # Best-first growth cannot be taken up again, so it gets one go.
+                return not (any(stretch[OVERFLOWED]) or (trees.needs.max_leaves and made[1:]))
 
-        self.threads.map(work, stretches)
-        space[NEXT] = stretches[-1][NEXT]
-        return backlog.items, np.any([stretch[OVERFLOWED] for stretch in stretches], axis=0)
+            backlog.work_off(advance, can_go_on)
+
+        self.threads.map(work, range(n_threads))
+        space[NEXT] = stretches[-1, NEXT]
+        return backlog.items, stretches[:, OVERFLOWED].any(axis=0)
+
+
+def make_scratch(data: EncodedData, n_trees: int, n_members: int) -> Scratch:
+    n_rows = len(data.targets)
+    return Scratch(
+        spare_trees=empty(HeldOutTree, n_trees),
+        branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
+        sides=np.empty(n_rows, np.int32),
+        unplaced=np.empty(n_rows + 1, np.int32),
+        rival_branches=np.empty(n_rows, np.int32),
+        surrogates=np.empty(MOST_SURROGATES, np.intp),
+        used_before=np.empty(len(ROOM_PER_ROW), np.intp),
+        frontier=make_frontier(n_members),
+    )

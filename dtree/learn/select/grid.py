@@ -52,10 +52,9 @@ class Grid:
     def __init__(self, variants: Sequence[Options], task: Task) -> None:
         self.variants = variants
         self.options: list[Options] = []
-        self.members: list[
-            Indices
-        ] = []  # by variant, its combinations, of which the first wins a tie
-        self.params: list[list[dict[str, Any]]] = []  # and the tuned values of each
+        # By variant, its combinations, of which the first wins a tie, and their tuned values.
+        self.members: list[Indices] = []
+        self.params: list[list[dict[str, Any]]] = []
         known: dict[str, int] = {}
         rows: dict[tuple[float, ...], int] = {}
         for variant in variants:
@@ -82,10 +81,11 @@ class Grid:
     def descents(self, combinations: Records[Combination]) -> list[list[tuple[Options, Indices]]]:
         """For each descent that some combinations need, their positions by their options."""
         keys = combinations["options"] * 2 + np.isfinite(combinations["max_leaf_nodes"])
-        groups = defaultdict(list)
-        for key in np.unique(keys).tolist():
+        groups, distinct = defaultdict(list), sorted(set(keys.tolist()))
+        for key in distinct:
             options = self.options[key // 2]
-            groups[growth_key(options, key % 2)].append((options, np.flatnonzero(keys == key)))
+            growth = growth_key(options, key % 2) if distinct[1:] else ""
+            groups[growth].append((options, np.flatnonzero(keys == key)))
         return list(groups.values())
 
 
