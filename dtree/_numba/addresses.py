@@ -59,7 +59,7 @@ def load_field(
     address = cgutils.gep_inbounds(builder, address, 0, reference.target.fields.index(name))
     if isinstance(reference.field(name), Reference):
         return address
-    # Only a kernel's own arguments are referred to: their caller keeps them alive and unchanged.
+    # The tuple never changes under one address, which `take_address` makes look new each time.
     value = builder.load(address)
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return imputils.impl_ret_borrowed(context, builder, reference.field(name), value)

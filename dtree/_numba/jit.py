@@ -48,7 +48,7 @@ def allocating_step(function: Function) -> Function:
 
 
 def by_reference(fields: Fields) -> Fields:
-    """A kernel's own named tuple, as one address for its steps to pass around."""
+    """A named tuple as one address, for steps to pass around. The tuple must outlive them."""
     return fields
 
 

@@ -14,7 +14,17 @@ from dtree.learn.grow.grouping import (
     gather_splitting,
 )
 from dtree.learn.grow.partition import partition
-from dtree.learn.grow.pool import END, LINKS, NEXT, NODES, NONE, OVERFLOWED, SUMMARIES, is_full
+from dtree.learn.grow.pool import (
+    END,
+    LINKS,
+    NEXT,
+    NODES,
+    NONE,
+    OVERFLOWED,
+    SUMMARIES,
+    NodePool,
+    is_full,
+)
 from dtree.learn.grow.routing import route
 from dtree.learn.grow.visits import (
     COPY,
@@ -34,6 +44,36 @@ from dtree.learn.split.search import must_give_up
 ROWS, TREES = range(2)
 
 
+@step
+def is_cut_short(descent: Descent) -> bool:
+    return is_full(descent.pool.space) or must_give_up(descent.work)
+
+
+@step
+def gather_going_on(descent: Descent, visit: Visit) -> int:
+    """Move to the front the trees that split the node, and count the others as done."""
+    n_splitting = gather_splitting(descent.pool, visit.trees, descent.scratch.spare_trees)
+    n_stopped = len(visit.trees) - n_splitting
+    if n_stopped and visit.purpose != COPY and not descent.needs.max_leaves:
+        descent.done[ROWS] += len(visit.rows)
+        descent.done[TREES] += n_stopped * (visit.trees[0].row != NONE)
+    return n_splitting
+
+
+@step
+def gather_group(
+    descent: Descent, visit: Visit, first: int, end: int, branches: Int32s
+) -> tuple[int, bool]:
+    """Route the rows by the commonest split of some trees, and move its followers to `first`.
+
+    Returns where they end, and whether any row is shared out.
+    """
+    trees = visit.trees[first:end]
+    leader = descent.pool.splits[commonest_split(descent.pool, trees)]
+    shared_out = route(descent, leader, visit.rows, branches)
+    return first + gather_followers(descent, leader, visit.rows, branches, trees), shared_out
+
+
 @allocating_step
 def at_same_node(
     visit: Visit,
@@ -43,66 +83,81 @@ def at_same_node(
     branches: Int32s,
     mark: Checkpoint,
 ) -> Visit:
-    depth, rows, order = visit.depth, visit.rows, visit.order
-    return Visit(purpose, stage, depth, rows, order, visit.barred, trees, branches, mark)
+    return Visit(
+        purpose, stage, visit.depth, visit.rows, visit.order, visit.barred, trees, branches, mark
+    )
+
+
+@allocating_step
+def branch_out(descent: Descent, visit: Visit, end: int, visits: list[Visit]) -> None:
+    """Add a visit for each way in which the first few trees deal out the rows."""
+    first, trees, n_rows = 0, visit.trees, len(visit.rows)
+    while first < end and not must_give_up(descent.work):
+        branches = np.empty(n_rows, np.int32)
+        group_end, shared_out = gather_group(descent, visit, first, end, branches)
+        while first < group_end:
+            count = group_end - first
+            if shared_out:
+                count = gather_equal_shares(
+                    branches, trees[first:group_end], descent.scratch.spare_trees
+                )
+            group, first = trees[first : first + count], first + count
+            if descent.needs.max_leaves:
+                mark_waiting(descent.pool, group, len(visits))
+            visits.append(
+                at_same_node(visit, visit.purpose, PARTITION, group, branches, Checkpoint(0, 0, 0))
+            )
 
 
 @step
-def is_cut_short(descent: Descent) -> bool:
-    return is_full(descent.pool.space) or must_give_up(descent.work)
+def mark_waiting(pool: NodePool, trees: Records[HeldOutTree], visit: int) -> None:
+    for tree in trees:
+        pool.nodes[tree.node].waiting = visit
 
 
 @allocating_step
-def branch_out(descent: Descent, visit: Visit, visits: list[Visit]) -> None:
-    """Add a visit for each way in which the trees that go on deal out the rows."""
-    pool, spare = descent.pool, descent.scratch.spare_trees
-    rest = visit.trees[: gather_splitting(pool, visit.trees, spare)]
-    n_stopped = len(visit.trees) - len(rest)
-    if n_stopped and visit.purpose != COPY and not descent.needs.max_leaves:
-        descent.done[ROWS] += len(visit.rows)
-        descent.done[TREES] += n_stopped * (visit.trees[0].row != NONE)
-    while len(rest) and not must_give_up(descent.work):
-        leader = pool.splits[commonest_split(pool, rest)]
-        branches = np.empty(len(visit.rows), np.int32)
-        shared_out = route(descent, leader, visit.rows, branches)
-        count = gather_followers(descent, leader, visit.rows, branches, rest)
-        group, rest = rest[:count], rest[count:]
-        while len(group):
-            count = gather_equal_shares(branches, group, spare) if shared_out else len(group)
-            if descent.needs.max_leaves:
-                for tree in group[:count]:
-                    pool.nodes[tree.node].waiting = len(visits)
-            visits.append(
-                at_same_node(
-                    visit, visit.purpose, PARTITION, group[:count], branches, visit.before_trials
-                )
-            )
-            group = group[count:]
-
-
-@allocating_step
-def make_visit(descent: Descent, visit: Visit, pending: list[Visit], waiting: list[Visit]) -> None:
-    """Do one stage at one node, and add the visits that follow from it."""
-    trees, space, none, mark = visit.trees, descent.pool.space, visit.branches, visit.before_trials
+def prune_by_errors(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
+    """Add what follows one of error-based pruning's stages at a node."""
+    trees, none, space = visit.trees, visit.branches, descent.pool.space
+    mark = Checkpoint(space[NEXT, NODES], space[NEXT, LINKS], space[NEXT, SUMMARIES])
     if visit.stage == EXAMINE:
-        examine(descent, visit)
-        if visit.purpose == PRUNE:
-            pending.append(at_same_node(visit, PRUNE, TRY_RAISING, trees, none, mark))
-        if not is_cut_short(descent):
-            branch_out(descent, visit, waiting if descent.needs.max_leaves else pending)
-    elif visit.stage == PARTITION:
-        partition(descent, visit, pending)
-    elif visit.stage == TRY_RAISING:
-        mark = Checkpoint(space[NEXT, NODES], space[NEXT, LINKS], space[NEXT, SUMMARIES])
+        pending.append(at_same_node(visit, PRUNE, TRY_RAISING, trees, none, mark))
+    elif visit.stage == DECIDE:
+        if n_raised := decide(descent, trees, visit.before_trials):
+            pending.append(at_same_node(visit, PRUNE, EXAMINE, trees[:n_raised], none, mark))
+    else:
         pending.append(at_same_node(visit, PRUNE, DECIDE, trees, none, mark))
         trials = empty(HeldOutTree, len(trees))
-        trials = trials[: plan_trials(descent, trees, trials)]
-        if len(trials):
-            pending.append(at_same_node(visit, COPY, EXAMINE, trials, none, mark))
-    else:
-        raised = trees[: decide(descent, trees, mark)]
-        if len(raised):
-            pending.append(at_same_node(visit, PRUNE, EXAMINE, raised, none, mark))
+        if n_trials := plan_trials(descent, trees, trials):
+            pending.append(at_same_node(visit, COPY, EXAMINE, trials[:n_trials], none, mark))
+
+
+@step
+def next_needed(descent: Descent, root: int) -> int:
+    """Best first, a node is partitioned only once some tree has room for its children."""
+    pool, n_classes, no_pruning = (
+        descent.pool,
+        descent.parameters.n_classes,
+        descent.scratch.no_pruning,
+    )
+    most, frontier = descent.needs.max_leaves, descent.scratch.frontier
+    needed = split_best_first(pool, n_classes, no_pruning, 0.0, root, most, frontier)[2]
+    descent.done[TREES] += needed == NONE
+    return needed
+
+
+@step
+def note_use(descent: Descent) -> None:
+    for array in range(len(descent.scratch.used_before)):
+        descent.scratch.used_before[array] = descent.pool.space[NEXT, array]
+
+
+@step
+def undo_use(descent: Descent) -> None:
+    space = descent.pool.space
+    for array in range(len(descent.scratch.used_before)):
+        space[OVERFLOWED, array] = space[NEXT, array] > space[END, array]
+        space[NEXT, array] = descent.scratch.used_before[array]
 
 
 @kernel
@@ -112,38 +167,36 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
     Some are left if it is told to stop, if room runs out, or if they make two parts worth a thread
     each. A visit that was cut short is undone, and can be made again.
     """
-    descent = by_reference(descent)
-    pool, used, max_leaves = descent.pool, descent.scratch.used_before, descent.needs.max_leaves
-    pending, waiting, no_pruning, turn = [root], [root][:0], np.empty(0), 0
-    while pending or (max_leaves and turn < len(root.trees)):
+    descent, pending, waiting, turn = by_reference(descent), [root], [root][:0], 0
+    best_first = descent.needs.max_leaves > 0
+    while pending or (best_first and turn < len(root.trees)):
         if not pending:
-            # Best first: a node is partitioned only once some tree has room for its children.
-            node, frontier = root.trees[turn].node, descent.scratch.frontier
-            needed = split_best_first(
-                pool, descent.parameters.n_classes, no_pruning, 0.0, node, max_leaves, frontier
-            )[2]
+            needed = next_needed(descent, root.trees[turn].node)
             if needed == NONE:
                 turn += 1
-                descent.done[TREES] += 1
                 continue
             pending.append(waiting[needed])
             waiting[needed] = root  # which frees its rows
-        if (
-            len(pending) > 1
-            and pending[-1].stage == EXAMINE
-            and len(pending[-1].rows) >= descent.handoff
-        ):
+        taken, n_others = pending.pop(), len(pending)
+        visit = by_reference(taken)
+        if n_others and visit.stage == EXAMINE and len(taken.rows) >= descent.handoff:
+            pending.append(taken)
             break
-        visit, n_others = pending.pop(), len(pending)
-        for array in range(len(used)):
-            used[array] = pool.space[NEXT, array]
-        make_visit(descent, visit, pending, waiting)
+        note_use(descent)
+        if visit.stage == PARTITION:
+            partition(descent, visit, pending)
+        elif visit.stage == EXAMINE:
+            examine(descent, visit)
+            if visit.purpose == PRUNE:
+                prune_by_errors(descent, visit, pending)
+            if not is_cut_short(descent) and (n_going_on := gather_going_on(descent, visit)):
+                branch_out(descent, visit, n_going_on, waiting if best_first else pending)
+        else:
+            prune_by_errors(descent, visit, pending)
         if is_cut_short(descent):
-            for array in range(len(used)):
-                pool.space[OVERFLOWED, array] = pool.space[NEXT, array] > pool.space[END, array]
-                pool.space[NEXT, array] = used[array]
+            undo_use(descent)
             while len(pending) > n_others:
                 pending.pop()
-            pending.append(visit)
+            pending.append(taken)
             break
     return pending

@@ -216,8 +216,10 @@ def make_scratch(data: EncodedData, n_trees: int, n_members: int) -> Scratch:
         branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
         sides=np.empty(n_rows, np.int32),
         unplaced=np.empty(n_rows + 1, np.int32),
+        places=np.empty(n_rows, np.uint32),
         rival_branches=np.empty(n_rows, np.int32),
         surrogates=np.empty(MOST_SURROGATES, np.intp),
         used_before=np.empty(len(ROOM_PER_ROW), np.intp),
         frontier=make_frontier(n_members),
+        no_pruning=np.empty(0),
     )

@@ -8,7 +8,7 @@ from dtree.learn.encode.codes import Entry, Row
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
-from dtree.learn.grow.visits import EXAMINE, GROW, Descent, HeldOutTree, Visit
+from dtree.learn.grow.visits import EXAMINE, GROW, Checkpoint, Descent, HeldOutTree, Visit
 from dtree.tree.model import NO_BRANCH
 
 
@@ -50,7 +50,10 @@ def size_up(visit: Visit, children: Records[Child]) -> int:
 
 @step
 def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
-    """Give each tree's node its links, and make room for the children that any of them wants."""
+    """Give each tree's node its links, and find the children that any of them wants.
+
+    Returns how many rows those have, or NONE if the pool is full.
+    """
     data, pool, want_all = descent.data, descent.pool, descent.needs.whole_trees
     for child in children:
         child.wanted = want_all
@@ -72,7 +75,7 @@ def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
         child.wanted |= want_all
         child.start = end
         end += child.n_rows if child.wanted else 0
-    return end
+    return NONE if is_full(pool.space) else end
 
 
 @step
@@ -150,7 +153,7 @@ def deal_entries(
 
 
 @step
-def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child, places: UInt32s) -> int:
+def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child) -> int:
     """Link each tree's node to a child on this branch, and list its trees in the scratch.
 
     A tree needs a child of its own only if its row is there or will be predicted there. The other
@@ -184,7 +187,7 @@ def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child, places
             below = dealt[len(dealt) - n_common]
             below.row, below.no_duplicate = NONE, False
         part = (share if held == NO_BRANCH else 1.0) if present else 0.0
-        below.position = places[tree.position] if present else NONE
+        below.position = descent.scratch.places[tree.position] if present else NONE
         below.weight, below.validation_weight = tree.weight * part, tree.validation_weight * part
         below.template = template
         below.node = pool.links[link] = claim(pool.space, NODES, 1)
@@ -193,28 +196,55 @@ def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child, places
     return n_own + n_common
 
 
-@allocating_step
-def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
-    """Add a visit for each child that any of the trees needs."""
-    pool = descent.pool
-    split = pool.splits[pool.nodes[visit.trees[0].node].split]
-    children = empty(Child, split.n_branches)
-    n_shared = size_up(visit, children)
-    n_rows = open_links(descent, visit, children)
-    if is_full(pool.space):
-        return
-    n_columns = len(visit.order) // len(visit.rows)
-    places = np.empty(len(visit.rows), np.uint32)
-    rows, order = empty(Row, n_rows), empty(Entry, n_rows * n_columns + 1)
+@step
+def deal(
+    descent: Descent,
+    visit: Visit,
+    children: Records[Child],
+    n_shared: int,
+    rows: Records[Row],
+    order: Records[Entry],
+) -> None:
+    places = descent.scratch.places
     deal_rows(visit, children, n_shared, places, rows)
     if len(children) == 2 and not n_shared:
         deal_entries_two_ways(visit, children, places, order)
     else:
         deal_entries(visit, children, places, order)
+
+
+@step
+def shape_of(descent: Descent, visit: Visit) -> tuple[int, int, int]:
+    """The feature that a visit's trees split on, and its numbers of branches and sorted columns."""
+    split = descent.pool.splits[descent.pool.nodes[visit.trees[0].node].split]
+    return (
+        descent.pool.tests[split.first_test].feature,
+        split.n_branches,
+        len(visit.order) // len(visit.rows),
+    )
+
+
+@step
+def take_dealt(descent: Descent, trees: Records[HeldOutTree]) -> None:
+    for index in range(len(trees)):
+        trees[index] = descent.scratch.spare_trees[index]
+
+
+@allocating_step
+def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
+    """Add a visit for each child that any of the trees needs."""
+    feature, n_branches, n_columns = shape_of(descent, visit)
+    children = empty(Child, n_branches)
+    n_shared = size_up(visit, children)
+    n_rows = open_links(descent, visit, children)
+    if n_rows == NONE:
+        return
+    rows, order = empty(Row, n_rows), empty(Entry, n_rows * n_columns + 1)
+    deal(descent, visit, children, n_shared, rows, order)
     barred = visit.barred
     if not descent.parameters.reuse_features:
         barred = barred.copy()
-        barred[pool.tests[split.first_test].feature] = True
+        barred[feature] = True
 
     # The largest child waits longest, which keeps the rows that are waiting few.
     largest = 0
@@ -223,11 +253,9 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     for turn in range(len(children)):
         branch = largest if turn == 0 else turn - (turn <= largest)
         start, end = children[branch].start, children[branch].start + children[branch].n_rows
-        n_trees = deal_trees(descent, visit, branch, children[branch], places)
-        if n_trees:
+        if n_trees := deal_trees(descent, visit, branch, children[branch]):
             trees = empty(HeldOutTree, n_trees)
-            for index in range(n_trees):
-                trees[index] = descent.scratch.spare_trees[index]
+            take_dealt(descent, trees)
             pending.append(
                 Visit(
                     visit.purpose,
@@ -238,6 +266,6 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
                     barred,
                     trees,
                     visit.branches[:0],
-                    visit.before_trials,
+                    Checkpoint(0, 0, 0),
                 )
             )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records
+from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records, UInt32s, Vector
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import EncodedData, Entry, Row
 from dtree.learn.grow.best_first import Frontier
@@ -70,10 +70,12 @@ class Scratch(NamedTuple):
     branch_of_code: Int32s
     sides: Int32s  # by position, the branch that surrogates should mimic
     unplaced: Int32s  # the positions of the training rows that have no side, then NONE
+    places: UInt32s  # by position, where a row goes among its child's
     rival_branches: Int32s  # by position, under a split that is being compared with another
     surrogates: Indices  # the candidates chosen as such
     used_before: Indices  # of the pool, before the visit at hand
     frontier: Frontier
+    no_pruning: Vector  # empty
 
 
 class Descent(NamedTuple):
@@ -97,7 +99,8 @@ def gather_marked(trees: Records[HeldOutTree], spare: Records[HeldOutTree]) -> i
     n_marked = n_others = 0
     for index in range(len(trees)):
         if trees[index].marked:
-            trees[n_marked] = trees[index]
+            if n_others:
+                trees[n_marked] = trees[index]
             n_marked += 1
         else:
             spare[n_others] = trees[index]
