@@ -1,18 +1,19 @@
 """What a descent is given: the options as kernels read them, and the weights at the root."""
 
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from dtree._numba.arrays import Indices, Records
-from dtree._numba.jit import empty
 from dtree.data.costs import cost_matrix
 from dtree.data.schema import Floats
 from dtree.errors import DtreeError
 from dtree.learn.encode.codes import Row
-from dtree.learn.encode.constants import Constants, classes_of, find_constants
-from dtree.learn.encode.hashing import draw_by_content, draw_by_group, set_aside
+from dtree.learn.encode.constants import Constants, classes_of, find_constants, units
+from dtree.learn.encode.copies import Copies, count_aside, find_copies
+from dtree.learn.encode.hashing import draw_by_content, draw_by_group
 from dtree.learn.encode.sample import Sample
 from dtree.learn.grow.grower import Grower
 from dtree.learn.grow.pool import NONE
@@ -30,6 +31,7 @@ NOMINAL_KINDS = {"multiway": Kind.MULTIWAY, "subset": Kind.SUBSET, "one_vs_rest"
 SUMMING_ERROR = 2.0**-44
 # The sums of a heavier class would swamp the lightest.
 MOST_UNEVEN_CLASSES = 1e9
+WEIGHTS = ("weight", "validation_weight")
 NO_ROW = np.array([NONE])
 
 
@@ -66,6 +68,12 @@ class TrainingSet:
     def progress(self) -> float:
         """How many descents are done."""
         return sum(grower.progress for grower in self.growers)
+
+    @cached_property
+    def copies(self) -> Copies:
+        weights = self.sample.given.weights
+        removed = weights[self.left_out[:1]] * (self.left_out[0] != NONE)
+        return find_copies(self.sample, float(units(weights, removed)[0]))
 
     def constants(self, options: Options) -> Constants:
         if (key := repr(options.class_weight)) not in self._constants:
@@ -123,67 +131,83 @@ class TrainingSet:
         A fold's rows are kept from training. They are the validation rows, unless those are wanted
         for `pruning` by a pruner that sets its own aside.
         """
-        weights, places = self.sample.dataset.weights, self.places[which]
-        whole = self._divide(weights, slice(None), options, fold, pruning)
-        rows, trees = empty(Row, len(weights)), HeldOutTree.zeros(len(which))
-        rows["row"], (rows["weight"], rows["validation_weight"]) = np.arange(len(rows)), whole
-        trees["row"] = trees["position"] = places
-        if places[0] != NONE:
-            rest = weights[places] - self.sample.given.weights[self.left_out[which]]
-            left = self._divide(rest, places, options, fold, pruning)
-            trees["weight"] = whole[0][places] - left[0]
-            trees["validation_weight"] = whole[1][places] - left[1]
-            trees["no_duplicate"] = self.no_duplicate[which]
+        sample, constants, places = self.sample, self.constants(options), self.places[which]
+        rows, trees = Row.zeros(len(sample.dataset)), HeldOutTree.zeros(len(which))
+        rows["row"], trees["row"], trees["position"] = np.arange(len(rows)), places, places
+        trees["no_duplicate"], left_out = self.no_duplicate[which], self.left_out[which]
+        if fold or PRUNERS[options.prune].sets_rows_aside:
+            self._weigh_copies(rows, trees, left_out, options, fold, pruning)
+        else:
+            rows["weight"] = weights = sample.dataset.weights / constants.unit
+            if places[0] != NONE:
+                rest = sample.dataset.weights[places] - sample.given.weights[left_out]
+                trees["weight"] = weights[places] - rest / constants.unit
+        if not constants.class_weights.all():
+            counted = (constants.class_weights > 0)[classes_of(sample.dataset)]
+            for name in WEIGHTS:
+                rows[name], trees[name] = rows[name] * counted, trees[name] * counted[places]
         return rows, trees
 
-    def _divide(
+    def _weigh_copies(
         self,
-        weights: Floats,
-        rows: Indices | slice,
+        rows: Records[Row],
+        trees: Records[HeldOutTree],
+        left_out: Indices,
         options: Options,
         fold: InnerFold | None,
         pruning: bool,
-    ) -> tuple[Floats, Floats]:
-        """Some rows' weights for training and for validation, in the constants' unit."""
-        sample, constants = self.sample, self.constants(options)
-        in_fold = for_pruning = np.zeros(len(weights))
-        weights = weights / constants.unit
-        if sample.given_aside is not None:
-            for_pruning = sample.given_aside[rows] / constants.unit
-            weights = weights - for_pruning
-        if fold:
-            low, high = fold.number / fold.n_folds, (fold.number + 1) / fold.n_folds
-            weights, in_fold = self._set_aside(weights, self.draws(fold.seed)[rows], low, high)
+    ) -> None:
+        sample, unit = self.sample, self.constants(options).unit
+        copies = self.copies
         sets_aside = PRUNERS[options.prune].sets_rows_aside
-        if sets_aside and sample.given_aside is None:
-            # The digits that chose the fold cannot also choose within it.
-            draws = self.draws(options.random_state)[rows] * (fold.n_folds if fold else 1) % 1
-            weights, for_pruning = self._set_aside(
-                weights, draws, 1 - options.validation_share, 1.0
-            )
-        aside = for_pruning if sets_aside and pruning else in_fold
-        if constants.class_weights.all():
-            return weights, aside
-        counted = (constants.class_weights > 0)[classes_of(sample.dataset)[rows]]
-        return weights * counted, aside * counted
 
-    def _set_aside(
-        self, weights: Floats, draws: Floats, low: float, high: float
-    ) -> tuple[Floats, Floats]:
-        if self.sample.groups is None:
-            return set_aside(weights, draws, low, high)
-        aside = (low <= draws) & (draws < high)
-        return weights * ~aside, weights * aside
+        def divide(counts: Floats, kinds: Indices | slice) -> tuple[Floats, Floats]:
+            in_fold = for_pruning = np.zeros(len(counts))
+            if fold:
+                low, high = fold.number / fold.n_folds, (fold.number + 1) / fold.n_folds
+                in_fold = self._count_aside(counts, self.draws(fold.seed)[kinds], low, high)
+            if sets_aside and sample.given_aside is None:
+                # The digits that chose the fold cannot also choose within it.
+                draws = self.draws(options.random_state)[kinds] * (fold.n_folds if fold else 1) % 1
+                for_pruning = self._count_aside(
+                    counts - in_fold, draws, 1 - options.validation_share, 1.0
+                )
+            return (
+                counts - in_fold - for_pruning,
+                for_pruning if sets_aside and pruning else in_fold,
+            )
+
+        whole = divide(copies.counts, slice(None))
+        for name, counts in zip(WEIGHTS, whole, strict=True):
+            rows[name] = np.bincount(copies.places, counts * copies.weights)
+        if sample.given_aside is not None and pruning:
+            aside = np.flatnonzero(sample.given_aside)
+            aside = aside[np.argsort(sample.given.weights[aside])]
+            weights = sample.given.weights[aside] / unit
+            rows["validation_weight"] = np.bincount(sample.places[aside], weights, len(rows))
+        if left_out[0] != NONE:
+            kinds = copies.kinds[left_out]
+            rest = divide(copies.counts[kinds] - copies.given_counts[left_out], kinds)
+            for name, before, after in zip(WEIGHTS, whole, rest, strict=True):
+                trees[name] = (before[kinds] - after) * copies.weights[kinds]
+
+    def _count_aside(self, counts: Floats, draws: Floats, low: float, high: float) -> Floats:
+        if self.sample.groups is not None:
+            return np.asarray(counts * ((low <= draws) & (draws < high)))
+        count_aside(counts, draws, low, high, aside := np.empty(len(counts)))
+        return aside
 
     def draws(self, seed: int) -> Floats:
-        """Each row's number in [0, 1), which decides where it is set aside."""
+        """For each kind of copy, a number in [0, 1), which decides where it is set aside."""
         if seed not in self._draws:
             sample, absent = self.sample, self.places[0] if self.no_duplicate[0] else NONE
-            self._draws[seed] = (
-                draw_by_content(sample.dataset, sample.magnitudes, absent, seed)
-                if sample.groups is None
-                else draw_by_group(sample.groups, seed)
-            )
+            if sample.groups is None:
+                draws = self.copies.draws(
+                    draw_by_content(sample.dataset, sample.magnitudes, absent, seed)
+                )
+            else:
+                draws = draw_by_group(sample.groups, seed)[self.copies.places]
+            self._draws[seed] = draws
         return self._draws[seed]
 
 

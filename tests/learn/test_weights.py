@@ -13,7 +13,7 @@ from dtree.errors import DtreeError
 from dtree.learn.fit import fit
 from dtree.learn.options import ALGORITHMS, Options
 from dtree.tree.predict import final_nodes, predict, predict_classes
-from tests.learn.tables import table
+from tests.learn.tables import inner_folds, table
 
 random = np.random.default_rng(0)
 CELLS = random.normal(size=(4, 400))
@@ -101,3 +101,15 @@ def test_a_limit_under_one_is_a_share_as_in_scikit_learn(chosen):
     peer = DecisionTreeRegressor(random_state=0, **chosen).fit(X, y)
     tree = fit(table(X.T, y), Options(**chosen))
     np.testing.assert_allclose(predict(tree, X.T)[:, 0], peer.predict(X))
+
+
+def test_weights_that_are_not_counts_do_not_put_a_row_on_both_sides_of_an_inner_fold():
+    sizes = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        weights = random.lognormal(sigma=0.5, size=400)
+        noise = table(CELLS, random.integers(2, size=400), n_classes=2, weights=weights)
+        for kept, aside in inner_folds(noise, Options(algorithm="compact"), 5):
+            assert not (kept.weights * aside.weights).any()
+        sizes.append(fit(noise, Options(algorithm="compact")).n_leaves)
+    assert np.median(sizes) == 1

@@ -4,15 +4,13 @@ import zlib
 
 import numpy as np
 
-from dtree._numba.arrays import Cells, IndexMatrix, Indices, UInt64s, Vector, read_only
+from dtree._numba.arrays import Cells, IndexMatrix, Indices, UInt64s, read_only
 from dtree._numba.jit import kernel, step
 from dtree.data.schema import Column, Dataset, Floats
 
 # Past this many columns, folds depend on a number's digits but not on its magnitude.
 MOST_SCALED = 32
 NO_EXPONENT = 2000
-# A row's further copies are set aside at even intervals, so that a great weight takes no longer.
-MOST_DRAWN = 1000
 
 
 @step
@@ -88,6 +86,10 @@ def by_name(column: Column, codes: Floats) -> Floats:
     return np.array([*names, np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
 
 
+def as_draws(hashes: UInt64s) -> Floats:
+    return np.asarray((hashes >> np.uint64(11)) * 2.0**-53)
+
+
 def draw_by_content(dataset: Dataset, magnitudes: Magnitudes, without: int, seed: int) -> Floats:
     """A seeded number in [0, 1) for each row, as it would be if the row `without` were absent."""
     cells = np.frexp(dataset.cells)[0]
@@ -98,7 +100,7 @@ def draw_by_content(dataset: Dataset, magnitudes: Magnitudes, without: int, seed
             cells[index] = by_name(column, dataset.cells[index])
     target = dataset.schema.target
     targets = by_name(target, dataset.targets) if target.values else dataset.targets
-    return np.asarray((hash_rows(cells, targets, seed=seed) >> np.uint64(11)) * 2.0**-53)
+    return as_draws(hash_rows(cells, targets, seed=seed))
 
 
 def draw_by_group(groups: Indices, seed: int) -> Floats:
@@ -107,31 +109,3 @@ def draw_by_group(groups: Indices, seed: int) -> Floats:
     return np.asarray(
         (np.random.default_rng(seed).permutation(len(names))[group_of] + 0.5) / len(names)
     )
-
-
-@kernel
-def count_aside(copies: Vector, draws: Vector, low: float, high: float, counts: Vector) -> None:
-    """Of each row's first so many copies, count those whose own draws are in [low, high)."""
-    for row in range(len(copies)):
-        n_drawn, key = min(copies[row], MOST_DRAWN), np.uint64(draws[row] * 2.0**53)
-        count = int(n_drawn > 0 and low <= draws[row] < high)
-        for copy in range(1, int(n_drawn)):
-            count += int(low <= (hashed(key, copy) >> np.uint64(11)) * 2.0**-53 < high)
-        in_turn = (draws[row] - high) % 1 + (copies[row] - n_drawn) * (high - low)
-        counts[row] = count + np.floor(in_turn) * (copies[row] > n_drawn)
-
-
-def set_aside(weights: Floats, draws: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-    """Each row's weight for training, and for validation: that with draws in [low, high).
-
-    A row of weight 3 counts as three copies, each with a draw of its own, so losing the last moves
-    no other. Spread evenly, they would make the validation rows mirror the training rows, and
-    every split of a table of few distinct rows would seem to hold.
-    """
-    whole = np.floor(weights + 1e-9)
-    part = np.where(weights - whole > 1e-9 * whole, weights - whole, 0.0)
-    n_aside, with_part = np.empty((2, len(weights)))
-    count_aside(whole, draws, low, high, n_aside)
-    count_aside((whole + 1) * (part > 0), draws, low, high, with_part)
-    part_aside = with_part > n_aside
-    return whole - n_aside + part * ~part_aside, n_aside + part * part_aside

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dtree._numba.arrays import Indices, Mask, Records
-from dtree.data.schema import Dataset, Floats
+from dtree.data.schema import Dataset
 from dtree.errors import DtreeError
 from dtree.learn.encode.codes import EncodedData, Entry, encode
 from dtree.learn.encode.constants import classes_of, stated_class_weights
@@ -32,7 +32,7 @@ class Sample:
     places: Indices  # and here
     copies: Indices  # how many given rows each one here stands for
     exact: bool  # whether every sum is a count, and so does not depend on its order
-    given_aside: Floats | None  # how much of each row's weight the caller set aside
+    given_aside: Mask | None  # the given rows that the caller set aside
     groups: Indices | None
 
     @cached_property
@@ -77,7 +77,8 @@ def take_sample(
     exact = all(sums_are_exact(given, options) for options in variants)
     divides = any(options.sets_rows_aside for options in variants)
     groups = groups[kept] if groups is not None and divides else None
-    places, copies, aside = np.arange(len(given)), np.ones(len(given), np.intp), None
+    places, copies = np.arange(len(given)), np.ones(len(given), np.intp)
+    aside = None if validation is None else validation[kept]
     if divides or not exact:
         order, starts, places = find_duplicates(given, groups)
         firsts, copies = order[starts], np.diff(starts, append=len(order))
@@ -86,8 +87,6 @@ def take_sample(
             given.schema, given.cells.take(firsts, axis=1), given.targets[firsts], weights
         )
         groups = None if groups is None else groups[firsts]
-        if validation is not None:
-            aside = np.add.reduceat((given.weights * validation[kept])[order], starts)
     data, entries = encode(merged, threads)
     return Sample(
         merged, data, entries, given, np.flatnonzero(kept), places, copies, exact, aside, groups

@@ -16,12 +16,9 @@ from dtree.learn.grow.grouping import (
 from dtree.learn.grow.partition import partition
 from dtree.learn.grow.pool import (
     END,
-    LINKS,
     NEXT,
-    NODES,
     NONE,
     OVERFLOWED,
-    SUMMARIES,
     NodePool,
     is_full,
 )
@@ -33,10 +30,10 @@ from dtree.learn.grow.visits import (
     PARTITION,
     PRUNE,
     TRY_RAISING,
-    Checkpoint,
     Descent,
     HeldOutTree,
     Visit,
+    checkpoint,
 )
 from dtree.learn.split.search import must_give_up
 
@@ -76,15 +73,23 @@ def gather_group(
 
 @allocating_step
 def at_same_node(
+    descent: Descent,
     visit: Visit,
     purpose: int,
     stage: int,
     trees: Records[HeldOutTree],
     branches: Int32s,
-    mark: Checkpoint,
 ) -> Visit:
     return Visit(
-        purpose, stage, visit.depth, visit.rows, visit.order, visit.barred, trees, branches, mark
+        purpose,
+        stage,
+        visit.depth,
+        visit.rows,
+        visit.order,
+        visit.barred,
+        trees,
+        branches,
+        checkpoint(descent.pool),
     )
 
 
@@ -104,9 +109,7 @@ def branch_out(descent: Descent, visit: Visit, end: int, visits: list[Visit]) ->
             group, first = trees[first : first + count], first + count
             if descent.needs.max_leaves:
                 mark_waiting(descent.pool, group, len(visits))
-            visits.append(
-                at_same_node(visit, visit.purpose, PARTITION, group, branches, Checkpoint(0, 0, 0))
-            )
+            visits.append(at_same_node(descent, visit, visit.purpose, PARTITION, group, branches))
 
 
 @step
@@ -118,18 +121,19 @@ def mark_waiting(pool: NodePool, trees: Records[HeldOutTree], visit: int) -> Non
 @allocating_step
 def prune_by_errors(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     """Add what follows one of error-based pruning's stages at a node."""
-    trees, none, space = visit.trees, visit.branches, descent.pool.space
-    mark = Checkpoint(space[NEXT, NODES], space[NEXT, LINKS], space[NEXT, SUMMARIES])
+    trees, none = visit.trees, visit.branches
     if visit.stage == EXAMINE:
-        pending.append(at_same_node(visit, PRUNE, TRY_RAISING, trees, none, mark))
+        pending.append(at_same_node(descent, visit, PRUNE, TRY_RAISING, trees, none))
     elif visit.stage == DECIDE:
-        if n_raised := decide(descent, trees, visit.before_trials):
-            pending.append(at_same_node(visit, PRUNE, EXAMINE, trees[:n_raised], none, mark))
+        n_raised = decide(descent, trees, visit.made_at)
+        if n_raised:
+            pending.append(at_same_node(descent, visit, PRUNE, EXAMINE, trees[:n_raised], none))
     else:
-        pending.append(at_same_node(visit, PRUNE, DECIDE, trees, none, mark))
+        pending.append(at_same_node(descent, visit, PRUNE, DECIDE, trees, none))
         trials = empty(HeldOutTree, len(trees))
-        if n_trials := plan_trials(descent, trees, trials):
-            pending.append(at_same_node(visit, COPY, EXAMINE, trials[:n_trials], none, mark))
+        n_trials = plan_trials(descent, trees, trials)
+        if n_trials:
+            pending.append(at_same_node(descent, visit, COPY, EXAMINE, trials[:n_trials], none))
 
 
 @step
@@ -189,7 +193,8 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             examine(descent, visit)
             if visit.purpose == PRUNE:
                 prune_by_errors(descent, visit, pending)
-            if not is_cut_short(descent) and (n_going_on := gather_going_on(descent, visit)):
+            n_going_on = 0 if is_cut_short(descent) else gather_going_on(descent, visit)
+            if n_going_on:
                 branch_out(descent, visit, n_going_on, waiting if best_first else pending)
         else:
             prune_by_errors(descent, visit, pending)

@@ -107,5 +107,6 @@ def decide(descent: Descent, trees: Records[HeldOutTree], before_trials: Checkpo
             node.split, node.expected_errors = NONE, as_leaf
         else:
             tree.marked = raised <= node.expected_errors + allowance
-    pool.space[NEXT, NODES], pool.space[NEXT, LINKS], pool.space[NEXT, SUMMARIES] = before_trials
+    pool.space[NEXT, NODES], pool.space[NEXT, LINKS] = before_trials.nodes, before_trials.links
+    pool.space[NEXT, SUMMARIES] = before_trials.summaries
     return gather_marked(trees, descent.scratch.spare_trees)

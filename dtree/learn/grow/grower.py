@@ -17,12 +17,12 @@ from dtree.learn.grow.surrogates import MOST_SURROGATES
 from dtree.learn.grow.visits import (
     EXAMINE,
     GROW,
-    Checkpoint,
     Copying,
     Descent,
     HeldOutTree,
     Scratch,
     Visit,
+    checkpoint,
 )
 from dtree.learn.parameters import Needs, Parameters
 from dtree.learn.split.workspace import Workspace, make_workspace
@@ -126,7 +126,9 @@ class Grower:
         held_out["template"] = NONE if purpose == GROW else trees.roots
         trees.pool.space[NEXT, NODES] += len(held_out)
         rows, branches = copied(trees.rows), np.empty(0, np.int32)
-        return Visit(purpose, EXAMINE, 0, rows, order, barred, held_out, branches, Checkpoint())
+        return Visit(
+            purpose, EXAMINE, 0, rows, order, barred, held_out, branches, checkpoint(trees.pool)
+        )
 
     def _descend(
         self, trees: TreeSet, purpose: int, copying: Copying, order: Records[Entry]
@@ -206,7 +208,7 @@ class Grower:
 
         self.threads.map(work, range(n_threads))
         space[NEXT] = stretches[-1, NEXT]
-        return backlog.items, stretches[:, OVERFLOWED].any(axis=0)
+        return backlog.items, stretches[:, OVERFLOWED].sum(axis=0) > 0
 
 
 def make_scratch(data: EncodedData, n_trees: int, n_members: int) -> Scratch:

@@ -8,7 +8,7 @@ from dtree.learn.encode.codes import Entry, Row
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
-from dtree.learn.grow.visits import EXAMINE, GROW, Checkpoint, Descent, HeldOutTree, Visit
+from dtree.learn.grow.visits import EXAMINE, GROW, Descent, HeldOutTree, Visit, checkpoint
 from dtree.tree.model import NO_BRANCH
 
 
@@ -253,7 +253,8 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     for turn in range(len(children)):
         branch = largest if turn == 0 else turn - (turn <= largest)
         start, end = children[branch].start, children[branch].start + children[branch].n_rows
-        if n_trees := deal_trees(descent, visit, branch, children[branch]):
+        n_trees = deal_trees(descent, visit, branch, children[branch])
+        if n_trees:
             trees = empty(HeldOutTree, n_trees)
             take_dealt(descent, trees)
             pending.append(
@@ -266,6 +267,6 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
                     barred,
                     trees,
                     visit.branches[:0],
-                    Checkpoint(0, 0, 0),
+                    checkpoint(descent.pool),
                 )
             )

@@ -6,7 +6,7 @@ from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records, U
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import EncodedData, Entry, Row
 from dtree.learn.grow.best_first import Frontier
-from dtree.learn.grow.pool import NodePool
+from dtree.learn.grow.pool import LINKS, NEXT, NODES, SUMMARIES, NodePool
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.parameters import Needs, Parameters
 from dtree.learn.split.workspace import Workspace
@@ -37,9 +37,9 @@ EXAMINE, PARTITION, TRY_RAISING, DECIDE = range(4)
 class Checkpoint(NamedTuple):
     """How much of the pool was in use."""
 
-    nodes: int = 0
-    links: int = 0
-    summaries: int = 0
+    nodes: int
+    links: int
+    summaries: int
 
 
 class Visit(NamedTuple):
@@ -53,7 +53,7 @@ class Visit(NamedTuple):
     barred: Mask  # by feature, whether it has been used up
     trees: Records[HeldOutTree]
     branches: Int32s  # by position, for PARTITION
-    before_trials: Checkpoint  # for DECIDE
+    made_at: Checkpoint  # to which DECIDE goes back
 
 
 class Copying(NamedTuple):
@@ -91,6 +91,12 @@ class Descent(NamedTuple):
     scratch: Scratch
     handoff: int  # nodes of at least this many rows are left for whichever thread is free
     done: Indices  # the rows and the trees that have reached a leaf, to measure progress by
+
+
+@step
+def checkpoint(pool: NodePool) -> Checkpoint:
+    space = pool.space
+    return Checkpoint(space[NEXT, NODES], space[NEXT, LINKS], space[NEXT, SUMMARIES])
 
 
 @step

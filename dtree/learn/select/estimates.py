@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree._numba.arrays import Cells, Indices, Matrices, Matrix, Record, Records, Vector, read_only
-from dtree._numba.jit import allocating_step, by_reference, empty, kernel, step
+from dtree._numba.jit import by_reference, empty, kernel, step
 from dtree.data.schema import Floats
 from dtree.learn.encode.codes import EncodedData
 from dtree.learn.grow.best_first import is_leaf
@@ -49,38 +49,52 @@ class Predictors(NamedTuple):
         return self._replace(pool=resized(self.pool, self.pool.space[NEXT]))
 
 
-@allocating_step
+class Arrival(Record):
+    """A share of a row at a node."""
+
+    node: int
+    share: float
+    damping: float  # of the node's parent
+
+
+@step
 def add_estimate(
     trees: Predictors,
     turn: int,
+    start: int,
     cells: Cells,
     row: int,
-    pending: list[tuple[int, float, float]],
+    stack: Records[Arrival],
     mean: Vector,
     estimate: Vector,
 ) -> None:
-    """Add what one subtree predicts for a row, from the nodes in `pending` down.
+    """Add what one subtree predicts for a row, from its node `start` down.
 
-    Each has the share of the row that reaches it, and its parent's damping. A shrunk estimate is a
-    mixture of the means along the path: each counts for its parent's damping less its own.
+    A shrunk estimate is a mixture of the means along the path, in which each counts for its
+    parent's damping less its own.
     """
-    pool = trees.pool
-    while pending:
-        index, share, inherited = pending.pop()
-        node, n_pending = pool.nodes[index], len(pending)
+    pool, size = trees.pool, 1
+    stack[0].node, stack[0].share, stack[0].damping = start, 1.0, 1.0
+    while size:
+        size -= 1
+        index, share, inherited = stack[size].node, stack[size].share, stack[size].damping
+        node, n_others = pool.nodes[index], size
         damping = node.weight / (node.weight + trees.shrinkages[turn])
         if not is_leaf(pool, trees.critical, index, trees.strengths[turn]):
             split = pool.splits[node.split]
             branch = predicted_branch(trees.data, pool, split, trees.held_out[turn], cells, row)
-            first, end = (0, split.n_branches + 0) if branch == NO_BRANCH else (branch, branch + 1)
-            for link in range(
-                node.first_link + first, node.first_link + min(end, split.n_branches)
-            ):
-                child = pool.links[link] + 0
+            end = split.n_branches if branch == NO_BRANCH else min(branch + 1, split.n_branches)
+            for link in range(node.first_link + max(branch, 0), node.first_link + end):
+                child = pool.links[link]
                 if child != NONE and pool.nodes[child].weight > 0:
                     part = pool.nodes[child].weight / node.weight if branch == NO_BRANCH else 1.0
-                    pending.append((child, share * part, damping))
-        counts_for = share * (inherited - damping * (len(pending) > n_pending))
+                    stack[size].node, stack[size].share, stack[size].damping = (
+                        child,
+                        share * part,
+                        damping,
+                    )
+                    size += 1
+        counts_for = share * (inherited - damping * (size > n_others))
         if counts_for:
             write_mean(trees.class_weights, pool.summaries[node.summary], node, 0.0, mean)
             for output in range(len(mean)):
@@ -89,11 +103,16 @@ def add_estimate(
 
 @kernel
 def add_own_estimates(trees: Predictors, estimates: Matrix) -> None:
-    trees, mean, pending = by_reference(trees), np.empty(estimates.shape[1]), [(0, 1.0, 1.0)][:0]
-    for turn in range(len(trees.roots)):
-        pending.append((trees.roots[turn], 1.0, 1.0))
+    trees, mean = by_reference(trees), np.empty(estimates.shape[1])
+    stack, cells, held_out, roots = (
+        empty(Arrival, len(trees.critical)),
+        trees.data.cells,
+        trees.held_out,
+        trees.roots,
+    )
+    for turn in range(len(roots)):
         add_estimate(
-            trees, turn, trees.data.cells, trees.held_out[turn].row, pending, mean, estimates[turn]
+            trees, turn, roots[turn], cells, held_out[turn].row, stack, mean, estimates[turn]
         )
 
 
@@ -150,21 +169,39 @@ def skip_ahead(
     return int(index)
 
 
+@step
+def add_row_estimates(
+    trees: Predictors,
+    cells: Cells,
+    row: int,
+    columns: Indices,
+    shortcuts: Records[Shortcut],
+    path: Indices,
+    stack: Records[Arrival],
+    mean: Vector,
+    estimates: Matrix,
+) -> None:
+    for turn in range(len(trees.roots)):
+        start = trees.roots[turn]
+        if not trees.shrinkages[turn]:
+            start = skip_ahead(trees, turn, cells, row, shortcuts, path)
+        add_estimate(trees, turn, start, cells, row, stack, mean, estimates[columns[turn]])
+
+
 @kernel
 def add_new_estimates(
     trees: Predictors, cells: Cells, columns: Indices, estimates: Matrices
 ) -> None:
-    trees, mean, pending = by_reference(trees), np.empty(estimates.shape[2]), [(0, 1.0, 1.0)][:0]
-    shortcuts, path = empty(Shortcut, len(trees.critical)), np.empty(len(trees.critical), np.intp)
+    trees, mean, n_nodes = by_reference(trees), np.empty(estimates.shape[2]), len(trees.critical)
+    shortcuts, path, stack = (
+        empty(Shortcut, n_nodes),
+        np.empty(n_nodes, np.intp),
+        empty(Arrival, n_nodes),
+    )
     for shortcut in shortcuts:
         shortcut.row = NONE
     for row in range(cells.shape[1]):
-        for turn in range(len(trees.roots)):
-            start = trees.roots[turn]
-            if not trees.shrinkages[turn]:
-                start = skip_ahead(trees, turn, cells, row, shortcuts, path)
-            pending.append((start, 1.0, 1.0))
-            add_estimate(trees, turn, cells, row, pending, mean, estimates[row, columns[turn]])
+        add_row_estimates(trees, cells, row, columns, shortcuts, path, stack, mean, estimates[row])
 
 
 def predict_new_rows(
