@@ -1,6 +1,6 @@
 """Prints dtree's times beside its peers', as Markdown.
 
-Needs ydf, and Debian's weka, default-jdk-headless, r-cran-rpart and r-cran-foreign. A peer's
+Needs ydf and MAPIE, and Debian's weka, default-jdk-headless, r-cran-rpart and r-cran-foreign. A peer's
 leave-one-out is not run: it is estimated as the number of rows times one warm fit.
 """
 
@@ -13,7 +13,7 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from benchmarks import coverage, interfaces, ours, peers, reading, tuning
+from benchmarks import coverage, interfaces, jackknife, ours, peers, reading, tuning
 from benchmarks.printing import heading, row, times
 from benchmarks.tables import LEAST_ROWS, Table, files_in, from_folder, mixed, synthetic
 from dtree.learn.compiled import compile_kernels
@@ -167,6 +167,7 @@ PARTS = {
     "reading": lambda _: reading.main(),
     "interfaces": lambda _: interfaces.main(),
     "coverage": coverage.main,
+    "jackknife": lambda _: jackknife.main(),
     "accuracy": tuning.on_accuracy,
     "tune": tuning.on_tune,
     "compact": tuning.on_compact,
