@@ -1,7 +1,7 @@
 """Prints dtree's times beside its peers', as Markdown.
 
-Needs ydf and MAPIE, and Debian's weka, default-jdk-headless, r-cran-rpart and r-cran-foreign. A peer's
-leave-one-out is not run: it is estimated as the number of rows times one warm fit.
+Needs ydf and MAPIE, and Debian's weka, default-jdk-headless, r-cran-rpart and r-cran-foreign. A
+peer's leave-one-out is not run: it is estimated as the number of rows times one warm fit.
 """
 
 import argparse
