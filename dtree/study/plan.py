@@ -8,13 +8,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import yaml
 from pydantic import ConfigDict
 
+from dtree import __version__
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
@@ -134,7 +134,7 @@ class Plan(Survey):
             study=study,
             checksums=checksums,
             versions={
-                "dtree": version("dtree-workflow"),
+                "dtree": __version__,
                 "python": platform.python_version(),
                 **code.library_versions(),
             },

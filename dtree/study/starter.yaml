@@ -26,4 +26,6 @@ evaluation:
   method: leave_one_out  # or k_fold, with folds: 10 and repeats: 10
   metric: accuracy       # what ranks: balanced_accuracy, macro_f1, kappa; rmse, mae, r2
 
+# report: {language: zh, formats: [docx], figures: [png, pdf]}
+
 seed: 0

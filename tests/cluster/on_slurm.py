@@ -13,7 +13,7 @@ ONE_NODE = [
 
 def test_a_cluster_gives_the_results_of_a_local_run(tmp_path):
     more = """
-  grid: {algorithm: cart, grid: {max_depth: [1], min_samples_leaf: [2]}}
+  grid: {algorithm: cart, grid: {max_depth: [1, 2], min_samples_leaf: [2]}}
   bad: {estimator: sklearn.svm.SVC, params: {C: -1}}"""
     write_study(tmp_path, STUDY.replace("  id3: {algorithm: id3}\n", "") + more)
     dtree(tmp_path, "run", "study.yaml", "--out", "local", status=1)

@@ -29,7 +29,8 @@ def start(folder, module, *arguments, env=None, **options):
     return subprocess.Popen(
         [sys.executable, "-m", module, *map(str, arguments)],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": paths} | (env or {}),
+        # Without its bytecode, each process would take a second longer to start.
+        env=os.environ | {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": ""} | (env or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",

@@ -385,6 +385,15 @@ def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(f
     assert [job.algorithm for job in order[-2:]] == ["slow"] * 2
 
 
+def test_a_tuned_tree_is_guessed_to_take_longer_and_a_grids_work_is_counted_once(folder):
+    write_study(folder, STUDY + "  compact:\n  depth: {algorithm: cart, grid: {max_depth: [1, 2]}}")
+    guess = begin(folder).forecast.guess
+    plain, tuned, entry = (
+        guess(Job("evaluate", "fish", name)) for name in ("cart", "compact", "depth-max_depth=1")
+    )
+    assert entry < plain < guess(Job("evaluate_grid", "fish", "depth")) < tuned
+
+
 def test_a_long_job_gets_every_core_and_a_short_one_gets_one(folder):
     run = begin(folder)
     run.plan.outlines["fish"].rows = 1_000_000
