@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dtree.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from dtree.assessment import assess, leave_one_out
     from dtree.data.reading import read_table
@@ -10,7 +12,6 @@ if TYPE_CHECKING:
     from dtree.estimators import TreeClassifier, TreeRegressor, load
     from dtree.jackknife import leave_one_out_trees
 
-__version__ = "0.1.0"
 __all__ = [
     "DtreeError",
     "TreeClassifier",

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, Self
 import yaml
 from pydantic import ConfigDict
 
-from dtree import __version__
 from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
@@ -27,6 +26,7 @@ from dtree.study import HOME, code
 from dtree.study.definition import Study
 from dtree.study.loading import StudyFile
 from dtree.study.results import Survey, results_among
+from dtree.version import __version__
 
 # Each stage is a rule, and a function in this file of workflow/scripts/.
 STAGES = {
