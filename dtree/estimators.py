@@ -177,6 +177,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             values["random_state"] = self.random_state.randint(2**31)
         for key in ("class_weight", "costs"):
             values[key] = _of_present_classes(values[key], dataset.schema.target.values, key)
+        if isinstance(self.tune, Mapping) and "algorithm" in self.tune and self.algorithm == "cart":
+            values["algorithm"] = None  # the keyword's default, which the caller did not set
         chosen = {name: value for name, value in values.items() if value is not None}
         with at():
             return Options(**chosen)

@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from dtree._numba.jit import DISABLED
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[float], None]
@@ -25,8 +27,11 @@ class ThreadPool:
         self.reported = 0.0
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once."""
-        if not self.threads or not (items := list(items)):
+        """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once.
+
+        Without the JIT it does the work itself, where a debugger can follow.
+        """
+        if DISABLED or not self.threads or not (items := list(items)):
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.threads) as executor:
             try:

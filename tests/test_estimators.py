@@ -234,3 +234,14 @@ def test_only_a_fit_to_an_array_takes_a_frame_by_position(tmp_path):
 def test_an_arrow_table_gives_feature_names():
     model = TreeRegressor().fit(pa.table({"a": [1, 2], "b": [0, 0]}), [3, 4])
     assert model.feature_names_in_.tolist() == ["a", "b"]
+
+
+def test_tune_takes_arrays_ranges_and_the_algorithm_itself(loan):
+    tune = {
+        "algorithm": ("id3", "cart"),
+        "max_depth": np.arange(3),
+        "min_samples_leaf": range(1, 3),
+    }
+    model = dtree.TreeClassifier(tune=tune).fit(*loan)
+    assert model.best_params_["max_depth"] == 2
+    assert model.to_dict() == dtree.TreeClassifier(**model.best_params_).fit(*loan).to_dict()

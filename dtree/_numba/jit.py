@@ -34,17 +34,17 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A part of a kernel that neither makes nor returns an array, and so counts no references."""
-    return cast(Function, Step(function, _nrt=False))
+    return function if DISABLED else cast(Function, Step(function, _nrt=False))
 
 
 def inlined_step(function: Function) -> Function:
     """A step that is copied into each caller, where its constant arguments fold away."""
-    return cast(Function, Step(function, _nrt=False, forceinline=True))
+    return function if DISABLED else cast(Function, Step(function, _nrt=False, forceinline=True))
 
 
 def allocating_step(function: Function) -> Function:
     """A part of a kernel that makes arrays."""
-    return cast(Function, Step(function, _nrt=True))
+    return function if DISABLED else cast(Function, Step(function, _nrt=True))
 
 
 def by_reference(fields: Fields) -> Fields:

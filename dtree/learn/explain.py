@@ -192,8 +192,8 @@ class Explainer:
                 reasons.append(tr("it was pruned: {reason}", reason=reason))
             reason = pgettext("between reasons", ", or ").join(reasons)
             return tr("{name} could split it, but {reason}.", name=name, reason=reason)
-        merit = tr(self.criterion.winner_has)
-        verdict = [tr("{name} has {merit}.", name=name, merit=merit)]
+        reason = tr(self.criterion.winner_has)
+        verdict = [tr("{name} has {merit}.", name=name, merit=reason)]
         if others := [columns[at].name for at in np.flatnonzero(tied) if at != winner.feature]:
             names = translated(first_of(others[:5], len(others)))
             if options.ties == "first":

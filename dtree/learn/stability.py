@@ -55,7 +55,7 @@ class Verdict(Record):
     """How one of the pool's splits compares with the full tree's at `node`."""
 
     node: Int32
-    same_for: Int32
+    same_for: Int32  # EVERY_TREE, NO_TREE, or the one row that the two divide otherwise
     mirrored: bool  # whether its two branches have changed places
 
 

@@ -34,8 +34,8 @@ CELLS_PER_JOB = 2**20
 class Feature(Record):
     n_codes: int  # also the code of a missing value
     slot: int  # its place among the counted features, or among the sorted ones
-    first_bin: int
-    first_level: int
+    first_bin: int  # of a counted feature, in the histogram
+    first_level: int  # of a numeric one, in `EncodedData.levels`
     nominal: bool
     counted: bool
     has_missing: bool
@@ -61,7 +61,7 @@ class EncodedData(NamedTuple):
     cells: Cells  # by feature and row, as given
     targets: Targets
     bins: UInt32Matrix  # by row, the histogram bin of each counted feature
-    levels: Vector
+    levels: Vector  # each numeric feature's distinct values, rising, so that a code is an index
     lone: Mask  # by level, whether just one row has it
 
 

@@ -21,13 +21,13 @@ MOST_DRAWN = 1000
 
 
 class Copies(NamedTuple):
-    """The first three are by kind of copy: of one sample row, and of one weight."""
+    """Copies of one sample row that have one weight are of a kind."""
 
-    places: Indices
-    weights: Floats
+    places: Indices  # by kind, its row in the sample
+    weights: Floats  # of one copy
     counts: Floats
-    kinds: Indices  # by given row
-    given_counts: Floats
+    kinds: Indices  # by row as the caller gave it, the kind of its copies
+    given_counts: Floats  # and their number
 
     def draws(self, by_row: Floats) -> Floats:
         draws = by_row[self.places]

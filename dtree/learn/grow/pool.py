@@ -39,8 +39,9 @@ class Split(Record):
     high: float
     # Under mdl, where just one row has the threshold as its value: the next value down. Else NaN.
     level_below: float
-    difference: Int32  # from the split that it was last compared with: see `grouping`
-    first_witness: UInt32  # two positions at which it last differed from one
+    # The one row that it sends elsewhere than its group's leader does; or none, or many.
+    difference: Int32
+    first_witness: UInt32  # two such rows' positions, to try first against the next leader
     second_witness: UInt32
 
 
@@ -67,7 +68,7 @@ class NodePool(NamedTuple):
     tests: Records[TestRecord]
     routes: Records[Route]
     validation_targets: Records[ValidationTarget]
-    space: IndexMatrix
+    space: IndexMatrix  # for each array, its next free item, its end, and whether it ran out
 
 
 def make_pool(sizes: Indices, summary_width: int) -> NodePool:

@@ -2,6 +2,7 @@
 
 A rule may look at a node and its depth, but not at the splits that it could make. The same function
 then serves to stop growth and to cut a grown tree back, so tuning it needs no descent of its own.
+If it suits only one task, `Options.misfit` must say so.
 """
 
 import math

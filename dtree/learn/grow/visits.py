@@ -23,14 +23,15 @@ class HeldOutTree(Record):
     validation_weight: float
     removal: Int32  # its request to the search, or NONE
     branch: Int32  # where it would send the row to predict it
-    trial: Int32  # the node that tries its heaviest branch in its place
+    trial: Int32  # in subtree raising, a copy of its heaviest branch, given all its rows
     no_duplicate: bool  # whether it is trained on no copy of the row
     marked: bool  # for `gather_marked`
 
 
 # What a descent is for: to grow trees, to prune copies of them, or to pass rows through copies.
 GROW, PRUNE, COPY = range(3)
-# What is next at a node. The last two are error-based pruning's.
+# What is next at a node. Error-based pruning comes back to it twice, after its children: to try
+# raising its heaviest branch, and to decide between that, the subtree and a leaf.
 EXAMINE, PARTITION, TRY_RAISING, DECIDE = range(4)
 
 
@@ -45,8 +46,8 @@ class Checkpoint(NamedTuple):
 class Visit(NamedTuple):
     """A node's rows, and the trees that have those rows there, each less its own."""
 
-    purpose: int
-    stage: int
+    purpose: int  # GROW, PRUNE or COPY
+    stage: int  # EXAMINE, PARTITION, TRY_RAISING or DECIDE
     depth: int
     rows: Records[Row]
     order: Records[Entry]  # the entries of each sorted column

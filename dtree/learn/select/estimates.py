@@ -54,7 +54,7 @@ class Arrival(Record):
 
     node: int
     share: float
-    damping: float  # of the node's parent
+    damping: float  # of the node's parent: its weight / (its weight + the shrinkage)
 
 
 @step

@@ -18,7 +18,9 @@ from dtree.learn.training import InnerFold, TrainingSet
 def loosest(limits: Sequence[Limits]) -> Limits:
     """Of each limit, the value nearest the one that stops nothing."""
     columns = zip(Limits(), *limits, strict=True)
-    return Limits(*(max(values) if free == np.inf else min(values) for free, *values in columns))
+    return Limits(
+        *(max(values) if free >= max(values) else min(values) for free, *values in columns)
+    )
 
 
 def grow(

@@ -3,6 +3,10 @@
 A pruner is given whole subtrees, and returns them with lower critical strengths, in a new array.
 Nodes are shared, so whether one is pruned may depend only on its own subtree and on the strength.
 Passes from the bottom go through `trees.order` backwards.
+
+An empty branch is a leaf of weight 0. A node's `risk` counts a mistake on the lightest class as 1,
+and others by their class weights and costs. The strengths arrive holding each subtree's `cp`; a
+pruner that has no use for them marks its leaves with minus infinity, and leaves them alone.
 """
 
 from collections.abc import Callable

@@ -190,7 +190,7 @@ class Contingency(NamedTuple):
     statistics: Records[FeatureStatistics]  # one
     bins: Records[Bin]
     amounts: Matrix  # by bin and channel; for a numeric feature, summed from the first bin on
-    sums: Matrix
+    sums: Matrix  # by channel, in the rows named above
     cuts: Records[Cut]
     row_cuts: Records[RowCut]
     shortlist: Records[Shortlist]  # one
