@@ -29,6 +29,8 @@ LEAF_PENALTY, FIRST_SPLIT_PENALTY = 0.25, 7.0
 # In regression, `cp: cv` counts errors within this share of the least as tied. They are never
 # equal, as counts of mistakes are, and they level off long before a tree is fully grown.
 NEAR_TIE = 0.01
+# In a tiny table few splits could save that much, so this share of all the errors is enough.
+MOST_PENALTY_SHARE = 0.15
 
 
 def n_folds_of(options: Options) -> int:
@@ -135,8 +137,9 @@ def best_combination(
     if options.algorithm == "compact":
         # So noise gets one leaf, and of two trees that the data cannot tell apart, the smaller.
         per_row = totals.min(axis=0) / weight.clip(1) * design_effect(loss.class_weights)
-        penalties = LEAF_PENALTY * n_leaves + FIRST_SPLIT_PENALTY * (n_leaves > 1)
-        totals = totals + penalties[:, None] * per_row
+        first_split = np.minimum(FIRST_SPLIT_PENALTY, MOST_PENALTY_SHARE * weight)
+        sizes = n_leaves[:, None]
+        totals = totals + (LEAF_PENALTY * sizes + first_split * (sizes > 1)) * per_row
     least = totals.min(axis=0)
     limit = least + tie
     if options.one_se:
