@@ -21,9 +21,9 @@ rule chart:
         chart=update(OUT / "{folder,(datasets/[^/]+/)?}{chart,[^/]+}.{ending}"),
     log:
         STATE / "chart/{folder}{chart}.{ending}.log",
-    localrule: True
     wildcard_constraints:
         ending="|".join(["svg", *PAPER.paper_figures]),
+    localrule: True
     run:
         pass
 
