@@ -1,30 +1,16 @@
 """How long jobs will take: guessed from their sizes, and timed by one fit where it matters."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
-import numpy as np
-
+from dtree.evaluate.duration import count_fits, guess_fit
 from dtree.evaluate.estimator import Estimator
-from dtree.evaluate.resample import Learner, Tuned, first_candidate
-from dtree.evaluate.scoring import count_refits
-from dtree.evaluate.settings import Evaluation
-from dtree.learn.options import Options
-from dtree.learn.select.tuning import n_folds_of
+from dtree.evaluate.resample import Tuned
 from dtree.study.jobs import Jobs
 from dtree.study.plan import Plan
 from dtree.study.results import Job
-from dtree.study.saved import load_prepared
-from dtree.study.workers import load_learner
 
 SECONDS_PER_JOB = 0.02
-SECONDS_PER_VALUE = 3e-7
-ESTIMATOR_SLOWNESS = 30
-# About what a tree's leave-one-out, the AUC, the intervals and the resamples add.
-FURTHER_FITS = 30
-MOST_TIMED_ROWS = 2000
 LONG_SECONDS = 60
 # Below this, jobs side by side use the cores better than one job's threads.
 SECONDS_FOR_THREADS = 2
@@ -78,41 +64,12 @@ class Forecast:
         seconds = SECONDS_PER_JOB
         for name in self.fitted_by(job):
             learner, outline = self.plan.learners[name], self.plan.outlines[job.dataset]
-            guessed = (0.001 + outline.rows * outline.features * SECONDS_PER_VALUE) * _cost(learner)
-            if job.stage == "train":
-                fits = count_refits(learner, Evaluation(), 1) or 1
-            else:
-                groups = np.arange(outline.groups) if outline.groups else None
-                evaluation = self.plan.design.evaluation_of(name)
-                fits = count_refits(learner, evaluation, outline.rows, groups) + FURTHER_FITS
-            seconds += fits * timed.get((job.dataset, name), guessed)
+            evaluation = None if job.stage == "train" else self.plan.design.evaluation_of(name)
+            each = timed.get(
+                (job.dataset, name), guess_fit(learner, outline.rows, outline.features)
+            )
+            seconds += each * count_fits(learner, evaluation, outline.rows, outline.groups)
         return seconds
-
-
-def _cost(learner: Learner) -> int:
-    """Of one fit, in plain trees. A tuned tree grows one in each inner fold too."""
-    if isinstance(first := first_candidate(learner), Estimator):
-        return ESTIMATOR_SLOWNESS
-    return 1 + n_folds_of(first) * first.is_tuned
-
-
-def time_fit(
-    prepared: Path, learner: Options | Estimator, most_rows: int = MOST_TIMED_ROWS
-) -> float:
-    """The seconds that one fit takes, scaled up from a sample if the dataset is large."""
-    dataset = load_prepared(prepared).dataset
-    sample = dataset.take(np.random.default_rng(0).permutation(len(dataset))[:most_rows])
-    if isinstance(learner, Estimator):
-        learner.build()
-        started = time.perf_counter()
-        learner.fit_predict(sample, sample.cells[:, :1], 0, set())
-    else:
-        from dtree.learn.fit import fit
-
-        load_learner()
-        started = time.perf_counter()
-        fit(sample, learner)
-    return (time.perf_counter() - started) * len(dataset) / len(sample)
 
 
 def _duration(seconds: float) -> str:

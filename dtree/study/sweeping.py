@@ -5,13 +5,15 @@ import sys
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from dtree.errors import DtreeError
-from dtree.evaluate.resample import first_candidate
+from dtree.evaluate.duration import time_fit
+from dtree.evaluate.resample import Learner
 from dtree.learn.compiled import compile_kernels, is_compiled
-from dtree.study.forecast import time_fit
 from dtree.study.results import Job, write_whole
 from dtree.study.run import SWEEP, Run
+from dtree.study.saved import load_prepared
 
 SECONDS_WORTH_TIMING = 0.5
 
@@ -49,9 +51,9 @@ def _try_learners(run: Run, jobs: list[Job], cores: int) -> None:
         prepared = plan.source(job.dataset).surveyed
         if not prepared.exists():
             prepared = folder / job.folder.parent / "prepared.npz"
-        learner = first_candidate(plan.learners[job.algorithm])
+        learner = plan.learners[job.algorithm]
         try:
-            seconds = run.workers.call(partial(time_fit, prepared, learner, *most_rows))
+            seconds = run.workers.call(partial(_time_fit, prepared, learner, *most_rows))
         except DtreeError as error:
             return str(error)
         run.forecast.timed[job[1:]] = seconds
@@ -65,3 +67,7 @@ def _try_learners(run: Run, jobs: list[Job], cores: int) -> None:
     fits = (job._replace(algorithm=name) for job in slow for name in run.forecast.fitted_by(job))
     with ThreadPoolExecutor(min(cores, os.cpu_count() or 1)) as threads:
         threads.map(failure, fits)
+
+
+def _time_fit(prepared: Path, learner: Learner, *most_rows: int) -> float:
+    return time_fit(load_prepared(prepared).dataset, learner, *most_rows)
