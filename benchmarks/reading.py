@@ -29,7 +29,7 @@ def tables() -> dict[str, pd.DataFrame]:
         "whole numbers": (floats * 30).round(),
         "two decimals": floats.round(2),
         "17 digits": floats,
-        "half text, with gaps": mixed,
+        "half text, with missing values": mixed,
     }
     return {kind: table.assign(y=random.integers(2, size=ROWS)) for kind, table in kinds.items()}
 

@@ -110,7 +110,7 @@ def dataset_of(cells, targets, classes=()):
 
 
 def probing_cells(tree, seed=0, n_rows=300):
-    """Rows full of gaps, unseen values, thresholds and their neighbours. Bins hold raw numbers."""
+    """Missing and unseen values, thresholds and their neighbours. Bins hold raw numbers."""
     random, cells = np.random.default_rng(seed), []
     for index, column in enumerate(tree.schema.features):
         limits = np.append(tree.tests["threshold"][tree.tests["feature"] == index], column.edges)

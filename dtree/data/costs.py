@@ -9,11 +9,11 @@ from dtree.data.labels import position_of
 from dtree.data.schema import Floats, Value
 from dtree.errors import DtreeError
 
-Label = TypeVar("Label", bound=Value)
+ClassLabel = TypeVar("ClassLabel", bound=Value)
 
 
 def cost_matrix(
-    costs: Mapping[Label, float | Mapping[Label, float]], classes: Sequence[Value]
+    costs: Mapping[ClassLabel, float | Mapping[ClassLabel, float]], classes: Sequence[Value]
 ) -> Floats:
     """Costs by actual class (down) and predicted class (across).
 

@@ -18,7 +18,7 @@ from dtree.data.readers.files import naming, read_file
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import LAYOUT_KEYS, DatasetSpec, Reading, Rereading
-from dtree.data.table import Table, some
+from dtree.data.table import RawTable, some
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -98,7 +98,7 @@ def _read_new(
     reading: Reading,
     keep: Sequence[str] = (),
     shared_keys: bool = False,
-) -> Table:
+) -> RawTable:
     trained = (*schema.features, schema.target)
     numeric = {column.name for column in trained if _holds_numbers(column)}
     nominal = {*keep, *(column.name for column in trained)} - numeric
@@ -120,7 +120,7 @@ def _read_new(
 
 
 def _as_trained(
-    table: Table, features: Sequence[Column], target: Column, reading: Reading
+    table: RawTable, features: Sequence[Column], target: Column, reading: Reading
 ) -> Columns:
     """The file's columns, with the habits of the training file."""
     places = table.find_all([feature.name for feature in features], "the tree")
@@ -163,7 +163,7 @@ def _read_as(columns: Columns, place: int, column: Column) -> Typed:
 
 
 def _check_unit(
-    table: Table, place: int, unit: str | None, trained: str | None, cells: Floats
+    table: RawTable, place: int, unit: str | None, trained: str | None, cells: Floats
 ) -> None:
     # A workbook holds 5% as 0.05.
     stored_shares = (unit, trained, table.delimiter) == (None, "%", None)

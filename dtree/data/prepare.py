@@ -25,7 +25,7 @@ from dtree.data.readers.files import naming
 from dtree.data.scan import on_all_cores
 from dtree.data.schema import Column, Dataset, Floats, Schema
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table, is_declared, some
+from dtree.data.table import RawTable, is_declared, some
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -48,7 +48,7 @@ def prepare(spec: DatasetSpec, group: str | None = None) -> Prepared:
     return replace(prepared, decisions=decisions, test=test, test_groups=groups)
 
 
-def _prepare(table: Table, spec: DatasetSpec) -> Prepared:
+def _prepare(table: RawTable, spec: DatasetSpec) -> Prepared:
     if not len(table):
         raise DtreeError("there is a header but no rows")
     if len(table.names) == 1:

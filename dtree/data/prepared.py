@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from dtree.data.schema import Dataset, Floats, Kind, Schema, Task
+from dtree.data.schema import ColumnKind, Dataset, Floats, Schema, Task
 from dtree.language import Message, Translatable, first_of
 
 Role = Literal["feature", "target", "weight", "group", "identifier", "ignored"]
@@ -22,7 +22,7 @@ class ColumnSummary:
 
     name: str
     role: Role
-    kind: Kind
+    kind: ColumnKind
     distinct: int
     n_missing: int
     note: Translatable = ""

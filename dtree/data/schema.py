@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Task = Literal["classification", "regression"]
-Kind = Literal["nominal", "numeric", "date"]
+ColumnKind = Literal["nominal", "numeric", "date"]
 Value = str | bool | int | float
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -39,7 +39,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     values: tuple[Value, ...] = ()
     edges: tuple[float, ...] = ()
     notation: Notation = Notation()

@@ -19,7 +19,7 @@ Mark = Literal[".", ","]
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """Columns hold trimmed text, numbers, dates, or an ordered dictionary of declared values.
 
     `rows` numbers the data rows from 1, and `lines` says where an editor shows them. `declared`

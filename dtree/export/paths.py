@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dtree.data.schema import Floats, Schema
 from dtree.export.phrases import set_label
-from dtree.export.traversal import Step, split_at, steps_from, with_ancestors
+from dtree.export.traversal import Edge, split_at, steps_from, with_ancestors
 from dtree.language import pgettext, tr
 from dtree.tree.model import Kind, Tree
 
@@ -67,7 +67,7 @@ def path_finder(tree: Tree) -> Callable[[Floats, Ends], list[str]]:
     return paths
 
 
-def _brief(schema: Schema, step: Step) -> str:
+def _brief(schema: Schema, step: Edge) -> str:
     """A step's condition. A long list of values is cut short: it would be repeated in every row."""
     group = step.test.groups[step.branch] if step.test.kind == Kind.SUBSET else ()
     if len(group) <= MOST_VALUES_LISTED:

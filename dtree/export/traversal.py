@@ -7,7 +7,7 @@ from dtree.export.phrases import conditions
 from dtree.tree.model import Test, Tree
 
 
-class Step(NamedTuple):
+class Edge(NamedTuple):
     """The way into `node` from its parent: the parent's split, and which branch of it."""
 
     node: int
@@ -22,19 +22,19 @@ def split_at(tree: Tree, node: int) -> Test:
     return Test.from_record(tree.tests, tree.nodes["first_test"][node], tree.routes)
 
 
-def steps_from(tree: Tree, node: int) -> list[Step]:
+def steps_from(tree: Tree, node: int) -> list[Edge]:
     first, count = int(tree.nodes["first_child"][node]), int(tree.nodes["n_children"][node])
     if not count:
         return []
     test, depth = split_at(tree, node), int(tree.depths[node]) + 1
     n_below = tree.nodes["n_children"][first : first + count].tolist()
     return [
-        Step(first + branch, depth, not n_below[branch], test, branch, condition)
+        Edge(first + branch, depth, not n_below[branch], test, branch, condition)
         for branch, condition in enumerate(conditions(tree.schema, test))
     ]
 
 
-def walk(tree: Tree) -> Iterator[Step]:
+def walk(tree: Tree) -> Iterator[Edge]:
     """The step into every node but the root, each before the steps below it."""
     pending = steps_from(tree, 0)[::-1]
     while pending:

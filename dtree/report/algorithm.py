@@ -10,7 +10,7 @@ from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Stron
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.held_out import confusion, wrong_rows
-from dtree.report.inputs import Design, Entry, Files, Run, Score
+from dtree.report.inputs import Design, Entry, Result, Score, Texts
 from dtree.report.linear import coefficient_blocks
 from dtree.report.score_tables import auc_method, caveats
 from dtree.report.tree_blocks import TreeBlocks
@@ -26,15 +26,15 @@ from dtree.report.wording import (
 
 
 def algorithm_page(
-    dataset_name: str, prepared: Prepared, run: Run, design: Design, drawing: str = ""
-) -> Files:
+    dataset_name: str, prepared: Prepared, result: Result, design: Design, drawing: str = ""
+) -> Texts:
     """`drawing` is the text of the algorithm's tree.svg, if it has a tree."""
-    name = run.score.algorithm
-    if run.score.status == "ok":
+    name = result.score.algorithm
+    if result.score.status == "ok":
         entry = next(entry for entry in design.entries if entry.name == name)
-        blocks = list(_blocks(prepared, run, entry, design.evaluation_of(name), drawing))
+        blocks = list(_blocks(prepared, result, entry, design.evaluation_of(name), drawing))
     else:
-        blocks = list(without_result(run.score))
+        blocks = list(without_result(result.score))
     trail = [Link(tr("The study"), "../../../report.md"), Link(dataset_name, "../report.md")]
     siblings = [
         Strong(name) if entry.name == name else Link(entry.name, f"../{entry.name}/report.md")
@@ -51,29 +51,29 @@ def algorithm_page(
 
 
 def _blocks(
-    prepared: Prepared, run: Run, entry: Entry, evaluation: Evaluation, drawing: str
+    prepared: Prepared, result: Result, entry: Entry, evaluation: Evaluation, drawing: str
 ) -> Iterator[Block]:
-    dataset, tree = prepared.dataset, run.tree
-    yield from _settings(entry, run, prepared)
-    if tree and run.options:
-        about = TreeBlocks(tree, prepared, run.options, run)
+    dataset, tree = prepared.dataset, result.tree
+    yield from _settings(entry, result, prepared)
+    if tree and result.options:
+        about = TreeBlocks(tree, prepared, result.options, result)
         yield about.explorer(drawing_block(entry.name, tree, dataset, drawing))
         yield from about.notes()
         yield about.rules()
         yield about.importances()
-    if model := run.score.measured.coefficients:
+    if model := result.score.measured.coefficients:
         yield from coefficient_blocks(dataset.schema, model, entry.name)
     yield Heading(tr("On held-out rows, by {method}", method=method_text(evaluation)))
-    yield _scores(run.score, evaluation.metric_for(dataset.schema.task))
-    if (place := run.score.measured.positive) is not None:
+    yield _scores(result.score, evaluation.metric_for(dataset.schema.task))
+    if (place := result.score.measured.positive) is not None:
         yield note(
             tr("The positive class is {positive}.", positive=dataset.schema.target.values[place])
         )
-    yield from caveats([run.score])
-    yield from auc_method([run.score])
+    yield from caveats([result.score])
+    yield from auc_method([result.score])
     if dataset.schema.task == "classification":
-        yield from confusion(dataset.schema.target, run.score.measured, evaluation.repeats)
-    yield from wrong_rows(prepared, run.predicted, tree)
+        yield from confusion(dataset.schema.target, result.score.measured, evaluation.repeats)
+    yield from wrong_rows(prepared, result.predicted, tree)
     files = ["tree.svg", "tree.dot", "tree.json"] * bool(tree) + ["predictions.parquet"]
     yield links([Link(file, file) for file in files])
 
@@ -93,15 +93,17 @@ def _scores(score: Score, first: MetricName) -> Table:
     )
 
 
-def _settings(entry: Entry, run: Run, prepared: Prepared) -> Iterator[Block]:
+def _settings(entry: Entry, result: Result, prepared: Prepared) -> Iterator[Block]:
     """The options that matter, and what tuning chose for the tree of all the rows."""
-    if run.options is None or run.tree is None:
+    if result.options is None or result.tree is None:
         yield note(settings_text(entry.settings))
         return
     tune = cast("Mapping[str, object]", entry.settings.get("tune", {}))
-    options = run.options.at(dict(run.tree.best_params)).for_task(prepared.dataset.schema.task)
+    options = result.options.at(dict(result.tree.best_params)).for_task(
+        prepared.dataset.schema.task
+    )
     # Where tuning took refits, the options are already its choice.
-    chosen = options.model_dump(include=set(tune)) | dict(run.tree.best_params)
+    chosen = options.model_dump(include=set(tune)) | dict(result.tree.best_params)
     shown = {"algorithm", "criterion", "splits", "prune", *entry.settings} - chosen.keys()
     yield note(settings_text(options.model_dump(include=shown - {"tune", "tune_folds"})))
     if chosen:

@@ -51,7 +51,7 @@ class Aside:
 
 
 @dataclass(frozen=True, slots=True)
-class Count:
+class ConfusionCount:
     """A cell of a confusion matrix, which holds this share of its row."""
 
     text: str
@@ -59,7 +59,7 @@ class Count:
     correct: bool
 
 
-Text = str | Strong | Link | NodeLink | Note | Aside | Count | tuple["Text", ...]
+Text = str | Strong | Link | NodeLink | Note | Aside | ConfusionCount | tuple["Text", ...]
 
 
 def plain(text: Text) -> str:
@@ -165,7 +165,7 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Details:
     summary: str
     blocks: Sequence["Block"]
 
@@ -189,10 +189,10 @@ class Explorer:
     unfolded: Sequence[int]
     legend: Sequence[tuple[str, str]]
     drawing: Drawing
-    working: Fold
+    working: Details
 
 
-Block = Heading | Paragraph | Bullets | Table | Chart | Drawing | Explorer | Fold
+Block = Heading | Paragraph | Bullets | Table | Chart | Drawing | Explorer | Details
 
 
 @dataclass(frozen=True)

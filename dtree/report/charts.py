@@ -9,7 +9,7 @@ from dtree.export.cards import COLOURS, GREY
 from dtree.export.typeset import shortened, width
 from dtree.language import tr
 from dtree.report import svg
-from dtree.report.svg import END, START, Point
+from dtree.report.svg import END, START, Position
 
 # A chart is as wide as a journal's column. These are the edges of the area between its axes.
 WIDTH, RIGHT, TOP, HEIGHT = 400, 385, 10, 240
@@ -52,19 +52,19 @@ class Series:
     """Points that are `joined` by a line, or `marked`, or both; or that stand out, `ringed`."""
 
     name: str
-    points: Sequence[Point]
+    points: Sequence[Position]
     joined: bool = True
     marked: bool = True
     ringed: bool = False
 
 
 def plot(
-    across: Axis, up: Axis, series: Sequence[Series], guides: Sequence[Sequence[Point]] = ()
+    across: Axis, up: Axis, series: Sequence[Series], guides: Sequence[Sequence[Position]] = ()
 ) -> str:
     """The series, with a legend if there are several. `guides` are thin lines to compare with."""
     left, bottom = 32 + 12 * max(map(width, up.ticks.values())), TOP + HEIGHT
 
-    def place(x: float, y: float) -> Point:
+    def place(x: float, y: float) -> Position:
         return left + (RIGHT - left) * across.share(x), bottom - HEIGHT * up.share(y)
 
     turned = f'transform="rotate(-90 14 {TOP + HEIGHT // 2})"'
@@ -104,7 +104,7 @@ def plot(
 
 
 def _shapes(
-    series: Series, style: int | None, line: Sequence[Point], marks: Sequence[Point]
+    series: Series, style: int | None, line: Sequence[Position], marks: Sequence[Position]
 ) -> Iterator[str]:
     """Series that are too many to tell apart have no `style`."""
     colour, style = GREY if style is None else COLOURS[style], style or 0
@@ -137,12 +137,12 @@ def critical_difference(ranks: Mapping[str, float], groups: Sequence[Sequence[st
         ]
     for place, (name, label) in enumerate(zip(names, labels, strict=True)):
         y = below_bars + 20 * (place if place < half else len(names) - 1 - place)
-        edge, gap, side = (
+        edge, offset, side = (
             (margin - 15, -5, END) if place < half else (margin + length + 15, 5, START)
         )
         parts += [
             svg.line([(x(ranks[name]), axis), (x(ranks[name]), y), (edge, y)], svg.FAINT),
-            svg.text(edge + gap, y + 4, label, f'font-size="13" {side}'),
+            svg.text(edge + offset, y + 4, label, f'font-size="13" {side}'),
         ]
     for place, group in enumerate(groups):
         y, members = axis + 14 + 11 * place, sorted(x(ranks[name]) for name in group)

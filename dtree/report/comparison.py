@@ -7,7 +7,7 @@ from statistics import median
 from dtree.evaluate.compare import ALPHA, Comparison, Pair
 from dtree.evaluate.settings import METRICS
 from dtree.language import ngettext, sentences, tr
-from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, Table, Text
+from dtree.report.blocks import Block, Chart, Details, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import critical_difference
 from dtree.report.conclusions import fold_pairs
 from dtree.report.inputs import Design, Summary
@@ -28,7 +28,7 @@ def tests_on_one(summary: Summary, design: Design) -> Iterator[Block]:
             "training sets. Wins, ties and losses count folds.",
             title=title,
         )
-        yield Fold(
+        yield Details(
             tr("Corrected resampled t tests"),
             [note(meaning), *_pairs(pairs, "t", tr("not told apart"))],
         )
@@ -145,4 +145,4 @@ def _pairs(pairs: Sequence[Pair], statistic: str, undecided: str) -> list[Block]
         n_pairs=len(pairs),
         n_differing=n_differing,
     )
-    return blocks if len(pairs) <= OPEN_PAIRS else [Fold(summary, blocks)]
+    return blocks if len(pairs) <= OPEN_PAIRS else [Details(summary, blocks)]

@@ -7,7 +7,7 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Column
 from dtree.evaluate.settings import MetricName
 from dtree.language import ngettext, sentences, tr
-from dtree.report.blocks import Block, Document, Fold, Heading, Link, Paragraph
+from dtree.report.blocks import Block, Details, Document, Heading, Link, Paragraph
 from dtree.report.comparison import tests_on_one
 from dtree.report.conclusions import conclusion_on_one, recommendation
 from dtree.report.curves import probability_plots, scatter_plots
@@ -15,7 +15,7 @@ from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.grids import grid_plots
 from dtree.report.held_out import confusion
-from dtree.report.inputs import Design, Files, Run, Summary, summarise
+from dtree.report.inputs import Design, Result, Summary, Texts, summarise
 from dtree.report.linear import coefficient_blocks
 from dtree.report.preparation import preparation
 from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
@@ -43,20 +43,28 @@ TWO_CLASS_METRICS: tuple[MetricName, ...] = (
 
 
 def dataset_page(
-    name: str, prepared: Prepared, runs: Sequence[Run], design: Design, drawings: Mapping[str, str]
-) -> Files:
+    name: str,
+    prepared: Prepared,
+    results: Sequence[Result],
+    design: Design,
+    drawings: Mapping[str, str],
+) -> Texts:
     """`drawings` has the text of each algorithm's tree.svg."""
-    return page_files(dataset_document(name, prepared, runs, design, drawings))
+    return page_files(dataset_document(name, prepared, results, design, drawings))
 
 
 def dataset_document(
-    name: str, prepared: Prepared, runs: Sequence[Run], design: Design, drawings: Mapping[str, str]
+    name: str,
+    prepared: Prepared,
+    results: Sequence[Result],
+    design: Design,
+    drawings: Mapping[str, str],
 ) -> Document:
     dataset, evaluation = prepared.dataset, design.evaluation
-    summary = summarise(name, prepared, [run.score for run in runs])
+    summary = summarise(name, prepared, [result.score for result in results])
     metric = design.metric_on(summary)
     recommended = summary.recommended(metric)
-    chosen = next((run for run in runs if run.score is recommended), None)
+    chosen = next((result for result in results if result.score is recommended), None)
     conclusion = sentences(conclusion_on_one(summary, design))
 
     sizes = [
@@ -123,10 +131,10 @@ def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[
     place = next((s.measured.positive for s in scores if s.measured.positive is not None), None)
     of_class = [] if place is None else [each for each in TWO_CLASS_METRICS if each in metrics]
     if others := [each for each in metrics[1:] if each not in of_class]:
-        yield Fold(tr("Other metrics"), [metrics_table(scores, others, design, baseline)])
+        yield Details(tr("Other metrics"), [metrics_table(scores, others, design, baseline)])
     if n_rows := max(score.on_test().measured.rows for score in scores):
         table = metrics_table([score.on_test() for score in scores], metrics, design)
-        yield Fold(
+        yield Details(
             tr(
                 "Every metric on the test file's {rows}",
                 rows=ngettext("{n:,} row", "{n:,} rows", n_rows),

@@ -18,11 +18,11 @@ from dtree.export.typeset import width
 from dtree.language import ngettext, sentences, tr
 from dtree.report import svg
 from dtree.report.blocks import Drawing
-from dtree.report.inputs import Files
+from dtree.report.inputs import Texts
 from dtree.report.shortening import Shortener
 from dtree.tree.model import Tree
 
-LINE, MARGIN, GAP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
+LINE, MARGIN, RANKSEP, LEAST_WIDTH, POINTS_PER_INCH = 15, 12, 30, 240, 72
 # The smallest type on paper: for a whole tree, and for one that is cut short anyway.
 WHOLE_POINTS, PART_POINTS, PLAIN_MARGIN = 5, 6, 4
 # A tree that is wider than this from the top down runs from left to right, if that is narrower.
@@ -34,7 +34,7 @@ _graphviz_lock = Lock()
 
 def draw(
     tree: Tree, dataset: Dataset | None = None, resampled: Mapping[int, ResampledSplit] = {}
-) -> Files:
+) -> Texts:
     """tree.dot and tree.svg. Given the training rows, thresholds lose their needless digits."""
     shown = readable_part(tree)
     if dataset is not None:
@@ -153,7 +153,7 @@ def _suits_sideways(tree: Tree, cards: Sequence[Card], boxes: Mapping[int, _Box]
     levels, parents = _levels(tree, boxes), {card.parent for card in cards}
     ends = sum(box.width + 10 for node, box in boxes.items() if node not in parents)
     widest_level = max(sum(box.width + 10 for box in level) for level in levels)
-    across = sum(max(box.width for box in level) + GAP for level in levels)
+    across = sum(max(box.width for box in level) + RANKSEP for level in levels)
     return (ends + widest_level) / 2 > max(PAGE_WIDTH, across)
 
 
@@ -182,7 +182,8 @@ def _place(cards: Sequence[Card], boxes: Mapping[int, _Box], sideways: bool) -> 
 
     source = [
         'digraph { ordering=out; splines=none; node [shape=box fixedsize=true label=""];',
-        f"rankdir={'LR' if sideways else 'TB'}; nodesep=0.14; ranksep={GAP / POINTS_PER_INCH:.2f};",
+        f"rankdir={'LR' if sideways else 'TB'}; nodesep=0.14;",
+        f"ranksep={RANKSEP / POINTS_PER_INCH:.2f};",
     ]
     for node, box in boxes.items():
         size = box.width / POINTS_PER_INCH, (box.bottom - box.y) / POINTS_PER_INCH

@@ -6,10 +6,10 @@ from itertools import count
 
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.language import N_, ngettext, sentences, tr
-from dtree.report.blocks import Block, Chart, Fold, Heading, Paragraph, Strong, Table, Text
+from dtree.report.blocks import Block, Chart, Details, Heading, Paragraph, Strong, Table, Text
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.inputs import Entry, Summary, is_best
-from dtree.report.svg import Point
+from dtree.report.svg import Position
 from dtree.report.wording import note, on_axis, score_text, settings_text
 
 OPEN_ROWS = 16
@@ -98,7 +98,7 @@ def _means(
     yield (
         table
         if len(rows) <= OPEN_ROWS
-        else Fold(tr("The scores of the grid {grid}", grid=grid), [table])
+        else Details(tr("The scores of the grid {grid}", grid=grid), [table])
     )
 
 
@@ -108,7 +108,7 @@ def _plots(
     """For each option that varies, a plot with a line per combination of the others."""
     for option in points[0].point:
         values = list(dict.fromkeys(settings_text(entry.point[option]) for entry in points))
-        lines: dict[str, list[Point]] = defaultdict(list)
+        lines: dict[str, list[Position]] = defaultdict(list)
         for entry in points:
             others = settings_text({k: v for k, v in entry.point.items() if k != option})
             place = values.index(settings_text(entry.point[option]))

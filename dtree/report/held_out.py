@@ -12,7 +12,7 @@ from dtree.export.paths import path_finder
 from dtree.export.phrases import number_label, weight_label
 from dtree.export.typeset import width
 from dtree.language import ngettext, tr
-from dtree.report.blocks import Block, Count, Fold, NodeLink, Table, Text
+from dtree.report.blocks import Block, ConfusionCount, Details, NodeLink, Table, Text
 from dtree.report.shortening import Shortener
 from dtree.report.wording import UNDEFINED, amount, note
 from dtree.tree.model import Tree
@@ -68,7 +68,7 @@ def confusion(target: Column, scores: Scores, repeats: int) -> list[Block]:
             )
         ),
         *averaged,
-        Fold(tr("Each class's scores"), [Table([tr("class"), "n", *titles], classes), *cut]),
+        Details(tr("Each class's scores"), [Table([tr("class"), "n", *titles], classes), *cut]),
     ]
 
 
@@ -76,7 +76,9 @@ def _counts(row: Floats, actual: int, present: Sequence[int]) -> list[Text]:
     counts, total = row.tolist(), float(row.sum())
     none = "0" if len(present) <= 5 else "·"
     return [
-        Count(weight_label(counts[at]), counts[at] / total, at == actual) if counts[at] else none
+        ConfusionCount(weight_label(counts[at]), counts[at] / total, at == actual)
+        if counts[at]
+        else none
         for at in present
     ]
 
@@ -133,4 +135,4 @@ def wrong_rows(prepared: Prepared, predicted: Sequence[Value], tree: Tree | None
         )
     if len(predicted) > len(dataset):
         notes.append(note(tr("These are the predictions in the first repeat.")))
-    return [Fold(title, [Table(header, rows, sides + "l"), *notes])]
+    return [Details(title, [Table(header, rows, sides + "l"), *notes])]

@@ -16,11 +16,11 @@ from dtree.report.blocks import (
     Block,
     Bullets,
     Chart,
-    Count,
+    ConfusionCount,
+    Details,
     Document,
     Drawing,
     Explorer,
-    Fold,
     Heading,
     Link,
     NodeLink,
@@ -117,7 +117,7 @@ def _block(block: Block) -> str:
             return _figure(svg, caption, f'class=drawing data-page="{_address(page)}"')
         case Explorer():
             return _explorer(block)
-        case Fold(summary, blocks):
+        case Details(summary, blocks):
             return f"<details><summary>{escape(summary)}</summary>\n{_blocks(blocks)}</details>"
 
 
@@ -204,7 +204,7 @@ def _text(text: Text) -> str:
             return f"<small>{escape(words)}</small>"
         case Aside(words):
             return f" <small class=aside>{escape(words)}</small>"
-        case Count(words, share, correct):
+        case ConfusionCount(words, share, correct):
             kind = "right" if correct else "wrong"
             return f'<span class="{kind}" style="--share:{share:.2f}">{escape(words)}</span>'
         case Link(words, path, anchor):

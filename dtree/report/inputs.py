@@ -18,7 +18,7 @@ from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
 from dtree.tree.model import Tree
 
-Files = dict[str, str]
+Texts = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -85,11 +85,11 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Run:
+class Result:
     """A score with what lies behind it.
 
     `predicted` has each row's held-out class or number, repeat after repeat. `tree` was fitted to
-    all rows under `options`. An estimator has no tree, and an unfinished run has only its score.
+    all rows under `options`. An estimator has no tree, and an unfinished result has only its score.
     """
 
     score: Score

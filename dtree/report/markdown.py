@@ -12,11 +12,11 @@ from dtree.report.blocks import (
     Block,
     Bullets,
     Chart,
-    Count,
+    ConfusionCount,
+    Details,
     Document,
     Drawing,
     Explorer,
-    Fold,
     Heading,
     Link,
     NodeLink,
@@ -60,7 +60,7 @@ def _block(block: Block) -> str:
             return f"![{_escape(caption)}]({quote(path)})"
         case Explorer(drawing=drawing, working=working):
             return f"{_block(drawing)}\n\n{_block(working)}"
-        case Fold(summary, blocks):
+        case Details(summary, blocks):
             opening = f"<details><summary>{html.escape(visible(summary))}</summary>"
             return f"{opening}\n\n{_blocks(blocks)}\n</details>"
 
@@ -79,9 +79,9 @@ def _text(text: Text) -> str:
     match text:
         case str():
             return _escape(text)
-        case Strong(words) | Count(words, _, True):
+        case Strong(words) | ConfusionCount(words, _, True):
             return f"**{_escape(words.strip())}**" if words.strip() else ""
-        case Note(words) | Count(words) | NodeLink(words):
+        case Note(words) | ConfusionCount(words) | NodeLink(words):
             return _escape(words)
         case Aside(words):
             return f" ({_escape(words)})"

@@ -2,7 +2,7 @@
 
 from dtree.data.prepared import TASKS, ColumnSummary, Decisions
 from dtree.language import N_, ngettext, tr, translated
-from dtree.report.blocks import Block, Bullets, Fold, Heading, Table
+from dtree.report.blocks import Block, Bullets, Details, Heading, Table
 from dtree.report.wording import listed, note
 
 MOST_COLUMNS = 200
@@ -94,7 +94,7 @@ def preparation(decisions: Decisions) -> list[Block]:
     return [
         Heading(tr("What preparation decided")),
         Bullets(facts),
-        Fold(
+        Details(
             tr(
                 "The {columns} and their types",
                 columns=ngettext("{n:,} column", "{n:,} columns", len(columns)),

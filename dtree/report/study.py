@@ -13,8 +13,8 @@ from dtree.language import pgettext, sentences, tr
 from dtree.report.blocks import (
     Block,
     Bullets,
+    Details,
     Document,
-    Fold,
     Heading,
     Link,
     Note,
@@ -27,7 +27,7 @@ from dtree.report.comparison import tests_on_many
 from dtree.report.conclusions import conclusion_on_many, conclusion_on_one
 from dtree.report.document import page_files
 from dtree.report.grids import grid_plots
-from dtree.report.inputs import Design, Files, Summary
+from dtree.report.inputs import Design, Summary, Texts
 from dtree.report.latex import to_latex
 from dtree.report.methods import methods
 from dtree.report.scores_csv import scores_csv
@@ -47,7 +47,7 @@ from dtree.report.wording import (
 )
 
 
-def study_report(summaries: Sequence[Summary], design: Design) -> Files:
+def study_report(summaries: Sequence[Summary], design: Design) -> Texts:
     tables = []
     for _, members in _by_task(summaries):
         metric = design.metric_on(*members)
@@ -131,7 +131,7 @@ def _other_scores(members: Sequence[Summary], first: MetricName, design: Design)
         table = _scores(
             [each for each in members if each.values(metric)], metric, design, leaves=False
         )
-        yield Fold(capitalised(METRICS[metric].title), [table])
+        yield Details(capitalised(METRICS[metric].title), [table])
     tested = [
         replace(each, scores=[score.on_test() for score in each.scores], rows=rows, baseline={})
         for each in members
@@ -139,7 +139,7 @@ def _other_scores(members: Sequence[Summary], first: MetricName, design: Design)
     ]
     if tested:
         title = capitalised(METRICS[first].title)
-        yield Fold(
+        yield Details(
             tr("{title} on the test files", title=title),
             [_scores(tested, first, design, leaves=False)],
         )
@@ -173,7 +173,7 @@ def _recommended(members: Sequence[Summary], design: Design) -> Iterator[Block]:
         "Each is the smallest tree within one standard error of the best, with its interval."
     )
     if rows:
-        yield Fold(tr("The recommended trees"), [Table(header, rows, "llrlrl"), note(meaning)])
+        yield Details(tr("The recommended trees"), [Table(header, rows, "llrlrl"), note(meaning)])
 
 
 def _skips(members: Sequence[Summary]) -> Iterator[Block]:
@@ -236,7 +236,7 @@ def _method(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
     yield Heading(tr("Methods"))
     yield from methods(summaries, design)
     rows = [[entry.name, settings_text(entry.settings)] for entry in design.entries]
-    yield Fold(
+    yield Details(
         tr("Each algorithm's settings"), [Table([tr("algorithm"), tr("settings")], rows, "l")]
     )
     files = ("scores.csv", "scores.tex", "timings.csv", "provenance.json")

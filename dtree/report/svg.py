@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dtree.report.html import escape
 
-Point = tuple[float, float]
+Position = tuple[float, float]
 
 INK, FAINT, RULE = "#1f2328", "#59636e", "#d8dee4"
 START, END = 'text-anchor="start"', 'text-anchor="end"'
@@ -15,7 +15,7 @@ FONTS = f"Helvetica, Arial, 'Liberation Sans', {CHINESE_FONTS}, sans-serif"
 COLUMN, PAGE = 241, (493, 652)
 FONT_SIZE, GOOD_POINTS, MOST_POINTS = 12, 7, 9
 # The corners of a circle (none), a square, a triangle and a diamond.
-_SHAPES: tuple[tuple[Point, ...], ...] = (
+_SHAPES: tuple[tuple[Position, ...], ...] = (
     (),
     ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
     ((0, -1.3), (1.2, 0.9), (-1.2, 0.9)),
@@ -58,7 +58,9 @@ def rect(x: float, y: float, width: float, height: float, fill: str, style: str 
     return f'<rect {place} fill="{fill}" {style}/>'
 
 
-def line(points: Iterable[Point], colour: str = INK, thickness: float = 1, dash: str = "") -> str:
+def line(
+    points: Iterable[Position], colour: str = INK, thickness: float = 1, dash: str = ""
+) -> str:
     path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
     stroke = f'stroke="{colour}" stroke-width="{thickness}" stroke-linecap="round"'
     dashes = f' stroke-dasharray="{dash}"' if dash else ""

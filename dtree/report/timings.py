@@ -7,7 +7,7 @@ from dtree.export.safe_csv import csv_text
 from dtree.language import N_, tr
 from dtree.report.blocks import Block, Document, Heading, Link, Paragraph, Table, Text
 from dtree.report.document import page_files
-from dtree.report.inputs import Files
+from dtree.report.inputs import Texts
 from dtree.report.wording import UNDEFINED, note
 
 TABLES = {"train": N_("Seconds to fit all rows"), "evaluate": N_("Seconds to evaluate")}
@@ -20,7 +20,7 @@ class Timing(NamedTuple):
     seconds: float
 
 
-def timings_report(timings: Sequence[Timing]) -> Files:
+def timings_report(timings: Sequence[Timing]) -> Texts:
     blocks = [
         Paragraph(Link("timings.csv", "timings.csv"), "links"),
         note(

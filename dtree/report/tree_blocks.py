@@ -20,15 +20,15 @@ from dtree.language import ngettext, pgettext, sentences, tr
 from dtree.learn.options import Options
 from dtree.report.blocks import (
     Block,
+    Details,
     Drawing,
     ExploredNode,
     Explorer,
-    Fold,
     NodeLink,
     Table,
     Text,
 )
-from dtree.report.inputs import Run
+from dtree.report.inputs import Result
 from dtree.report.wording import RESAMPLES, amount, note, reading_notes
 from dtree.report.working import Workings, by_class
 from dtree.tree.model import Tree
@@ -39,7 +39,7 @@ MOST_RULES, CONDITION_LENGTH = 32, 300
 
 
 class TreeBlocks:
-    def __init__(self, tree: Tree, prepared: Prepared, options: Options, run: Run) -> None:
+    def __init__(self, tree: Tree, prepared: Prepared, options: Options, result: Result) -> None:
         self.dataset, self.schema = prepared.dataset, tree.schema
         self.options = options.at(dict(tree.best_params))
         by_size = np.argsort(-tree.nodes["weight"], kind="stable")
@@ -49,7 +49,7 @@ class TreeBlocks:
         opened = with_ancestors(tree, [*by_size[splits][:MOST_UNFOLDED].tolist(), *self.drawn])
         self.explored: list[int] = np.flatnonzero(np.isin(tree.parents, [-1, *opened])).tolist()
 
-        self.workings = Workings(tree, prepared, options, run, self.drawn, self.explored)
+        self.workings = Workings(tree, prepared, options, result, self.drawn, self.explored)
         self.resampled = self.workings.resampled
         self.tree = self.workings.short.tree(tree, [*self.explored, *self.largest])
         rules = rules_of(self.tree, {*self.drawn, *self.largest})
@@ -63,23 +63,23 @@ class TreeBlocks:
                 steps |= zip(node.children, conditions(self.schema, node.tests[0]), strict=True)
             working = list(self.workings.at(index, node))
             nodes[index] = ExploredNode(card, steps[index], working)
-        folds: list[Block] = [
-            Fold(
+        sections: list[Block] = [
+            Details(
                 tr("Node {node}: {path}", node=index, path=self.paths[index]), nodes[index].working
             )
             for index in self.drawn
         ]
-        if len(folds) < len(self.tree):
+        if len(sections) < len(self.tree):
             cut = tr(
                 "These are the {n_folds:,} nodes that are drawn, of {n_tree:,}. In "
                 "report.html the others unfold too.",
-                n_folds=len(folds),
+                n_folds=len(sections),
                 n_tree=len(self.tree),
             )
-            folds.insert(0, note(cut))
+            sections.insert(0, note(cut))
         unfolded = sorted({nodes[index].card.parent for index in self.drawn[1:]})
-        working_fold = Fold(tr("The working at each node"), folds)
-        return Explorer([*nodes.values()], unfolded, legend(self.tree), drawing, working_fold)
+        working_details = Details(tr("The working at each node"), sections)
+        return Explorer([*nodes.values()], unfolded, legend(self.tree), drawing, working_details)
 
     def notes(self) -> Iterator[Block]:
         """How to read a node, and why a gain can be less than a reader would work out by hand."""
@@ -117,7 +117,7 @@ class TreeBlocks:
             )
         yield note(sentences(said))
 
-    def importances(self) -> Fold:
+    def importances(self) -> Details:
         shares = self.tree.importances()
         used = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
         rows = [[self.schema.features[at].name, f"{shares[at]:.1%}"] for at in used[:MOST_RULES]]
@@ -136,11 +136,11 @@ class TreeBlocks:
                     )
                 )
             )
-        return Fold(
+        return Details(
             tr("Feature importances"), table if rows else [note(tr("No split lowers impurity."))]
         )
 
-    def rules(self) -> Fold:
+    def rules(self) -> Details:
         tree, n_leaves = self.tree, self.tree.n_leaves
         classifies, estimates = self.schema.task == "classification", tree.observed is not None
         header = [tr("node"), tr("if"), tr("then"), "n", tr("correct") if classifies else tr("sd")]
@@ -171,7 +171,7 @@ class TreeBlocks:
                 n_rows=len(rows),
             )
             blocks.append(note(cut))
-        return Fold(
+        return Details(
             tr("The tree as {rules}", rules=ngettext("{n:,} rule", "{n:,} rules", n_leaves)), blocks
         )
 

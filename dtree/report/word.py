@@ -21,11 +21,11 @@ from dtree.report.blocks import (
     Block,
     Bullets,
     Chart,
-    Count,
+    ConfusionCount,
+    Details,
     Document,
     Drawing,
     Explorer,
-    Fold,
     Heading,
     Paragraph,
     Strong,
@@ -121,8 +121,8 @@ def _add_blocks(file: WordFile, blocks: Iterable[Block]) -> None:
                 _add_figure(file, draw(), caption)
             case Explorer(drawing=drawing, working=working):
                 _add_blocks(file, [drawing, working])
-            case Fold(summary, folded):
-                _add_blocks(file, [Heading(summary, 3), *folded])
+            case Details(summary, inner):
+                _add_blocks(file, [Heading(summary, 3), *inner])
 
 
 def _add_text(paragraph: WordParagraph, text: Text) -> None:
@@ -133,7 +133,7 @@ def _add_text(paragraph: WordParagraph, text: Text) -> None:
     if isinstance(text, Aside):
         paragraph.add_run(f"\n({visible(text.text)})").font.size = Pt(TABLE_POINTS - 1)
         return
-    bold = isinstance(text, Strong) or (isinstance(text, Count) and text.correct)
+    bold = isinstance(text, Strong) or (isinstance(text, ConfusionCount) and text.correct)
     paragraph.add_run(visible(plain(text))).bold = bold or None
 
 

@@ -28,7 +28,7 @@ from dtree.report.blocks import (
     Table,
     Text,
 )
-from dtree.report.inputs import Run
+from dtree.report.inputs import Result
 from dtree.report.shortening import Shortener
 from dtree.report.wording import amount, note
 from dtree.tree.model import Kind, Node, Test, Tree
@@ -47,15 +47,15 @@ class Workings:
         tree: Tree,
         prepared: Prepared,
         options: Options,
-        run: Run,
+        result: Result,
         drawn: Sequence[int],
         explored: Sequence[int],
     ) -> None:
         from dtree.learn.explain import explain
 
-        dataset, self.rows, self.stability = prepared.dataset, prepared.rows, run.stability
+        dataset, self.rows, self.stability = prepared.dataset, prepared.rows, result.stability
         self.tree, self.short, self.schema = tree, Shortener(dataset), tree.schema
-        self.resampled = self.short.resampled(tree, run.resampled)
+        self.resampled = self.short.resampled(tree, result.resampled)
         chosen = options.at(dict(tree.best_params)).for_task(tree.schema.task)
         self.criterion = CRITERIA[chosen.criterion]
         self.figure = amount if tree.schema.task == "regression" else "{:z.4f}".format

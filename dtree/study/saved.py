@@ -15,7 +15,7 @@ from dtree.evaluate.scores import Scores
 from dtree.evaluate.sizes import size_curve
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
-from dtree.report.inputs import Design, Run, Score, Summary, summarise
+from dtree.report.inputs import Design, Result, Score, Summary, summarise
 from dtree.tree.storage import load_tree
 
 Figure = TypeVar("Figure")
@@ -44,36 +44,36 @@ def load_by_node(kind: TypeAdapter[dict[int, Figure]], path: Path | None) -> dic
     return kind.validate_json(path.read_bytes()) if path and path.exists() else {}
 
 
-def load_run(folder: Path, unscored: Mapping[str, Score]) -> tuple[Run, str]:
+def load_result(folder: Path, unscored: Mapping[str, Score]) -> tuple[Result, str]:
     """An algorithm's result and its drawing. `unscored` has those that were skipped or failed."""
     from pyarrow.parquet import ParquetFile
 
     if folder.name in unscored:
-        return Run(unscored[folder.name]), ""
+        return Result(unscored[folder.name]), ""
     scores = Scores.model_validate_json((folder / "scores.json").read_bytes())
     with (folder / "predictions.parquet").open("rb") as file:
         predicted = ParquetFile(file).read(["predicted"], use_threads=False)[0].to_pylist()
     if not (folder / "options.json").exists():
-        return Run(Score(folder.name, measured=scores), predicted), ""
+        return Result(Score(folder.name, measured=scores), predicted), ""
     tree, options = load_tree(folder / "tree.json"), load_options(folder / "options.json")
     score = Score(folder.name, measured=scores, leaves=tree.n_leaves, depth=tree.depth)
     stability = load_by_node(STABILITY, folder / "stability.json")
     resampled = load_by_node(RESAMPLED, folder / "resampled.json")
     drawing = (folder / "tree.svg").read_text("utf-8")
-    return Run(score, predicted, tree, options, stability, resampled), drawing
+    return Result(score, predicted, tree, options, stability, resampled), drawing
 
 
 def load_dataset(
     prepared: Path, design: Design, credit: str | None, unscored: Mapping[str, Score]
-) -> tuple[Prepared, list[Run], dict[str, str]]:
+) -> tuple[Prepared, list[Result], dict[str, str]]:
     """What a dataset's page tells of. If no result has a size curve, the recommended gets one."""
     data = load_prepared(prepared)
     data = replace(data, decisions=replace(data.decisions, credit=credit or data.decisions.credit))
-    loaded = [load_run(prepared.parent / entry.name, unscored) for entry in design.entries]
-    runs = [run for run, _ in loaded]
-    summary = summarise("", data, [run.score for run in runs])
+    loaded = [load_result(prepared.parent / entry.name, unscored) for entry in design.entries]
+    results = [result for result, _ in loaded]
+    summary = summarise("", data, [result.score for result in results])
     recommended = summary.recommended(design.metric_on(summary))
-    if recommended and not any(run.score.measured.by_size for run in runs):
+    if recommended and not any(result.score.measured.by_size for result in results):
         options = load_options(prepared.parent / recommended.algorithm / "options.json")
         recommended.measured.by_size = size_curve(Resampler.of(data, design.seed), options)
-    return data, runs, {run.score.algorithm: drawing for run, drawing in loaded if drawing}
+    return data, results, {result.score.algorithm: drawing for result, drawing in loaded if drawing}

@@ -23,7 +23,7 @@ from typing import NoReturn, TypeVar
 from dtree.errors import DtreeError
 from dtree.study import HOME
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # The libraries that jobs use are safe to fork on Linux alone.
 CONTEXT = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
@@ -40,10 +40,10 @@ class Workers:
 
     def call(
         self,
-        function: Callable[[], Result],
+        function: Callable[[], Output],
         log: Path | None = None,
         advance: Callable[[float], None] = lambda share: None,
-    ) -> Result:
+    ) -> Output:
         """Any failure is raised as one line. `log` gets its traceback, and all that was printed."""
         try:
             pool, share, pid = worker = self._idle.pop()
@@ -128,7 +128,7 @@ def _end_group(pid: int) -> None:
         os.killpg(pid, signal.SIGTERM)
 
 
-def _attempt(function: Callable[[], Result], log: Path | None) -> Result:
+def _attempt(function: Callable[[], Output], log: Path | None) -> Output:
     progress(0.0)
     try:
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):

@@ -13,7 +13,7 @@ from dtree.learn.options import Options
 from dtree.report.algorithm import algorithm_page
 from dtree.report.dataset import dataset_page
 from dtree.report.drawing import draw
-from dtree.report.inputs import Design, Entry, Run, Score
+from dtree.report.inputs import Design, Entry, Result, Score
 
 DATA = Path(__file__).parents[2] / "config" / "data"
 
@@ -37,7 +37,12 @@ def study_of():
     def study_of(source, algorithms, evaluation=None, others=(), **keys):
         path = DATA / f"{source}.csv" if isinstance(source, str) else source
         prepared = prepare(DatasetSpec(path=path, **keys))
-        dataset, evaluation, runs, drawings = prepared.dataset, evaluation or Evaluation(), [], {}
+        dataset, evaluation, results, drawings = (
+            prepared.dataset,
+            evaluation or Evaluation(),
+            [],
+            {},
+        )
         extras = {key: getattr(prepared, key) for key in ("positive", "costs", "test", "groups")}
         for name, settings in algorithms.items():
             options = Options(**settings).for_task(dataset.schema.task)
@@ -46,11 +51,11 @@ def study_of():
             score = Score(name, measured=outcome.scores, leaves=tree.n_leaves, depth=tree.depth)
             predicted = outcome.predictions["predicted"].tolist()
             resampled = Bootstrap(Resampler(dataset)).splits(options, tree, readable_part(tree))
-            runs.append(Run(score, predicted, tree, options, steadiness, resampled))
+            results.append(Result(score, predicted, tree, options, steadiness, resampled))
             drawings[name] = draw(tree, dataset, resampled)["tree.svg"]
-        runs += others
-        entries = [Entry(run.score.algorithm) for run in runs]
-        return path.stem, prepared, runs, Design(entries, evaluation), drawings
+        results += others
+        entries = [Entry(result.score.algorithm) for result in results]
+        return path.stem, prepared, results, Design(entries, evaluation), drawings
 
     return study_of
 
@@ -60,13 +65,13 @@ def page_of(study_of):
     """The pages of a dataset and of its algorithms, by their paths from the dataset's folder."""
 
     def page_of(source, algorithms, evaluation=None, others=(), **keys):
-        inputs = name, prepared, runs, design, drawings = study_of(
+        inputs = name, prepared, results, design, drawings = study_of(
             source, algorithms, evaluation, others, **keys
         )
         files = dataset_page(*inputs)
-        for run in runs:
-            algorithm = run.score.algorithm
-            own = algorithm_page(name, prepared, run, design, drawings.get(algorithm, ""))
+        for result in results:
+            algorithm = result.score.algorithm
+            own = algorithm_page(name, prepared, result, design, drawings.get(algorithm, ""))
             files |= {f"{algorithm}/{file}": text for file, text in own.items()}
         return files
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from dtree.report.blocks import Count, Document, Fold, Link, Note, Strong, Table
+from dtree.report.blocks import ConfusionCount, Details, Document, Link, Note, Strong, Table
 from dtree.report.html import to_html
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
@@ -156,7 +156,10 @@ def test_printing_keeps_every_column_and_fold(show, tmp_path):
     rows = [
         [f"d{row}" + "_long" * 12, *(f"{row}{at:02}.25%" for at in range(20))] for row in (1, 2)
     ]
-    blocks = [Table(header, rows), Fold("more", [Fold("deeper", [Table(["a"], [["folded"]])])])]
+    blocks = [
+        Table(header, rows),
+        Details("more", [Details("deeper", [Table(["a"], [["folded"]])])]),
+    ]
     page = show(to_html(Document("", blocks)))
     page.pdf(path=tmp_path / "a.pdf", format="A4")
     words = subprocess.check_output(["pdftotext", tmp_path / "a.pdf", "-"], text=True).split()
@@ -174,7 +177,9 @@ def test_a_confusion_matrix_prints_without_background_graphics(show, tmp_path):
 
     digits = dark_pixels(Strong("888888")) - dark_pixels(Strong("      "))
     assert digits > 100
-    assert dark_pixels(Count("888888", 1, True)) > dark_pixels(Strong("888888")) - digits / 4
+    assert (
+        dark_pixels(ConfusionCount("888888", 1, True)) > dark_pixels(Strong("888888")) - digits / 4
+    )
 
 
 @needs_poppler

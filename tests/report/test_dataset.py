@@ -9,7 +9,7 @@ import pytest
 from dtree.evaluate.scores import CalibrationBin, Interval, Scores, SizeCurve
 from dtree.evaluate.settings import Evaluation
 from dtree.report.curves import probability_plots
-from dtree.report.inputs import Run, Score, Summary
+from dtree.report.inputs import Result, Score, Summary
 from dtree.report.size_plot import size_plot
 
 ID3, CART = {"id3": {"algorithm": "id3"}}, {"cart": {"algorithm": "cart"}}
@@ -106,7 +106,10 @@ def test_the_confusion_matrix_has_actual_classes_down(page_of, tmp_path):
 
 def test_regression_and_algorithms_with_no_score(page_of, tmp_path):
     rows = [[at % 3, 1e9 + at % 3 + (at == 4) / 2] for at in range(30)]
-    others = [Run(Score("id3", "skipped", "needs classes")), Run(Score("svm", "failed", "broke"))]
+    others = [
+        Result(Score("id3", "skipped", "needs classes")),
+        Result(Score("svm", "failed", "broke")),
+    ]
     files = page_of(
         write(tmp_path / "d.csv", [["x", "y"], *rows]), CART, None, others, task="regression"
     )
@@ -131,7 +134,7 @@ def test_an_estimator_has_mistakes_but_no_tree(page_of, tmp_path):
             "classes": [{"weight": 1, "precision": None, "recall": 0, "f1": 0}] * 2,
         }
     )
-    files = page_of(path, {}, None, [Run(Score("forest", measured=scores), ["a", "a"])])
+    files = page_of(path, {}, None, [Result(Score("forest", measured=scores), ["a", "a"])])
     assert "| 2 | b | a |\n" in fold(files, "1 misclassified row")
     assert "> forest warned: did not converge" in files["report.md"]
     assert "Intervals for forest would take too many refits." in files["report.md"]

@@ -12,7 +12,7 @@ from dtree.data.spec import DatasetSpec
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.scores import Scores
 from dtree.report.algorithm import algorithm_page
-from dtree.report.inputs import Design, Entry, Run, Score
+from dtree.report.inputs import Design, Entry, Result, Score
 
 EXACT = {"C": np.inf, "tol": 1e-10, "max_iter": 5000}
 LOGISTIC = Estimator("sklearn.linear_model.LogisticRegression", EXACT)
@@ -95,8 +95,8 @@ def test_the_page_has_odds_ratios(prepared_with):
     dataset = prepared.dataset
     found = LOGISTIC.coefficients(dataset, 0, dataset.schema.target.values.index("yes"))
     scores = Scores(metrics={}, coefficients=found, confusion=[[0, 0], [0, 0]])
-    run = Run(replace(Score("lr"), measured=scores), ["yes"] * 300)
-    page = algorithm_page("d", prepared, run, Design([Entry("lr")]))["report.md"]
+    result = Result(replace(Score("lr"), measured=scores), ["yes"] * 300)
+    page = algorithm_page("d", prepared, result, Design([Entry("lr")]))["report.md"]
     [age] = found.terms[3].slopes
     assert f"| age | +1 | {age:#.4g} | {np.exp(age):.3f} |" in page
     assert "| stage | a | reference |" in page

@@ -15,7 +15,7 @@ from PIL import Image
 
 import dtree
 from dtree.cli import main
-from dtree.report.blocks import Bullets, Chart, Document, Fold, Heading, Paragraph, Table
+from dtree.report.blocks import Bullets, Chart, Details, Document, Heading, Paragraph, Table
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.config import ReportSettings
 from dtree.report.dataset import dataset_document
@@ -111,7 +111,11 @@ def test_only_what_is_asked_for_is_written():
 
 
 def test_word_keeps_users_text_and_the_same_bytes(awkward, monkeypatch):
-    blocks = [Heading("a\x00"), Bullets(awkward), Fold("b", [Table(["c"], [[w] for w in awkward])])]
+    blocks = [
+        Heading("a\x00"),
+        Bullets(awkward),
+        Details("b", [Table(["c"], [[w] for w in awkward])]),
+    ]
     written = to_word(Document("<a>", [*blocks, Paragraph("web only", "links")]))
     file = docx.Document(io.BytesIO(written))
     paragraphs = [(each.style.name, each.text) for each in file.paragraphs if each.text]

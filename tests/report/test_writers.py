@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from dtree.report.blocks import Bullets, Document, Fold, Heading, Link, Paragraph, Strong, Table
+from dtree.report.blocks import Bullets, Details, Document, Heading, Link, Paragraph, Strong, Table
 from dtree.report.html import to_html
 from dtree.report.inputs import Design, Score, Summary
 from dtree.report.latex import to_latex
@@ -22,7 +22,7 @@ GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 def everywhere(word):
     table = Table([word, word], [[Strong(word), Link(word, f"{word}/report.md")]])
-    return [Heading(word), Paragraph(word), Bullets([word]), Fold(word, [table])]
+    return [Heading(word), Paragraph(word), Bullets([word]), Details(word, [table])]
 
 
 def tags_and_words(page):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dtree.report.inputs import Design, Score, summarise
 from dtree.study.results import Files
-from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_run
+from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_result
 
 
 def algorithm_page(
@@ -13,8 +13,8 @@ def algorithm_page(
 ) -> Files:
     from dtree.report.algorithm import algorithm_page
 
-    run, drawing = load_run(prepared.parent / algorithm, unscored)
-    return algorithm_page(name, load_prepared(prepared), run, design, drawing)
+    result, drawing = load_result(prepared.parent / algorithm, unscored)
+    return algorithm_page(name, load_prepared(prepared), result, design, drawing)
 
 
 def page(
@@ -22,6 +22,6 @@ def page(
 ) -> Files:
     from dtree.report.dataset import dataset_page
 
-    data, runs, drawings = load_dataset(prepared, design, credit, unscored)
-    summary = SUMMARY.dump_json(summarise(name, data, [run.score for run in runs])) + b"\n"
-    return {**dataset_page(name, data, runs, design, drawings), "summary.json": summary}
+    data, results, drawings = load_dataset(prepared, design, credit, unscored)
+    summary = SUMMARY.dump_json(summarise(name, data, [result.score for result in results])) + b"\n"
+    return {**dataset_page(name, data, results, design, drawings), "summary.json": summary}

@@ -27,8 +27,8 @@ def dataset_paper(
     from dtree.report.dataset import dataset_document
     from dtree.report.paper import paper_files
 
-    data, runs, drawings = load_dataset(prepared, design, credit, unscored)
-    return paper_files(dataset_document(name, data, runs, design, drawings), settings)
+    data, results, drawings = load_dataset(prepared, design, credit, unscored)
+    return paper_files(dataset_document(name, data, results, design, drawings), settings)
 
 
 def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:

@@ -29,9 +29,9 @@ from dtree.data.infer.numerals import (
 )
 from dtree.data.infer.units import is_ornament, parse_amounts, unit_of
 from dtree.data.scan import on_all_cores
-from dtree.data.schema import CLOCK, Column, Floats, Kind, Mask, Notation, Value
+from dtree.data.schema import CLOCK, Column, ColumnKind, Floats, Mask, Notation, Value
 from dtree.data.spec import Reading
-from dtree.data.table import Mark, Table, is_declared, is_text
+from dtree.data.table import Mark, RawTable, is_declared, is_text
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -73,19 +73,25 @@ def stacked(columns: list[Typed], n_rows: int) -> Floats:
 class Columns:
     """Reads a table's columns as the study and the file's own habits say."""
 
-    table: Table
+    table: RawTable
     reading: Reading
     decimal: Mark
-    kinds: dict[int, Kind]
+    kinds: dict[int, ColumnKind]
     missing_words: dict[int, tuple[str, ...]]
     _surveys: dict[tuple[str, ...], Parsed] = field(default_factory=dict)
     _marks: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, table: Table, reading: Reading, unread: Iterable[int] = (), habit: Mark | None = None
+        cls,
+        table: RawTable,
+        reading: Reading,
+        unread: Iterable[int] = (),
+        habit: Mark | None = None,
     ) -> Self:
-        kinds: dict[int, Kind] = {table.find(n, "nominal"): "nominal" for n in reading.nominal}
+        kinds: dict[int, ColumnKind] = {
+            table.find(n, "nominal"): "nominal" for n in reading.nominal
+        }
         for name in reading.numeric:
             if kinds.setdefault(table.find(name, "numeric"), "numeric") != "numeric":
                 raise DtreeError(f"column {name!r} is listed as both nominal and numeric")

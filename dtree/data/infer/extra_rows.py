@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, zip_longest
 
-from dtree.data.infer.cells import PADDING, Row, column_of, filled, is_blank, is_data, is_number
+from dtree.data.infer.cells import PADDING, TextRow, column_of, filled, is_blank, is_data, is_number
 
 MOST_DESCRIPTIONS = 3
 _DESCRIPTION = re.compile(
@@ -16,7 +16,7 @@ _FOOTNOTE = re.compile(
 )
 
 
-def joined_names(upper: Row, lower: Row, below: Sequence[Row]) -> list[str] | None:
+def joined_names(upper: TextRow, lower: TextRow, below: Sequence[TextRow]) -> list[str] | None:
     """The names, if the upper row groups those in the lower: joined, unless the lower will do."""
     if any(map(is_number, upper)) or is_data(lower, below):
         return None
@@ -37,11 +37,11 @@ def joined_names(upper: Row, lower: Row, below: Sequence[Row]) -> list[str] | No
     return None if has_repeats(names) else names
 
 
-def has_repeats(names: Row) -> bool:
+def has_repeats(names: TextRow) -> bool:
     return len(set(filter(None, names))) < len(filled(names))
 
 
-def count_descriptions(rows: Sequence[Row]) -> int:
+def count_descriptions(rows: Sequence[TextRow]) -> int:
     """How many of the rows under the names hold questions, units or types."""
     for count in range(min(MOST_DESCRIPTIONS, len(rows) - 2), 0, -1):
         block, below = [row for row in rows[:count] if filled(row)], rows[count:]
@@ -52,7 +52,7 @@ def count_descriptions(rows: Sequence[Row]) -> int:
     return 0
 
 
-def _count_witnesses(row: Row, below: Sequence[Row]) -> int:
+def _count_witnesses(row: TextRow, below: Sequence[TextRow]) -> int:
     """In how many columns the row's cell is unlike all that is below it."""
 
     def is_unlike(cell: str, column: list[str]) -> bool:
@@ -66,7 +66,7 @@ def _count_witnesses(row: Row, below: Sequence[Row]) -> int:
     return sum(is_unlike(cell, column) for cell, column in pairs if column)
 
 
-def count_footnotes(rows_from_last: Iterable[Row]) -> int:
+def count_footnotes(rows_from_last: Iterable[TextRow]) -> int:
     """How many last rows are notes: lone text after a blank row, or text that starts like one."""
     tail: list[list[str]] = []
     for row in rows_from_last:

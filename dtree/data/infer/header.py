@@ -9,7 +9,7 @@ import numpy as np
 
 from dtree.data.infer.cells import (
     PADDING,
-    Row,
+    TextRow,
     bare,
     column_of,
     filled,
@@ -26,23 +26,23 @@ HEAD_ROWS = 500
 HEAD_CELLS = 20_000
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """Rows count from 0. `descriptions` lie between the names and `sample`, the first data rows."""
 
     start: int
     first_data: int
     width: int
-    names: Row | None
-    descriptions: list[Row]
-    sample: list[Row]
+    names: TextRow | None
+    descriptions: list[TextRow]
+    sample: list[TextRow]
 
     def name(self, place: int) -> str:
         return self.names[place] if self.names and self.names[place] else f"column{place + 1}"
 
 
 def find_layout(
-    rows: Iterable[Row], reading: Reading, headed: bool = True, quoted: bool = False
-) -> Layout:
+    rows: Iterable[TextRow], reading: Reading, headed: bool = True, quoted: bool = False
+) -> TableLayout:
     """`headed` says that this format usually has a header, `quoted` that R may have written it."""
     head = _head(rows, max(reading.header or 0, reading.data_line or 0))
     start = _first_row(head, reading)
@@ -66,15 +66,15 @@ def find_layout(
     elif names and not known.intersection(*head[end : end + 1]):
         first += count_descriptions(head[end:])
     if names is None:
-        return Layout(first, first, len(head[first]), None, [], head[first:])
-    return Layout(start, first, len(names), names, head[end:first], head[first:])
+        return TableLayout(first, first, len(head[first]), None, [], head[first:])
+    return TableLayout(start, first, len(names), names, head[end:first], head[first:])
 
 
 # The header's first row, the names, and the row after the header's last.
-Header = tuple[int, Row | None, int]
+Header = tuple[int, TextRow | None, int]
 
 
-def _plain_header(head: list[Row], start: int, reading: Reading, headed: bool) -> Header:
+def _plain_header(head: list[TextRow], start: int, reading: Reading, headed: bool) -> Header:
     top = head[start]
     # Files joined end to end repeat their header.
     header = reading.header or _is_header(top, [row for row in head[start:] if row != top], headed)
@@ -86,7 +86,7 @@ def _plain_header(head: list[Row], start: int, reading: Reading, headed: bool) -
     return (start, top, start + 1) if header else (start, None, start)
 
 
-def _short_header(head: list[Row], start: int, reading: Reading, quoted: bool) -> Header | None:
+def _short_header(head: list[TextRow], start: int, reading: Reading, quoted: bool) -> Header | None:
     """Names that are one too few: R leaves out the first, and textbooks the last."""
     for at in (start, start - 1) if start and not _names_a_line(reading) else (start,):
         names, rows = head[at], [row for row in head[at + 1 :] if filled(row)]
@@ -111,7 +111,7 @@ def _short_header(head: list[Row], start: int, reading: Reading, quoted: bool) -
     return None
 
 
-def _grouped_header(head: list[Row], start: int, reading: Reading) -> Header | None:
+def _grouped_header(head: list[TextRow], start: int, reading: Reading) -> Header | None:
     """Two rows of names, where one alone leaves names repeated or columns without one."""
     top = head[start]
     holes = (place for place in range(filled(top)[0], len(top)) if not top[place])
@@ -128,8 +128,8 @@ def _names_a_line(reading: Reading) -> bool:
     return type(reading.header) is int
 
 
-def _head(rows: Iterable[Row], at_least: int) -> list[Row]:
-    head: list[Row] = []
+def _head(rows: Iterable[TextRow], at_least: int) -> list[TextRow]:
+    head: list[TextRow] = []
     for row in rows:
         check_limit("columns", len(row))
         head.append([cell.strip(PADDING) for cell in row])
@@ -138,7 +138,7 @@ def _head(rows: Iterable[Row], at_least: int) -> list[Row]:
     return head
 
 
-def _first_row(head: Sequence[Row], reading: Reading) -> int:
+def _first_row(head: Sequence[TextRow], reading: Reading) -> int:
     """Titles and notes fill few cells, and stop short of the table's last column."""
     used = [filled(row) for row in head]
     if not any(used):
@@ -156,7 +156,7 @@ def _first_row(head: Sequence[Row], reading: Reading) -> int:
     return next(index for index, places in enumerate(used) if places)
 
 
-def _is_header(top: Row, others: list[Row], headed: bool) -> bool | None:
+def _is_header(top: TextRow, others: list[TextRow], headed: bool) -> bool | None:
     """Whether the first row differs in kind from the others; None if there is no telling."""
     numbers, repeats, strangers = [], 0, 0
     for cell, *column in zip_longest(top, *others):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dtree.data.schema import Floats, Mask
-from dtree.data.table import Mark, Table, is_text
+from dtree.data.table import Mark, RawTable, is_text
 
 # A question mark, and the errors of spreadsheets' formulas.
 ALWAYS_MISSING = ["?", "？", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
@@ -115,7 +115,7 @@ def evident_mark(sample: pa.Array) -> Mark | None:
     return "," if by_comma.sum() > by_point.sum() else "."
 
 
-def decimal_mark(table: Table, places: list[int], habit: Mark | None = None) -> Mark:
+def decimal_mark(table: RawTable, places: list[int], habit: Mark | None = None) -> Mark:
     """The mark that these columns show, else the habitual one, else an error if it matters."""
     places = [place for place in places if is_text(table.columns[place])]
     if not places or not len(table):

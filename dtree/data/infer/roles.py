@@ -9,7 +9,7 @@ from dtree.data import labels
 from dtree.data.prepared import Role
 from dtree.data.schema import Column, Floats
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table, some
+from dtree.data.table import RawTable, some
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -42,7 +42,7 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#$", spaced.lower()))
 
 
-def assign_roles(table: Table, spec: DatasetSpec) -> tuple[dict[int, Role], int, str]:
+def assign_roles(table: RawTable, spec: DatasetSpec) -> tuple[dict[int, Role], int, str]:
     """The columns that the study keeps from being features, the target's place, and its reason."""
     roles: dict[int, Role] = {table.find(name, "ignore"): "ignored" for name in spec.ignore}
     roles |= {table.find(name, "features"): "feature" for name in spec.features}
@@ -68,7 +68,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> tuple[dict[int, Role], int,
     return {place: role for place, role in roles.items() if role != "feature"}, target, reason
 
 
-def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
+def _likely_target(table: RawTable, free: list[int]) -> tuple[int, str]:
     if not free:
         raise DtreeError("no column is left to be the target")
     if table.target in free:
@@ -94,14 +94,16 @@ def _likely_target(table: Table, free: list[int]) -> tuple[int, str]:
     )
 
 
-def is_named_as_key(table: Table, place: int) -> bool:
+def is_named_as_key(table: RawTable, place: int) -> bool:
     name = _words(table.names[place])
     return (place == 0 and table.row_labels) or bool(
         _KEY.search(name) or re.fullmatch(_SUBJECT, name)
     )
 
 
-def why_identifier(table: Table, place: int, column: Column, cells: Floats, distinct: int) -> str:
+def why_identifier(
+    table: RawTable, place: int, column: Column, cells: Floats, distinct: int
+) -> str:
     """Why a column names rows or subjects, or nothing if it may be a feature."""
     name, nominal = _words(column.name), column.kind == "nominal"
     many = distinct > min(MOST_CATEGORIES, len(cells) / 2)

@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from dtree.data.infer.numerals import mask, parse_numbers
 from dtree.data.limits import check_shape
 from dtree.data.readers.bulk import BULK_BYTES, parse
-from dtree.data.readers.grid import text_lines, transposed
 from dtree.data.readers.java_dates import parse_java_dates
 from dtree.data.readers.text import as_utf8
+from dtree.data.readers.tidying import text_lines, transposed
 from dtree.data.scan import Bytes, count_lines
 from dtree.data.spec import Reading
-from dtree.data.table import Table
+from dtree.data.table import RawTable
 from dtree.errors import DtreeError
 
 Lines = Iterator[tuple[int, str]]
@@ -28,7 +28,7 @@ _ONE_TOKEN = r"""^([^\x00- ,{}%'"]+|'[^'\\]*'|"[^"\\]*")$"""
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_arff(data: Bytes, reading: Reading) -> Table:
+def read_arff(data: Bytes, reading: Reading) -> RawTable:
     data, notes = as_utf8(data, reading.encoding)
     numbered = ((number, line.strip()) for number, line in enumerate(text_lines(data), 1))
     names, types, header_end = _read_header(numbered)
@@ -41,7 +41,7 @@ def read_arff(data: Bytes, reading: Reading) -> Table:
         numbers: list[int] = []
         columns = transposed(_read_rows(numbered, zeros, numbers), len(names))
         lines = np.array(numbers)
-    table = Table.of(names, columns, lines=lines, declared=True, notes=notes)
+    table = RawTable.of(names, columns, lines=lines, declared=True, notes=notes)
     typed = [_convert(table, place, type_) for place, type_ in enumerate(types)]
     return replace(table, columns=typed, decimal=".")
 
@@ -123,7 +123,7 @@ def _dense(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
     return row
 
 
-def _convert(table: Table, place: int, type_: list[str]) -> pa.Array:
+def _convert(table: RawTable, place: int, type_: list[str]) -> pa.Array:
     kind, *details = type_
     text = pc.if_else(pc.equal(table.columns[place], "?"), None, table.columns[place])
     if kind in ("numeric", "real", "integer"):

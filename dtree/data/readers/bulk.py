@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dtree.data.infer.cells import is_blank
-from dtree.data.infer.header import Layout
+from dtree.data.infer.header import TableLayout
 from dtree.data.infer.numerals import MISSING_MARKS, MISSING_WORDS
 from dtree.data.limits import check_shape
-from dtree.data.readers.grid import blank_rows, tabulate, trimmed
-from dtree.data.scan import Block, Bytes, by_block, count_lines, on_all_cores
+from dtree.data.readers.tidying import blank_rows, tabulate, trimmed
+from dtree.data.scan import Bytes, Chunk, by_chunk, count_lines, on_all_cores
 from dtree.data.schema import Mask
-from dtree.data.table import Mark, Table, is_text
+from dtree.data.table import Mark, RawTable, is_text
 
 BULK_BYTES = 100_000
 _MISSING_CELLS = [
@@ -34,8 +34,8 @@ _NO_MARK = "\x01"
 
 
 def read_in_bulk(
-    data: Bytes, delimiter: str, layout: Layout, shown: Mark | None, notes: tuple[str, ...]
-) -> Table | None:
+    data: Bytes, delimiter: str, layout: TableLayout, shown: Mark | None, notes: tuple[str, ...]
+) -> RawTable | None:
     """The table, if each line is one row of the same width. `shown` is its decimal mark."""
     n_rows = count_lines(data) - layout.first_data
     check_shape(n_rows, layout.width)
@@ -96,7 +96,7 @@ def parse(
     return on_all_cores(lambda c: trimmed(c) if is_text(c) else c, columns, len(columns[0]))
 
 
-def _likely_types(data: Bytes, delimiter: str, layout: Layout, mark: str) -> list[pa.DataType]:
+def _likely_types(data: Bytes, delimiter: str, layout: TableLayout, mark: str) -> list[pa.DataType]:
     whole = r"[-+]?(0|[1-9][0-9]{0,14})"
     is_whole = re.compile(whole).fullmatch
     is_number = re.compile(rf"{whole}([{mark}][0-9]+)?([eE][-+]?[0-9]+)?").fullmatch
@@ -114,14 +114,14 @@ def _likely_types(data: Bytes, delimiter: str, layout: Layout, mark: str) -> lis
 
 
 def _any_cell_starts(
-    data: Bytes | memoryview, delimiter: str, first: str, second: Callable[[Block], Mask]
+    data: Bytes | memoryview, delimiter: str, first: str, second: Callable[[Chunk], Mask]
 ) -> bool:
-    def holds_one(block: Block) -> bool:
-        opens = (block[:-2] == ord(delimiter)) | (block[:-2] <= ord('"'))
-        opens &= block[1:-1] == ord(first)
-        return bool((opens & second(block[2:])).any())
+    def holds_one(chunk: Chunk) -> bool:
+        opens = (chunk[:-2] == ord(delimiter)) | (chunk[:-2] <= ord('"'))
+        opens &= chunk[1:-1] == ord(first)
+        return bool((opens & second(chunk[2:])).any())
 
-    return any(by_block(holds_one, data, overlap=2))
+    return any(by_chunk(holds_one, data, overlap=2))
 
 
 def _has_leading_zero(data: Bytes, delimiter: str) -> bool:

@@ -8,17 +8,17 @@ from itertools import islice
 
 import pyarrow as pa
 
-from dtree.data.infer.cells import Row, filled
+from dtree.data.infer.cells import TextRow, filled
 from dtree.data.infer.extra_rows import count_footnotes
-from dtree.data.infer.header import HEAD_CELLS, Layout, find_layout
+from dtree.data.infer.header import HEAD_CELLS, TableLayout, find_layout
 from dtree.data.infer.numerals import evident_mark
 from dtree.data.limits import LIMITS
 from dtree.data.readers.bulk import BULK_BYTES, read_in_bulk
-from dtree.data.readers.grid import footnote_note, tabulate, text_lines, transposed, trimmed
 from dtree.data.readers.text import as_utf8
+from dtree.data.readers.tidying import footnote_note, tabulate, text_lines, transposed, trimmed
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Table, loose_name
+from dtree.data.table import RawTable, loose_name
 from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
@@ -28,7 +28,7 @@ _QUOTED = r'"[^"]*("|$)'
 
 def read_delimited(
     data: Bytes, reading: Reading, headed: bool = True, spaces: bool = True
-) -> Table:
+) -> RawTable:
     """`headed` says whether the format usually has a header, `spaces` if they may delimit."""
     data, notes = as_utf8(data, reading.encoding)
     sample = "".join(line for line in islice(text_lines(data), 40) if line.strip())[:20_000]
@@ -101,7 +101,7 @@ def _has_full_width_commas(data: Bytes) -> bool:
     return data.find(b",") < 0 and "，" in next(text_lines(data), "")
 
 
-def _possible_numbers(layout: Layout, reading: Reading) -> pa.Array:
+def _possible_numbers(layout: TableLayout, reading: Reading) -> pa.Array:
     """The first cells of the columns that the study does not rule out as numbers."""
     labels = set(map(loose_name, reading.not_numeric))
     names = [loose_name(layout.name(place)) for place in range(layout.width)]
@@ -109,7 +109,7 @@ def _possible_numbers(layout: Layout, reading: Reading) -> pa.Array:
     return pa.array([cell for row in rows for name, cell in row if name not in labels], pa.string())
 
 
-def _rows(data: Bytes, delimiter: str, quote: str) -> Iterator[Row]:
+def _rows(data: Bytes, delimiter: str, quote: str) -> Iterator[TextRow]:
     text = text_lines(data)
     if delimiter == " ":
         text = (line.replace("\t", " ").strip() for line in text)
@@ -130,7 +130,7 @@ def _rows(data: Bytes, delimiter: str, quote: str) -> Iterator[Row]:
         raise DtreeError(f"line {line} {problem}") from None
 
 
-def _data_rows(data: Bytes, delimiter: str, quote: str, layout: Layout) -> Iterator[Row]:
+def _data_rows(data: Bytes, delimiter: str, quote: str, layout: TableLayout) -> Iterator[TextRow]:
     """The rows, all of one length. Only empty cells may be spare or lacking."""
     width, needed = layout.width, filled(layout.names or layout.sample[0])[-1] + 1
     rows = islice(_rows(data, delimiter, quote), layout.first_data, None)

@@ -24,7 +24,7 @@ from dtree.data.readers.parquet import read_parquet
 from dtree.data.readers.workbooks import read_workbook
 from dtree.data.scan import Bytes
 from dtree.data.spec import COMPRESSIONS, LAYOUT_KEYS, Reading
-from dtree.data.table import Table, some
+from dtree.data.table import RawTable, some
 from dtree.errors import DtreeError
 
 
@@ -33,7 +33,7 @@ class Format(NamedTuple):
 
     name: str
     endings: tuple[str, ...]
-    read: Callable[[Bytes, Reading], Table]
+    read: Callable[[Bytes, Reading], RawTable]
     keys: tuple[str, ...]
     is_text: bool = True
 
@@ -62,7 +62,7 @@ FORMATS = (
 )
 
 
-def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> Table:
+def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> RawTable:
     """`shared_keys` says that the keys were written for another file, perhaps of another format."""
     try:
         with _opened(path) as (name, stream):
@@ -128,24 +128,24 @@ def _content(stream: IO[bytes], is_text: bool) -> Bytes:
     return stream.read()
 
 
-def _measure(blocks: Iterable[bytes], is_text: bool) -> None:
+def _measure(chunks: Iterable[bytes], is_text: bool) -> None:
     """Refuse a compressed file as soon as it passes a limit, without holding it."""
     size = n_lines = n_delimiters = line_start = 0
     delimiter = None
-    for block in blocks:
+    for chunk in chunks:
         if is_text:
-            delimiter = delimiter or max(DELIMITERS.encode(), key=block[:100_000].count)
-            line_end = ord("\n" if b"\n" in block else "\r")
-            codes = np.frombuffer(block, np.uint8)
+            delimiter = delimiter or max(DELIMITERS.encode(), key=chunk[:100_000].count)
+            line_end = ord("\n" if b"\n" in chunk else "\r")
+            codes = np.frombuffer(chunk, np.uint8)
             n_lines += int(np.count_nonzero(codes == line_end))
             n_delimiters += int(np.count_nonzero(codes == delimiter))
-            if (last := block.rfind(line_end)) >= 0:
+            if (last := chunk.rfind(line_end)) >= 0:
                 line_start = size + last
             # A character takes four bytes at most.
-            check_limit("characters in a line", (size + len(block) - line_start) // 4)
+            check_limit("characters in a line", (size + len(chunk) - line_start) // 4)
             check_limit("rows", n_lines - HEAD_ROWS)
             check_limit("cells", n_delimiters)
-        check_limit("bytes", size := size + len(block))
+        check_limit("bytes", size := size + len(chunk))
 
 
 def _only_table(members: list[str]) -> str:

@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 
 from dtree.data.labels import spelled
 from dtree.data.limits import check_shape
-from dtree.data.readers.grid import simplified
+from dtree.data.readers.tidying import simplified
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading, Rereading
-from dtree.data.table import Table, loose_name, some
+from dtree.data.table import RawTable, loose_name, some
 from dtree.errors import DtreeError
 from dtree.language import Message
 
 
-def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
+def _read(function: str, program: str, data: Bytes, reading: Reading) -> RawTable:
     """Values that the file declares missing come from the library as missing."""
     import pyreadstat
 
@@ -58,7 +58,7 @@ def _read(function: str, program: str, data: Bytes, reading: Reading) -> Table:
         "nominal.",
         names=some(partly_labelled),
     )
-    return Table.of(cells, columns, notes=(note,) if partly_labelled else ())
+    return RawTable.of(cells, columns, notes=(note,) if partly_labelled else ())
 
 
 def _with_labels(column: pa.Array, labels: Mapping[float | str, str | None]) -> pa.Array:

@@ -7,14 +7,14 @@ import pyarrow.parquet as pq
 from dtree.data.infer.numerals import ALWAYS_MISSING
 from dtree.data.labels import spelled
 from dtree.data.limits import LIMITS, check_limit, check_shape
-from dtree.data.readers.grid import simplified, trimmed
+from dtree.data.readers.tidying import simplified, trimmed
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Table
+from dtree.data.table import RawTable
 from dtree.errors import DtreeError
 
 
-def read_parquet(data: Bytes, _: Reading) -> Table:
+def read_parquet(data: Bytes, _: Reading) -> RawTable:
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         schema, n_rows = file.schema_arrow, file.metadata.num_rows
@@ -50,7 +50,7 @@ def read_parquet(data: Bytes, _: Reading) -> Table:
             place = 0 if field.name in about.get("index_columns", []) else len(names)
             names.insert(place, field.name)
             columns.insert(place, column)
-    return Table.of(names, columns, unreadable=unreadable)
+    return RawTable.of(names, columns, unreadable=unreadable)
 
 
 def _categories(column: pa.Array) -> pa.Array:

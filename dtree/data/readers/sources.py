@@ -20,7 +20,7 @@ from dtree.data.limits import check_limit
 from dtree.data.readers.files import read_file
 from dtree.data.readers.parquet import read_parquet
 from dtree.data.spec import DatasetSpec
-from dtree.data.table import Table
+from dtree.data.table import RawTable
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -47,7 +47,7 @@ def describe(spec: DatasetSpec) -> str:
     )
 
 
-def load(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
+def load(spec: DatasetSpec) -> tuple[RawTable, DatasetSpec]:
     """The table, and the entry with whatever the source itself says about its columns."""
     if spec.path:
         return read_file(spec.path, spec), spec
@@ -174,7 +174,7 @@ def _parse_description(text: bytes) -> dict[str, object]:
     raise DtreeError("the server's answer does not describe a dataset")
 
 
-def _from_openml(spec: DatasetSpec) -> tuple[Table, DatasetSpec]:
+def _from_openml(spec: DatasetSpec) -> tuple[RawTable, DatasetSpec]:
     about = _description(spec.openml)
     path = _download(str(about["url"]), "data.arff", "md5", str(about["md5_checksum"]))
     table = read_file(path, spec)

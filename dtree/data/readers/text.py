@@ -8,7 +8,7 @@ from typing import TypeVar
 import chardet
 import numpy as np
 
-from dtree.data.scan import BLOCK, Bytes, by_block
+from dtree.data.scan import CHUNK, Bytes, by_chunk
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -23,7 +23,7 @@ _HANDICAPS = {"cp932": 0.07, "cp1251": 0.07}
 
 def as_utf8(data: AnyBytes, encoding: str | None) -> tuple[AnyBytes | bytes, tuple[str, ...]]:
     """The same text in UTF-8, and a note if its encoding had to be guessed."""
-    first = next((at for at, top in enumerate(by_block(np.max, data)) if top > 127), None)
+    first = next((at for at, top in enumerate(by_chunk(np.max, data)) if top > 127), None)
     name = encoding or _detect(_telling_part(data, first))
     if name is None:
         raise DtreeError("this is not a text file; if it is, set encoding")
@@ -62,6 +62,6 @@ def _telling_part(data: Bytes, block: int | None) -> bytes:
     wide = data.find(b"\0", 0, 16) >= 0 or data[:2] in (codecs.BOM_LE, codecs.BOM_BE)
     if block is None or wide:
         return data[:4096]
-    line_end = data.find(b"\n", (block + 1) * BLOCK)
-    words = _WORD.finditer(data, block * BLOCK, line_end if line_end > 0 else len(data))
+    line_end = data.find(b"\n", (block + 1) * CHUNK)
+    words = _WORD.finditer(data, block * CHUNK, line_end if line_end > 0 else len(data))
     return b" ".join(dict.fromkeys(word[0] for word in islice(words, 2000)))

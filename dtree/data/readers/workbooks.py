@@ -20,16 +20,16 @@ from dtree.data.infer.header import HEAD_ROWS, find_layout
 from dtree.data.infer.numerals import evident_mark
 from dtree.data.labels import composed, spelled
 from dtree.data.limits import check_shape
-from dtree.data.readers.grid import footnote_note, tabulate, transposed, trimmed
 from dtree.data.readers.sheet_xml import Range, check_extents, inspect_sheet
+from dtree.data.readers.tidying import footnote_note, tabulate, transposed, trimmed
 from dtree.data.scan import Bytes
 from dtree.data.spec import Reading
-from dtree.data.table import Table, some
+from dtree.data.table import RawTable, some
 from dtree.errors import DtreeError
 from dtree.language import Message
 
 
-def read_workbook(data: Bytes, reading: Reading) -> Table:
+def read_workbook(data: Bytes, reading: Reading) -> RawTable:
     check_extents(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))

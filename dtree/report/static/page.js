@@ -37,10 +37,10 @@ for (const control of document.querySelectorAll("th, [data-node]")) control.tabI
 document.addEventListener("click", activate);
 document.addEventListener("keydown", (event) => event.key === "Enter" && activate(event));
 
-// Paper has no folds.
+// Nothing on paper can be opened.
 addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll("details:not([open])");
-  const show = (open) => closed.forEach((fold) => (fold.open = open));
+  const show = (open) => closed.forEach((details) => (details.open = open));
   show(true);
   addEventListener("afterprint", () => show(false), { once: true });
 });

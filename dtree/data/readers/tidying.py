@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dtree.data.infer.cells import PADDING, Row, filled, is_blank
-from dtree.data.infer.header import Layout
+from dtree.data.infer.cells import PADDING, TextRow, filled, is_blank
+from dtree.data.infer.header import TableLayout
 from dtree.data.infer.numerals import mask
 from dtree.data.limits import LIMITS, check_limit, check_shape
 from dtree.data.scan import Bytes
-from dtree.data.table import Table, is_text
+from dtree.data.table import RawTable, is_text
 from dtree.errors import DtreeError
 from dtree.language import Message
 
@@ -34,9 +34,9 @@ def text_lines(utf8: Bytes) -> Iterator[str]:
         yield line
 
 
-def transposed(rows: Iterable[Row], width: int) -> list[pa.Array]:
+def transposed(rows: Iterable[TextRow], width: int) -> list[pa.Array]:
     """Rows of one length as columns, holding few Python strings at a time."""
-    remaining: Iterator[Row] = iter(rows)
+    remaining: Iterator[TextRow] = iter(rows)
     batches, count = [], 0
     while batch := list(islice(remaining, 1 + CELLS_PER_BATCH // width)):
         check_shape(count := count + len(batch), width)
@@ -76,11 +76,11 @@ def simplified(chunks: pa.Array) -> pa.Array:
 
 def tabulate(
     grid: list[pa.Array],
-    layout: Layout,
+    layout: TableLayout,
     notes: Iterable[str],
     text: Callable[[], list[pa.Array]] | None = None,
     **details: Any,
-) -> Table:
+) -> RawTable:
     """A table from the trimmed columns of its data rows. `text` gives them all as written."""
     lines = np.arange(len(grid[0])) + layout.first_data + 1
     notes = list(notes)
@@ -129,7 +129,7 @@ def tabulate(
     details["row_labels"] = bool(layout.names and places and not header[places[0]])
     if text:
         details["written"] = lambda p, lines: text()[places[p]].take(lines - layout.first_data - 1)
-    return Table.of(
+    return RawTable.of(
         map(layout.name, places), columns, lines=lines[kept], notes=tuple(notes), **details
     )
 
@@ -144,7 +144,7 @@ def blank_rows(columns: list[pa.Array]) -> NDArray[np.bool_]:
     return _rows_equal_to([""] * len(columns), columns)
 
 
-def _rows_equal_to(row: Row, columns: list[pa.Array]) -> NDArray[np.bool_]:
+def _rows_equal_to(row: TextRow, columns: list[pa.Array]) -> NDArray[np.bool_]:
     """Few rows are, so this seldom looks at many columns."""
     pairs = list(zip(row, columns, strict=True))
     equal = np.full(len(columns[0]), all(is_text(column) for cell, column in pairs if cell))
@@ -155,7 +155,7 @@ def _rows_equal_to(row: Row, columns: list[pa.Array]) -> NDArray[np.bool_]:
     return equal
 
 
-def _repeated_headers(grid: list[pa.Array], header: Row) -> NDArray[np.bool_]:
+def _repeated_headers(grid: list[pa.Array], header: TextRow) -> NDArray[np.bool_]:
     """Files joined end to end repeat their header. If its names are values too, it is a row."""
     rows = _rows_equal_to(header, grid)
     if rows.any():
@@ -164,7 +164,7 @@ def _repeated_headers(grid: list[pa.Array], header: Row) -> NDArray[np.bool_]:
     return rows
 
 
-def _refuse_unnamed(grid: list[pa.Array], layout: Layout, places: list[int]) -> None:
+def _refuse_unnamed(grid: list[pa.Array], layout: TableLayout, places: list[int]) -> None:
     """Only the first columns may lack a name: that is how pandas and R write row labels."""
     names = layout.names or ()
     first = filled(names)[0]
