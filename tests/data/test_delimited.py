@@ -78,7 +78,7 @@ SAVED = {
     "joined files": CLEAN.replace("\n28", f"\n{HEADER}\n28"),
     **{
         f"missing {word}": CLEAN.replace(",,", f",{word},")
-        for word in ("?", "NA", "n/a", "NaN", "-")
+        for word in ("?", "NA", "n/a", "NaN", "-", "/", "——")
     },
 }
 

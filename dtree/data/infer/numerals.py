@@ -17,7 +17,7 @@ ALWAYS_MISSING += ["#SPILL!", "#CALC!", "#NV", "#WERT!", "#ZAHL!", "#BEZUG!"]
 MISSING_MARKS = ("NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NaT", "NULL", "null", r"\N")
 # In any letter case, these are missing values among numbers and dates.
 MISSING_WORDS = [*dict.fromkeys(map(str.lower, MISSING_MARKS)), "#n/a", "-nan", "none"]
-MISSING_WORDS += ["-", "--", "–", "—", "."]
+MISSING_WORDS += ["-", "--", "–", "—", "——", "－", ".", "/", "／"]
 SAMPLE = 20_000
 
 _FLOAT = pa.float64()
