@@ -61,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser(
         "run",
-        help="run a study, or id3, c45 and cart on data files",
+        help="run a study, or id3, c45, cart and compact on data files",
         epilog="Whatever follows -- goes to Snakemake, as in: dtree run study.yaml -- --cores 4",
     )
     run.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a study, or data files")
@@ -157,7 +157,6 @@ def _schema(_: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-
     from dtree.data.spec import Reading
     from dtree.mistakes import at
     from dtree.predict_file import predict_file

@@ -36,6 +36,8 @@ WHOLE_NODES, WHOLE_DEPTH = 63, 10
 PART_NODES, PART_DEPTH, PART_BRANCHES = 45, 6, 12
 TEXT_EMS, BRANCH_LINES = 13, 6
 LEAST_THRESHOLDS = 5
+# A share of resamples can only fall along a path, so below a split with less it tells nothing new.
+STABLE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,9 @@ def make_cards(
             column = tree.schema.features[node.tests[0].feature]
             kind, title = "split", column.name
             facts += [] if colours else [tr("mean {outcome}", outcome=observed[index])]
-            lines = _resampled_lines(column, resampled.get(index))
+            above = resampled.get(int(tree.parents[index]))
+            if above is None or above.share >= STABLE_SHARE:
+                lines = _resampled_lines(column, resampled.get(index))
             branches |= zip(node.children, _branches(tree.schema, node.tests[0]), strict=True)
             rests += [_rest(tree, index, hidden)] if hidden else []
         colour = colours.get(decided, GREY)

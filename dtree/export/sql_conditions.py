@@ -16,7 +16,8 @@ from dtree.export.phrases import last_moment
 from dtree.export.sql_dialects import Dialect, one_of
 from dtree.tree.model import Kind, Test
 
-UNITS = {"%": "12% is 0.12", CLOCK: "in hours: 1:30 is 1.5"}
+# Numbers whose unit is unknown may be shares.
+UNITS = {"%": "12% is 0.12", None: "if a share, 12% is 0.12", CLOCK: "in hours: 1:30 is 1.5"}
 # SQLite and MySQL store booleans as numbers.
 BOOLEANS = {True: "'true', '1', '1.0'", False: "'false', '0', '0.0'"}
 TRUTHS = {"true": True, "false": False}
@@ -39,9 +40,8 @@ class Conditions:
         if self.column.kind == "date":
             return self.dialect.dates
         if self.column.kind == "numeric" or self.column.edges:
-            # Numbers whose unit is unknown may be shares.
-            unit = "%" if self.column.notation.unit is None else self.column.notation.unit
-            return "a number, not text" + (f" ({UNITS.get(unit, f'in {unit}')})" if unit else "")
+            unit = self.column.notation.unit
+            return "a number, not text" + f" ({UNITS.get(unit, f'in {unit}')})" * (unit != "")
         return "a label, not padded with spaces"
 
     @property

@@ -8,7 +8,7 @@ from dtree.evaluate.intervals import difference
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.language import ngettext, tr
 from dtree.report.inputs import Design, Score, Summary
-from dtree.report.wording import listed, score_text
+from dtree.report.wording import interval_text, listed, score_text, with_interval
 
 
 def recommendation(summary: Summary, metric: MetricName) -> list[str]:
@@ -16,17 +16,18 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
     chosen, best = summary.recommended(metric), summary.best_tree(metric)
     if not (chosen and best):
         return []
-    title, name, size = METRICS[metric].title, chosen.algorithm, _size(chosen)
-    score = score_text(metric, chosen.value(metric))
     sentences = [
         tr(
             "The recommended tree is {name}, with {size} and a held-out {title} of {score}.",
-            name=name,
-            size=size,
-            title=title,
-            score=score,
+            name=chosen.algorithm,
+            size=_size(chosen),
+            title=METRICS[metric].title,
+            score=_estimate(chosen, metric),
         )
     ]
+    if chosen.on_test().value(metric) is not None:
+        score = _estimate(chosen.on_test(), metric)
+        sentences.append(tr("On the test file it scores {score}.", score=score))
     if chosen is not best:
         top = score_text(metric, best.value(metric))
         error = score_text(metric, best.standard_error(metric))
@@ -64,6 +65,12 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
             tr("That is inside the recommended tree's interval, so it may be no better.")
         )
     return [*sentences, *baseline]
+
+
+def _estimate(score: Score, metric: MetricName) -> str:
+    interval = score.interval(metric)
+    ends = interval_text(metric, interval) if interval else None
+    return with_interval(score_text(metric, score.value(metric)), ends)
 
 
 def _size(score: Score) -> str:

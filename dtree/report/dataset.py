@@ -17,6 +17,7 @@ from dtree.report.grids import grid_plots
 from dtree.report.held_out import confusion
 from dtree.report.inputs import Design, Result, Summary, Texts, summarise
 from dtree.report.linear import coefficient_blocks
+from dtree.report.methods import methods
 from dtree.report.preparation import preparation
 from dtree.report.score_tables import auc_method, caveats, metrics_table, ranking_table
 from dtree.report.size_plot import size_plot
@@ -122,6 +123,7 @@ def dataset_document(
         if model := best.measured.coefficients:
             blocks += coefficient_blocks(dataset.schema, model, best.algorithm)
     blocks += preparation(prepared.decisions)
+    blocks.append(Details(tr("Methods"), [*methods([summary], design)]))
     return Document(name, blocks, [Link(tr("The study"), "../../report.md")])
 
 

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from dtree.data.prepared import Prepared
 from dtree.data.schema import Task, Value
@@ -100,12 +102,18 @@ class Result:
     resampled: Mapping[int, ResampledSplit] = field(default_factory=dict)
 
 
+class MistakeCost(NamedTuple):
+    actual: str
+    predicted: str
+    cost: float
+
+
 @dataclass(frozen=True)
 class Summary:
     """One dataset's row of the study's report. `failure` says why it could not be prepared.
 
     `baseline` scores the largest class, or with `costs` the cheapest, or the mean. `classes` is 0
-    in regression.
+    in regression. `mistake_costs` are those that are not 1, and `group` names the column of groups.
     """
 
     name: str
@@ -117,6 +125,9 @@ class Summary:
     failure: str = ""
     target: str = ""
     costs: bool = False
+    mistake_costs: Sequence[MistakeCost] = ()
+    group: str = ""
+    has_missing: bool = False
 
     @property
     def task(self) -> Task:
@@ -164,7 +175,7 @@ class Summary:
 
 
 def summarise(name: str, prepared: Prepared, scores: Sequence[Score]) -> Summary:
-    dataset, schema = prepared.dataset, prepared.dataset.schema
+    dataset, schema, columns = prepared.dataset, prepared.dataset.schema, prepared.decisions.columns
     return Summary(
         name,
         scores,
@@ -174,7 +185,20 @@ def summarise(name: str, prepared: Prepared, scores: Sequence[Score]) -> Summary
         baseline(dataset, prepared.positive, prepared.costs),
         target=schema.target.name,
         costs=prepared.costs is not None,
+        mistake_costs=_mistake_costs(prepared),
+        group=next((each.name for each in columns if each.role == "group"), ""),
+        has_missing=any(each.n_missing for each in columns if each.role == "feature"),
     )
+
+
+def _mistake_costs(prepared: Prepared) -> list[MistakeCost]:
+    if (costs := prepared.costs) is None:
+        return []
+    classes = [str(value) for value in prepared.dataset.schema.target.values]
+    return [
+        MistakeCost(classes[actual], classes[predicted], costs.item(actual, predicted))
+        for actual, predicted in np.argwhere(costs != 1 - np.eye(len(costs))).tolist()
+    ]
 
 
 def is_best(metric: MetricName, value: float, values: Iterable[float]) -> bool:

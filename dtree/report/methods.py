@@ -7,6 +7,7 @@ from typing import cast
 from dtree.data.schema import Task
 from dtree.evaluate.compare import ALPHA
 from dtree.evaluate.settings import METRICS
+from dtree.export.phrases import number_label
 from dtree.language import ngettext, sentences, tr
 from dtree.learn.options import ALGORITHMS, Options
 from dtree.learn.select.tuning import N_FOLDS, N_FOLDS_FOR_CP
@@ -15,7 +16,7 @@ from dtree.report.conclusions import fold_pairs
 from dtree.report.inputs import Design, Entry, Summary
 from dtree.report.wording import listed, method_text, note, repeated, settings_text
 
-MOST_DESCRIBED = 8
+MOST_DESCRIBED, MOST_COSTS = 8, 12
 REFERENCES = {
     "id3": "Quinlan JR. Induction of decision trees. Machine Learning. 1986;1(1):81–106.",
     "c45": "Quinlan JR. C4.5: Programs for Machine Learning. Morgan Kaufmann; 1993.",
@@ -77,6 +78,25 @@ def _data(used: Sequence[Summary]) -> Iterator[str]:
             "prediction was the class of least expected cost.",
             names=listed(names),
         )
+    if len(used) <= MOST_DESCRIBED:
+        yield from (_costs(each) for each in used if each.mistake_costs)
+
+
+def _costs(summary: Summary) -> str:
+    costs = [
+        tr(
+            "predicting “{predicted}” for “{actual}” cost {cost}",
+            predicted=predicted,
+            actual=actual,
+            cost=number_label(cost),
+        )
+        for actual, predicted, cost in summary.mistake_costs
+    ]
+    return tr(
+        "On {name}, {costs}; any other mistake cost 1.",
+        name=summary.name,
+        costs=listed(costs, MOST_COSTS),
+    )
 
 
 def _dataset(summary: Summary) -> str:
@@ -116,12 +136,40 @@ def _algorithms(used: Sequence[Summary], design: Design, cite: _Citations) -> It
     for name, entries in families.items():
         done = {task for entry in entries for task in tasks[entry.name]}
         yield from _algorithm(name, entries, done, cite)
+    if any(each.has_missing for each in used):
+        yield from _missing_values(families)
     if any("estimator" in entries[0].settings for entries in families.values()):
         yield tr(
             "For models other than our trees, nominal features were one-hot encoded, and "
             "numbers had missing values replaced by the median and, where the model "
             "allowed, were standardised, all within each training set."
         )
+
+
+def _missing_values(families: Mapping[str, Sequence[Entry]]) -> Iterator[str]:
+    names = defaultdict(list)
+    for name, entries in families.items():
+        names[frozenset(map(_missing_method, entries))].append(name)
+    if alike := names[frozenset(["surrogate"])]:
+        yield tr(
+            "In {names}, a row with a missing value followed surrogate splits.",
+            names=listed(alike, MOST_DESCRIBED),
+        )
+    if alike := names[frozenset(["fractional"])]:
+        yield tr(
+            "In {names}, a row with a missing value was divided among the branches.",
+            names=listed(alike, MOST_DESCRIBED),
+        )
+
+
+def _missing_method(entry: Entry) -> str | None:
+    """None for an estimator, and where tuning may change it."""
+    deciding = {"algorithm", "splits", "missing"}
+    tune = cast("Mapping[str, object]", entry.settings.get("tune", {}))
+    if "estimator" in entry.settings or deciding & tune.keys():
+        return None
+    own = {key: value for key, value in entry.settings.items() if key in deciding}
+    return Options.model_validate({"algorithm": entry.grid or entry.name} | own).missing
 
 
 def _algorithm(
@@ -256,9 +304,11 @@ def _evaluation(used: Sequence[Summary], design: Design) -> Iterator[str]:
         )
     for name, own in design.own_evaluations.items():
         yield tr("For {name} it was estimated by {method}.", name=name, method=method_text(own))
-    if names := [each.name for each in used if any(s.measured.groups for s in each.scores)]:
+    for group in dict.fromkeys(each.group for each in used if each.group):
         yield tr(
-            "On {names}, the rows of a group were always held out together.", names=listed(names)
+            "On {names}, rows with the same “{group}” were always held out together.",
+            names=listed([each.name for each in used if each.group == group]),
+            group=group,
         )
     titles = listed(list(dict.fromkeys(METRICS[design.metric_on(each)].title for each in used)))
     yield tr(

@@ -24,7 +24,7 @@ from dtree.report.blocks import (
     Text,
 )
 from dtree.report.comparison import tests_on_many
-from dtree.report.conclusions import conclusion_on_many, conclusion_on_one
+from dtree.report.conclusions import conclusion_on_many, conclusion_on_one, recommendation
 from dtree.report.document import page_files
 from dtree.report.grids import grid_plots
 from dtree.report.inputs import Design, Summary, Texts
@@ -86,8 +86,23 @@ def study_document(summaries: Sequence[Summary], design: Design) -> Document:
             *grid_plots(design.entries, members, metric, f"grid-{task}", 3),
         ]
     leads = [*map(sentences, conclusions)] or [tr("No dataset could be prepared.")]
-    blocks = [*(Paragraph(lead, "lead") for lead in leads), *_failures(summaries), *sections]
-    return Document(tr("Decision-tree study"), [*blocks, *_method(summaries, design)])
+    blocks = [
+        *(Paragraph(lead, "lead") for lead in leads),
+        *_only_tree(summaries, design),
+        *_failures(summaries),
+        *sections,
+        *_method(summaries, design),
+    ]
+    return Document(tr("Decision-tree study"), blocks)
+
+
+def _only_tree(summaries: Sequence[Summary], design: Design) -> Iterator[Block]:
+    """Whoever studies one dataset has come for its tree."""
+    only = summaries[0]
+    if len(summaries) == 1 and (said := recommendation(only, design.metric_on(only))):
+        yield Paragraph(sentences(said), "lead")
+        page = f"datasets/{only.name}/report.md"
+        yield links([Link(tr("See the tree, and every score with its interval"), page)])
 
 
 def _by_task(summaries: Sequence[Summary]) -> Iterator[tuple[Task, list[Summary]]]:
@@ -127,15 +142,22 @@ def _scores(
 
 
 def _other_scores(members: Sequence[Summary], first: MetricName, design: Design) -> Iterator[Block]:
-    for metric in metrics_of((score for each in members for score in each.scores), first)[1:]:
-        table = _scores(
+    tables = {
+        METRICS[metric].title: _scores(
             [each for each in members if each.values(metric)], metric, design, leaves=False
         )
-        yield Details(capitalised(METRICS[metric].title), [table])
+        for metric in metrics_of((score for each in members for score in each.scores), first)[1:]
+    }
+    if len(members) > 1:
+        yield from (Details(capitalised(title), [table]) for title, table in tables.items())
+    elif tables:
+        header = next(iter(tables.values())).header
+        rows = [[title, *row[2:]] for title, table in tables.items() for row in table.rows]
+        yield Details(tr("Other metrics"), [Table([tr("metric"), *header[2:]], rows)])
     tested = [
-        replace(each, scores=[score.on_test() for score in each.scores], rows=rows, baseline={})
+        replace(each, scores=[score.on_test() for score in each.scores], rows=n_rows, baseline={})
         for each in members
-        if (rows := max(score.on_test().measured.rows for score in each.scores))
+        if (n_rows := max(score.on_test().measured.rows for score in each.scores))
     ]
     if tested:
         title = capitalised(METRICS[first].title)

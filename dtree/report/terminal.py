@@ -22,7 +22,7 @@ from dtree.evaluate.settings import METRICS, MetricName
 from dtree.export.typeset import visible
 from dtree.language import N_, ngettext, pgettext, tr, translated
 from dtree.report.inputs import Design, Score, Summary
-from dtree.report.wording import STATUSES, amount, method_text
+from dtree.report.wording import STATUSES, amount, method_text, with_interval
 
 Part = TypeVar("Part", bound=Hashable)
 
@@ -104,18 +104,7 @@ def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> Non
         print(tr("† {name} is scored by {method}.", name=name, method=method_text(evaluation)))
     for summary in summaries:
         if tree := summary.recommended(metric := design.metric_on(summary)):
-            file = out / "datasets" / summary.name / tree.algorithm / "tree.json"
-            beats = summary.beats_baseline(tree, metric)
-            size = ngettext("{n:,} leaf", "{n:,} leaves", tree.leaves or 0)
-            line = (
-                N_("Recommended for {name}: {algorithm} ({size}): {file}")
-                if beats
-                else N_(
-                    "Recommended for {name}: {algorithm} ({size}), "
-                    "which does not beat the baseline: {file}"
-                )
-            )
-            print(tr(line, name=summary.name, algorithm=tree.algorithm, size=size, file=file))
+            print(_recommended(summary, tree, metric, out / "datasets" / summary.name))
     scored = (score for summary in reversed(summaries) for score in summary.scores)
     warned = {s.algorithm: s.measured.warnings[0] for s in scored if s.measured.warnings}
     for name, warning in warned.items():
@@ -124,6 +113,34 @@ def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> Non
             file=sys.stderr,
         )
     print(tr("Report: {file} (and report.html)", file=out / "report.md"))
+    # Of one dataset, its own page is the paper.
+    paper = (out if summaries[1:] else out / "datasets" / summaries[0].name) / "report.docx"
+    if paper.exists():
+        print(tr("Word: {file}", file=paper))
+
+
+def _recommended(summary: Summary, tree: Score, metric: MetricName, folder: Path) -> str:
+    line = (
+        N_("Recommended for {name}: {algorithm}, {size}, {title} {score}: {file}")
+        if summary.beats_baseline(tree, metric)
+        else N_(
+            "Recommended for {name}: {algorithm}, {size}, {title} {score}, "
+            "which does not beat the baseline: {file}"
+        )
+    )
+    ends = None
+    if interval := tree.interval(metric):
+        low, high = _number(interval.low, metric), _number(interval.high, metric)
+        ends = tr("{low} to {high}", low=low, high=high)
+    return tr(
+        line,
+        name=summary.name,
+        algorithm=tree.algorithm,
+        size=ngettext("{n:,} leaf", "{n:,} leaves", tree.leaves or 0),
+        title=METRICS[metric].title,
+        score=with_interval(_figure(tree, metric), ends),
+        file=folder / tree.algorithm / "tree.json",
+    )
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -133,4 +150,8 @@ def _width(rows: list[list[str]]) -> int:
 def _figure(score: Score, metric: MetricName) -> str:
     if (value := score.value(metric)) is None:
         return "-" if score.status == "ok" else tr(STATUSES[score.status])
+    return _number(value, metric)
+
+
+def _number(value: float, metric: MetricName) -> str:
     return amount(value) if METRICS[metric].in_target_units else f"{value:z.3f}"

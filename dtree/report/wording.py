@@ -14,7 +14,8 @@ UNDEFINED = "–"
 RESAMPLES = N_(
     "“Resamples” is the share of bootstrap resamples that choose the same "
     "features from the root through a node, and “cut” the range of the middle "
-    "90% of their thresholds."
+    "90% of their thresholds. Once the share is under half, the splits below, "
+    "which are no more stable, show neither."
 )
 STATUSES = {"failed": N_("failed"), "skipped": N_("skipped")}
 PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
@@ -76,6 +77,12 @@ def interval_text(metric: MetricName, interval: Interval) -> str:
         f"{end:z.1%}" if metric in PERCENTAGES else score_text(metric, end) for end in ends
     )
     return tr("{low} to {high}", low=low, high=high)
+
+
+def with_interval(score: str, interval: str | None) -> str:
+    if interval is None:
+        return score
+    return tr("{score} (95% interval {interval})", score=score, interval=interval)
 
 
 def score_cells(metric: MetricName, scores: Sequence[Score], intervals: bool = False) -> list[Text]:

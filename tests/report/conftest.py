@@ -37,12 +37,8 @@ def study_of():
     def study_of(source, algorithms, evaluation=None, others=(), **keys):
         path = DATA / f"{source}.csv" if isinstance(source, str) else source
         prepared = prepare(DatasetSpec(path=path, **keys))
-        dataset, evaluation, results, drawings = (
-            prepared.dataset,
-            evaluation or Evaluation(),
-            [],
-            {},
-        )
+        dataset, evaluation = prepared.dataset, evaluation or Evaluation()
+        results, drawings = [], {}
         extras = {key: getattr(prepared, key) for key in ("positive", "costs", "test", "groups")}
         for name, settings in algorithms.items():
             options = Options(**settings).for_task(dataset.schema.task)
@@ -54,7 +50,12 @@ def study_of():
             results.append(Result(score, predicted, tree, options, steadiness, resampled))
             drawings[name] = draw(tree, dataset, resampled)["tree.svg"]
         results += others
-        entries = [Entry(result.score.algorithm) for result in results]
+        entries = [
+            Entry(name, {"algorithm": "cart"} | algorithms[name])
+            if name in algorithms
+            else Entry(name, {"estimator": "models.Model"})
+            for name in (result.score.algorithm for result in results)
+        ]
         return path.stem, prepared, results, Design(entries, evaluation), drawings
 
     return study_of

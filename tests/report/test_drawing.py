@@ -140,6 +140,12 @@ def test_resamples_are_drawn_and_never_rounded_up_to_certainty():
     ]
 
 
+def test_no_resamples_are_drawn_below_an_unstable_split():
+    resampled = {node: ResampledSplit(share, 30) for node, share in enumerate([0.4, 0.1, 0])}
+    shown = texts(draw(binary(3), None, resampled)["tree.svg"])
+    assert [text for text in shown if text.startswith("resamples")] == ["resamples 40%"]
+
+
 def test_threads_draw_the_same_bytes():
     with ThreadPoolExecutor(4) as pool:
         assert all(files == draw(binary(20)) for files in pool.map(draw, [binary(20)] * 8))

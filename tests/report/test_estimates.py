@@ -93,7 +93,7 @@ def test_the_working_goes_from_the_rows_to_the_answer(saved, page_of, tmp_path):
 
 def test_the_page_says_what_tuning_chose(saved, page_of, tmp_path):
     page = page_of("watermelon", {"t": {"tune": {"max_depth": [1], "criterion": ["gain"]}}})
-    assert "chose max_depth: 1, criterion: gain." in page["t/report.md"]
+    assert "chose criterion: gain, max_depth: 1." in page["t/report.md"]
     assert "entropy" in page["t/report.md"]
 
 

@@ -8,7 +8,7 @@ from dtree.report.methods import methods
 from dtree.study.definition import Study
 
 
-def methods_of(algorithms, n_datasets=1, measured={}, **keys):  # noqa: B006
+def methods_of(algorithms, n_datasets=1, measured={}, data={}, **keys):  # noqa: B006
     study = Study.model_validate(
         {"datasets": {"d": {"sklearn": "iris"}}, "algorithms": algorithms, **keys}
     )
@@ -17,7 +17,9 @@ def methods_of(algorithms, n_datasets=1, measured={}, **keys):  # noqa: B006
         Score(e.name, measured=Scores(metrics={"accuracy": 0.9}, **measured), leaves=3)
         for e in entries
     ]
-    summaries = [Summary(f"d{n}", scores, 150 + n, 4, 3, target="y") for n in range(n_datasets)]
+    summaries = [
+        Summary(f"d{n}", scores, 150 + n, 4, 3, target="y", **data) for n in range(n_datasets)
+    ]
     design = Design(entries, study.evaluation, study.seed, versions={"dtree": "9.8.7"})
     return [plain(block.text) for block in methods(summaries, design)]
 
@@ -51,10 +53,12 @@ def test_the_methods_follow_the_settings():
 
 def test_the_methods_claim_only_what_was_done():
     bare = " ".join(methods_of({"id3": {}}))
-    assert not re.search("interval|Friedman's|AUC|test set|group|scikit|CART|standard error", bare)
-    measured = {"intervals": {"accuracy": Interval(0.8, 1, 0.05)}, "groups": 9, "auc_folds": 10}
-    full = " ".join(methods_of({"id3": {}, "compact": {}}, 12, measured))
-    for said in ("12 datasets, of 150 to 161 rows", "Friedman's", "95%", "AUC", "group", "Agarwal"):
+    assert not re.search(
+        "interval|Friedman's|AUC|test set|together|missing|cost|scikit|CART|standard error", bare
+    )
+    measured = {"intervals": {"accuracy": Interval(0.8, 1, 0.05)}, "auc_folds": 10}
+    full = " ".join(methods_of({"id3": {}, "compact": {}}, 12, measured, {"group": "bed"}))
+    for said in ("12 datasets, of 150 to 161 rows", "Friedman's", "95%", "AUC", "“bed”", "Agarwal"):
         assert said in full
 
 
@@ -62,3 +66,29 @@ def test_compacts_shrinkage_is_called_tuned_only_if_it_is():
     assert "So was its hierarchical shrinkage" in methods_of({"compact": {}})[0]
     assert "Its estimates had hierarchical" in methods_of({"compact": {"shrinkage": 5}})[0]
     assert "hierarchical" not in methods_of({"compact": {"shrinkage": 0}})[0]
+
+
+def test_the_methods_say_where_missing_values_went():
+    algorithms = {
+        "c45": {},
+        "cart": {"grid": {"max_depth": [1, 2]}},
+        "wide": {"algorithm": "cart", "splits": "multiway"},
+        "either": {"algorithm": "cart", "tune": {"missing": ["surrogate", "fractional"]}},
+    }
+    said = methods_of(algorithms, data={"has_missing": True})[0]
+    assert "In cart, a row with a missing value followed surrogate splits." in said
+    assert "In c45 and wide, a row with a missing value was divided" in said
+
+
+def test_a_datasets_page_is_a_whole_paper(page_of, tmp_path):
+    rows = [
+        f"{at // 3},{at % 10},{'died' if at % 10 + at % 7 > 10 else 'lived'}" for at in range(210)
+    ]
+    path = tmp_path / "d.csv"
+    path.write_text("\n".join(["bed,x,y", *rows]))
+    keys = {"group": "bed", "costs": {"died": 5}, "test": path}
+    text = page_of(path, {"cart": {}}, **keys)["report.md"]
+    estimate = r"[\d.]+ \(95% interval [\d.]+ to [\d.]+\)"
+    assert re.search(f"held-out cost of {estimate}. On the test file it scores {estimate}", text)
+    assert "predicting “lived” for “died” cost 5; any other mistake cost 1." in text
+    assert "rows with the same “bed” were always held out together" in text

@@ -15,7 +15,7 @@ from dtree.report.study import study_report
 
 
 def summary(name, values, metric="accuracy"):
-    """A value is a score, a list of scores by fold, or the status of a cell that has none."""
+    """A value is a score, a list of scores by fold, or the status of a result that has none."""
     scores = []
     for algorithm, value in values.items():
         if isinstance(value, str):
@@ -247,3 +247,12 @@ def test_a_grid_names_its_best_value_and_prints_the_means():
     page = report(summaries, entries)["report.md"]
     assert "the best accuracy is 80.00%, at max_depth: 2. Each score is a mean over 2" in page
     assert "| 1 | 60.00% |\n| 2 | **80.00%** |\n| 4 | 70.00% |" in page
+
+
+def test_a_study_of_one_dataset_leads_to_its_tree_and_has_one_table_of_other_metrics():
+    measured = Scores(metrics={"accuracy": 0.9, "kappa": 0.7, "macro_f1": 0.8})
+    one = Summary("d", [Score("a", measured=measured, leaves=3)], 100, 4, 2, {"kappa": 0})
+    text = report([one])["report.md"]
+    assert text.index("recommended tree is a,") < text.index("(datasets/d/") < text.index("\n## ")
+    assert "| macro F1 | – | 0.800 |\n| kappa | 0.000 | 0.700 |" in text
+    assert "recommended tree is" not in report([one, replace(one, name="e")])["report.md"]
