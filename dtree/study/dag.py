@@ -1,7 +1,7 @@
 """A run as the Snakefile sees it: the functions that give its rules their inputs and params.
 
 Snakemake's own triggers miss some changes, so each result is stored with its key. Every job reads
-the plan. Where a key has changed, the rule `sweep` writes the plan again, and Snakemake does the
+the plan. Where a key has changed, the rule `cleanup` writes the plan again, and Snakemake does the
 rest. For every other job the plan is `ancient`.
 """
 
@@ -19,12 +19,12 @@ from snakemake.io import ancient
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets
 from dtree.study import collect_garbage_rarely
-from dtree.study.code import digest
+from dtree.study.checksums import digest
+from dtree.study.cleanup import clean_up
 from dtree.study.outcome import report_failures
 from dtree.study.plan import STAGES, Plan
-from dtree.study.results import REPORT, STATE, Job, Results
+from dtree.study.results import REPORT, STATE, Job, ResultsFolder
 from dtree.study.run import Run, Script
-from dtree.study.sweeping import sweep
 
 Wildcards = Mapping[str, str]
 
@@ -45,7 +45,7 @@ class Dag:
         # A process that Snakemake starts for a job finds the plan through this variable.
         variable = f"DTREE_PLAN_{digest(self.out.resolve())[:12]}"
         inherited = os.environ.get(variable)
-        results = Results(self.out, is_claimed=bool(inherited))
+        results = ResultsFolder(self.out, is_claimed=bool(inherited))
         try:
             if Dag.launched and (config or self.out != Path()):
                 raise DtreeError("dtree run takes its study and --out before the --, not after")
@@ -121,9 +121,9 @@ class Dag:
         if not Dag.launched:
             print_datasets(self.run.plan.lines)
 
-    def sweep(self, rules: Any, cores: int) -> None:
+    def clean_up(self, rules: Any, cores: int) -> None:
         outputs = {s: [Path(file).name for file in getattr(rules, s).output] for s in STAGES}
-        sweep(self.run, outputs, cores)
+        clean_up(self.run, outputs, cores)
         for job in self.run.jobs:
             folder = self.run.results.folder / job.folder
             if job.dataset and (link := folder.with_name(_wildcard(folder.name))) != folder:
@@ -168,7 +168,7 @@ class Dag:
         run, dates = self.run, {}
         is_forced = any(map(FORCING.fullmatch, sys.argv[1:]))
         for job in filter(lambda job: job not in run.outdated, run.jobs):
-            files = [self.out / name for name in run.results.record(job).files]
+            files = [self.out / name for name in run.results.manifest(job).files]
             dates[job] = [file.stat().st_mtime for file in files] or [time.time()]
             if not is_forced and any(max(dates[n]) > min(dates[job]) for n in run.jobs[job].needs):
                 self.made = ancient

@@ -9,12 +9,12 @@ from dtree.evaluate.settings import Evaluation
 from dtree.language import in_language
 from dtree.learn.options import Options
 from dtree.report.inputs import Score
-from dtree.study.code import digest
+from dtree.study.checksums import digest
 from dtree.study.plan import Plan
 from dtree.study.results import REPORT, Job
 
 
-class Recipe(NamedTuple):
+class JobSpec(NamedTuple):
     """`key` is a checksum of the params, the code, and the keys of the jobs that this one needs."""
 
     params: Mapping[str, object]
@@ -22,26 +22,26 @@ class Recipe(NamedTuple):
     key: str
 
 
-class Jobs(dict[Job, Recipe]):
+class Jobs(dict[Job, JobSpec]):
     """Each job after those that it needs. A dataset that cannot be read has none."""
 
     def __init__(self, plan: Plan) -> None:
         # The design is checksummed once, since every page has all of it.
         self._plan, self._design = plan, {"design": digest(plan.design)}
         self._has_paper = plan.study.report.word or plan.study.report.paper_figures
-        pages = [self._add_dataset(name) for name in plan.outlines if name not in plan.unreadable]
+        pages = [self._add_dataset(name) for name in plan.infos if name not in plan.unreadable]
         self._add(REPORT, pages, plan.unreadable, design=plan.design, provenance=plan.provenance())
         if self._has_paper:
             self._add(Job("study_paper"), [REPORT], design=plan.design, settings=plan.study.report)
 
     def _add_dataset(self, name: str) -> Job:
-        plan, outline = self._plan, self._plan.outlines[name]
-        self[prepare := Job("prepare", name)] = Recipe(plan.source(name)._asdict(), (), outline.key)
+        plan, info = self._plan, self._plan.infos[name]
+        self[prepare := Job("prepare", name)] = JobSpec(plan.source(name)._asdict(), (), info.key)
         with in_language(plan.design.language):
-            misfits = {key: each.misfit(outline.task) for key, each in plan.learners.items()}
+            misfits = {key: each.misfit(info.task) for key, each in plan.learners.items()}
         skipped = {key: Score(key, "skipped", why) for key, why in misfits.items() if why}
         shown, needs = {"name": name, "design": plan.design, "unscored": skipped}, [prepare]
-        grids = {} if outline.groups else self._add_grids(prepare, skipped)
+        grids = {} if info.groups else self._add_grids(prepare, skipped)
         for algorithm in plan.learners:
             grid = grids.get(algorithm, [])
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm, grid)
@@ -95,7 +95,7 @@ class Jobs(dict[Job, Recipe]):
     def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
         settings = params | self._design if "design" in params else params
         key = digest(job, settings, also, self._plan.code[job.stage], [self[n].key for n in needs])
-        self[job] = Recipe(params, tuple(needs), key)
+        self[job] = JobSpec(params, tuple(needs), key)
         return job
 
 

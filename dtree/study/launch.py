@@ -1,19 +1,20 @@
 """`dtree run`: Snakemake behind a progress bar, and the scores at the end."""
 
 import io
+import runpy
 import shutil
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets, print_scores
 from dtree.study import HOME, SNAKEFILE, outcome
 from dtree.study.plan import Plan
-from dtree.study.results import REPORT, Results
-from dtree.study.run import SWEEP, Run
+from dtree.study.results import CLEANUP, REPORT, ResultsFolder
+from dtree.study.run import Run
 
 # By its file, or a folder named `default` where the command is given would stand in for it.
 PROFILE = HOME / "profiles" / "default" / "config.yaml"
@@ -22,64 +23,92 @@ LONG_JOB_SECONDS = 5
 
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     """Run a plan, with more options for Snakemake, and return the exit status."""
-    results, is_new = Results(out), not out.exists()
-    run = Run(plan, results, Bar())
+    if is_new := not out.exists():
+        # Snakemake needs these, and the workers are still loading their own libraries.
+        for module in ("snakemake.api", "dtree.study.dag", "pandas"):
+            import_module(module)
+    run = Run(plan, ResultsFolder(out), Bar())
     if not options:
-        results.claim()
+        run.results.claim()
     print_datasets(plan.lines)
-    status, log = 0, ""
-    if options or run.outdated:
-        try:
-            status, printed, log = _snakemake(run, options)
-        finally:
-            run.bar.close()
-        print(printed, end="")
-        if run.workers.stopped_by:
-            print("Stopped. The same command carries on from here.", file=sys.stderr)
-            return 128 + run.workers.stopped_by
-        if is_new and list(out.glob("*")) == [out / ".snakemake"]:
-            # Snakemake makes its own folder even where it only looks.
-            shutil.rmtree(out)
-        if SWEEP in run.failed:
-            raise DtreeError(run.failed[SWEEP])
-        if log.startswith("usage:"):
-            raise DtreeError(f"Snakemake says: {log.rpartition('error: ')[2].strip()}")
-        if not results.is_claimed and (printed or status or not run.is_done(REPORT)):
-            print(log, end="", file=sys.stderr)
-            return status
-
+    status, printed, log = _snakemake(run, options) if options or run.outdated else (0, "", "")
+    print(printed, end="")
+    if run.workers.stopped_by:
+        print("Stopped. The same command carries on from here.", file=sys.stderr)
+        return 128 + run.workers.stopped_by
+    if is_new and list(out.glob("*")) == [out / ".snakemake"]:
+        # Snakemake makes its own folder even where it only looks.
+        shutil.rmtree(out)
+    if CLEANUP in run.failed:
+        raise DtreeError(run.failed[CLEANUP])
+    if log.startswith("usage:"):
+        raise DtreeError(f"Snakemake says: {log.rpartition('error: ')[2].strip()}")
+    if not run.results.is_claimed and (printed or status or not run.is_done(REPORT)):
+        print(log, end="", file=sys.stderr)
+        return status
     if run.is_done(REPORT):
         print_scores(outcome.summaries(run), plan.design, out)
-    failures = outcome.failures(run)
-    if status and not failures:
-        print(log, end="", file=sys.stderr)
-    for line in failures:
-        print(f"dtree: {line}", file=sys.stderr)
+    failures = [f"dtree: {line}\n" for line in outcome.failures(run)]
+    sys.stderr.writelines(failures or [log] * bool(status))
     return status or int(bool(failures))
 
 
 def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
     """Its exit status, output and log. It runs in this process, so nothing outlives a kill."""
-    from snakemake.cli import main
-
     from dtree.study.dag import Dag
 
-    Dag.launched, status = run, 0
-    words = ["--snakefile", SNAKEFILE, "--directory", str(run.results.folder), "--config", "out=."]
-    if max(map(run.forecast.guess, run.outdated), default=0) > LONG_JOB_SECONDS:
-        # Weighing all ready jobs, and not a few, takes time but puts every cheap one first.
-        words += ["--scheduler-subsample", "200"]
-    if not options:
-        words += ["--quiet", "rules", "progress"]
+    Dag.launched, folder, status = run, run.results.folder, 0
+    # Weighing all ready jobs, and not a few, takes time but puts every cheap one first.
+    weighed = 200 if any(run.forecast.guess(job) > LONG_JOB_SECONDS for job in run.outdated) else 4
+    words = ["--snakefile", SNAKEFILE, "--directory", folder, "--config", "out=.", "--nocolor"]
+    words += ["--scheduler-subsample", weighed, "--workflow-profile", PROFILE]
     try:
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as log:
-            main([*words, "--workflow-profile", str(PROFILE), "--nocolor", *options])
+            if options:
+                sys.argv[1:] = map(str, [*words, *options])
+                runpy.run_module("snakemake", run_name="__main__")
+            else:
+                _execute(folder, weighed)
     except SystemExit as end:
         if isinstance(end.code, str):
             raise DtreeError(end.code.removeprefix("dtree: ")) from None
         status = end.code or 0
-    # The scheduler's last alarms would keep the command waiting for a second.
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
+    finally:
+        run.bar.close()
     return status, printed.getvalue(), log.getvalue()
+
+
+def _execute(folder: Path, subsample: int) -> None:
+    """The default profile, without the limit to the rate of jobs, which only the API can lift.
+
+    Any limit wakes the scheduler once a second for every job so far, which soon takes a core.
+    """
+    from snakemake.api import SnakemakeApi
+    from snakemake.scheduling.greedy import SchedulerSettings
+    from snakemake.settings import types
+    from snakemake.utils import available_cpu_count
+
+    quiet = {types.Quietness.RULES, types.Quietness.PROGRESS}
+    with SnakemakeApi(types.OutputSettings(quiet=quiet, nocolor=True)) as api:
+        try:
+            api.workflow(
+                types.ResourceSettings(cores=available_cpu_count()),
+                types.ConfigSettings(config={"out": "."}),
+                snakefile=Path(SNAKEFILE),
+                workdir=folder,
+            ).dag(
+                types.DAGSettings(
+                    rerun_triggers={types.RerunTrigger.MTIME}, max_checksum_file_size=0
+                )
+            ).execute_workflow(
+                execution_settings=types.ExecutionSettings(
+                    keep_going=True, use_threads=True, lock=False, ignore_incomplete=True
+                ),
+                scheduling_settings=types.SchedulingSettings(
+                    scheduler="greedy", subsample=subsample
+                ),
+                scheduler_settings=SchedulerSettings(),
+            )
+        except Exception as error:
+            api.print_exception(error)
+            sys.exit(1)

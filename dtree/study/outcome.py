@@ -27,21 +27,21 @@ def summaries(run: Run) -> list[Summary]:
     """Each dataset's scores, as its page left them, or the reason why it has no page."""
 
     def summary(page: Job) -> Summary:
-        if reason := run.plan.outlines[page.dataset].failure or _failure(run, page):
+        if reason := run.plan.infos[page.dataset].failure or _failure(run, page):
             scores = [Score(algorithm, "failed", reason) for algorithm in run.plan.learners]
             return Summary(page.dataset, scores, failure=reason)
         file = run.results.folder / page.folder / "summary.json"
         return SUMMARY.validate_json(file.read_bytes())
 
-    return [summary(Job("page", name)) for name in run.plan.outlines]
+    return [summary(Job("page", name)) for name in run.plan.infos]
 
 
 def gathered(run: Run) -> dict[str, object]:
     """What the study's report takes from the other jobs."""
     timings = [
-        Timing(job.dataset, job.algorithm, job.stage.removesuffix("_grid"), record.seconds)
+        Timing(job.dataset, job.algorithm, job.stage.removesuffix("_grid"), manifest.seconds)
         for job in run.jobs
-        if job.dataset and (record := run.results.record(job)).files
+        if job.dataset and (manifest := run.results.manifest(job)).files
     ]
     return {"summaries": summaries(run), "timings": timings}
 
@@ -80,5 +80,5 @@ def _failure(run: Run, job: Job) -> str:
 
 
 def _own_failure(run: Run, job: Job) -> str:
-    record = run.results.record(job)
-    return run.failed.get(job) or (record.reason if record.key == run.jobs[job].key else "")
+    manifest = run.results.manifest(job)
+    return run.failed.get(job) or (manifest.reason if manifest.key == run.jobs[job].key else "")

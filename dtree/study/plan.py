@@ -22,10 +22,11 @@ from dtree.learn.options import Options
 from dtree.learn.select.grid import growth_key
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
-from dtree.study import HOME, code
+from dtree.study import HOME
+from dtree.study.checksums import checksum, digest, estimator_code, library_versions, script_code
 from dtree.study.definition import Study
-from dtree.study.loading import StudyFile
-from dtree.study.results import Survey, results_among
+from dtree.study.results import SavedPlan, results_among
+from dtree.study.study_file import StudyFile
 from dtree.version import __version__
 
 # Each stage is a rule, and a function in this file of workflow/scripts/.
@@ -44,15 +45,15 @@ FILE_ENDINGS = (".docx", ".html", ".json", ".md", ".npz", ".pdf", ".png", ".svg"
 
 
 class Source(NamedTuple):
-    """All that preparing a dataset takes. The survey leaves its result in `surveyed`."""
+    """All that preparing a dataset takes. Inspection leaves its result in `inspected`."""
 
     spec: DatasetSpec
     group: str | None
     checksums: dict[Path, str]
-    surveyed: Path
+    inspected: Path
 
 
-class Plan(Survey):
+class Plan(SavedPlan):
     """The study's paths start from `folder`."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
@@ -136,14 +137,14 @@ class Plan(Survey):
             versions={
                 "dtree": __version__,
                 "python": platform.python_version(),
-                **code.library_versions(),
+                **library_versions(),
             },
-            code={stage: code.script_code(name) for stage, name in STAGES.items()},
+            code={stage: script_code(name) for stage, name in STAGES.items()},
             folder=folder,
         )
         for first in map(first_candidate, plan.learners.values()):
             if isinstance(first, Estimator) and first.estimator not in plan.code:
-                plan.code[first.estimator] = code.estimator_code(first)
+                plan.code[first.estimator] = estimator_code(first)
         names = [*(entry.name for entry in plan.design.entries), *plan.grids]
         for name in names:
             if name.lower().endswith(FILE_ENDINGS):
@@ -187,11 +188,11 @@ class Plan(Survey):
 
     @property
     def unreadable(self) -> dict[str, str]:
-        return {name: outline.failure for name, outline in self.outlines.items() if outline.failure}
+        return {name: info.failure for name, info in self.infos.items() if info.failure}
 
     @property
     def lines(self) -> dict[str, list[str]]:
-        return {name: outline.lines for name, outline in self.outlines.items()}
+        return {name: info.lines for name, info in self.infos.items()}
 
     def has_tree(self, name: str) -> bool:
         learner = self.learners.get(name)
@@ -210,7 +211,7 @@ class Plan(Survey):
         spec, group, checksums, _ = self.source(name)
         files = [(file.name, checksum) for file, checksum in checksums.items()]
         settings = spec.model_dump(exclude=set(FILE_KEYS))
-        return code.digest(name, settings, group, files, self.versions, self.code["prepare"])
+        return digest(name, settings, group, files, self.versions, self.code["prepare"])
 
     def as_json(self) -> bytes:
         return self.model_dump_json(exclude_unset=True).encode()
@@ -239,7 +240,7 @@ def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, Da
 
 def _checksum(path: Path) -> str:
     try:
-        return code.checksum(path)
+        return checksum(path)
     except OSError as error:
         raise DtreeError(f"cannot read {path}: {error.strerror}") from None
 

@@ -1,8 +1,8 @@
-"""The results folder, and the record in it of which job wrote which file.
+"""The results folder, and the manifest in it of which job wrote which file.
 
-A job's record lists its key and a checksum of each file, and is written before the files are moved
+A job's manifest lists its key and a checksum of each file, and is written before the files are moved
 into place. So a result counts only if it is whole and current, however the last run ended, and a
-file that no record lists is the user's.
+file that no manifest lists is the user's.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ from pydantic import BaseModel, ValidationError
 from dtree.data.schema import Task
 from dtree.errors import DtreeError
 from dtree.language import Translatable
-from dtree.study.code import checksum
+from dtree.study.checksums import checksum
 
 Files = Mapping[str, str | bytes]
 STATE = ".dtree"
@@ -42,10 +42,10 @@ class Job(NamedTuple):
         return Path("datasets", *self[1:]) if self.dataset else Path()
 
 
-REPORT = Job("report")
+REPORT, CLEANUP = Job("report"), Job("cleanup")
 
 
-class JobRecord(BaseModel):
+class Manifest(BaseModel):
     """`reason` says in one line why a job failed. `files` has their checksums."""
 
     key: str = ""
@@ -54,7 +54,7 @@ class JobRecord(BaseModel):
     files: dict[str, str] = {}
 
 
-class Outline(BaseModel):
+class DatasetInfo(BaseModel):
     """What reading a dataset showed. `lines` are for the terminal."""
 
     key: str
@@ -66,21 +66,21 @@ class Outline(BaseModel):
     lines: list[Translatable] = []
 
 
-class Survey(BaseModel):
+class SavedPlan(BaseModel):
     """The part of a plan that the next run reads. `scratch` is a folder that ends with its run."""
 
     checksums: dict[str, str] = {}
-    outlines: dict[str, Outline] = {}
+    infos: dict[str, DatasetInfo] = {}
     scratch: Path = Path()
 
 
-class Results:
+class ResultsFolder:
     def __init__(self, folder: Path, is_claimed: bool = False) -> None:
         self.folder, self.is_claimed, self._claiming = folder.absolute(), is_claimed, Lock()
         self.plan_file = self.folder / STATE / "plan.json"
 
     @cached_property
-    def last_plan(self) -> Survey:
+    def last_plan(self) -> SavedPlan:
         return self.read_plan()
 
     def claim(self) -> None:
@@ -98,20 +98,20 @@ class Results:
             if not self.is_claimed:
                 raise DtreeError(f"another run is using {self.folder}")
 
-    def read_plan(self) -> Survey:
+    def read_plan(self) -> SavedPlan:
         with suppress(OSError, ValidationError):
-            return Survey.model_validate_json(self.plan_file.read_bytes())
-        return Survey()
+            return SavedPlan.model_validate_json(self.plan_file.read_bytes())
+        return SavedPlan()
 
     def state_file(self, job: Job, ending: str = "json") -> Path:
         name = "/".join(filter(None, job[1:])) or "study"
         return self.folder / STATE / job.stage / f"{name}.{ending}"
 
-    def record(self, job: Job) -> JobRecord:
+    def manifest(self, job: Job) -> Manifest:
         return _read(self.state_file(job))
 
-    def is_intact(self, record: JobRecord) -> bool:
-        return all(self._holds(name, expected) for name, expected in record.files.items())
+    def is_intact(self, manifest: Manifest) -> bool:
+        return all(self._holds(name, expected) for name, expected in manifest.files.items())
 
     def refuse_to_replace(self, names: Iterable[str], ours: Collection[str] = ()) -> None:
         for name in names:
@@ -121,7 +121,7 @@ class Results:
                     "move it, or choose another folder for the results"
                 )
 
-    def save(self, job: Job, record: JobRecord, files: Files) -> None:
+    def save(self, job: Job, manifest: Manifest, files: Files) -> None:
         """Replace whatever the job wrote before with these files."""
         path = self.state_file(job)
         contents = {
@@ -130,17 +130,17 @@ class Results:
         }
         self._discard(path)
         self.refuse_to_replace(contents)
-        record.files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
-        write_whole(path, record.model_dump_json().encode(), path)
+        manifest.files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+        write_whole(path, manifest.model_dump_json().encode(), path)
         for name, data in contents.items():
             write_whole(self.folder / name, data, path)
 
     def written(self) -> set[str]:
-        return {name for path in self._records() for name in _read(path).files}
+        return {name for path in self._manifests() for name in _read(path).files}
 
     def keep_only(self, jobs: Iterable[Job]) -> None:
         """Remove what every other job wrote, in this study or an earlier one."""
-        others = set(self._records()) - set(map(self.state_file, jobs))
+        others = set(self._manifests()) - set(map(self.state_file, jobs))
         emptied: set[Path] = set()
         # The report goes first, so that it never outlasts what it speaks of.
         for path in sorted(others, key=lambda path: (path.parent.name != "report", path)):
@@ -151,7 +151,7 @@ class Results:
             with suppress(OSError):
                 (self.folder / folder).rmdir()
 
-    def _records(self) -> Iterable[Path]:
+    def _manifests(self) -> Iterable[Path]:
         return filter(Path.is_file, (self.folder / STATE).glob("*/**/*.json"))
 
     def _discard(self, path: Path) -> Iterable[str]:
@@ -173,7 +173,9 @@ class Results:
 def results_among(paths: Collection[Path]) -> set[Path]:
     """Those that dtree wrote, as `*.csv` finds when the results are beside the data."""
     folders = {folder for path in paths for folder in path.parents}
-    return {folder / name for folder in folders for name in Results(folder).written()} & set(paths)
+    return {folder / name for folder in folders for name in ResultsFolder(folder).written()} & set(
+        paths
+    )
 
 
 def write_whole(path: Path, data: bytes, beside: Path) -> None:
@@ -188,7 +190,7 @@ def write_whole(path: Path, data: bytes, beside: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> JobRecord:
+def _read(path: Path) -> Manifest:
     with suppress(OSError, ValidationError):
-        return JobRecord.model_validate_json(path.read_bytes())
-    return JobRecord()
+        return Manifest.model_validate_json(path.read_bytes())
+    return Manifest()

@@ -9,41 +9,40 @@ from dtree.errors import DtreeError
 from dtree.language import Language, in_language
 from dtree.report.terminal import Bar
 from dtree.study.forecast import Forecast
+from dtree.study.inspection import inspect_datasets
 from dtree.study.jobs import Jobs
 from dtree.study.plan import STAGES, Plan
-from dtree.study.results import Files, Job, JobRecord, Results
-from dtree.study.survey import survey
-from dtree.study.workers import Workers, load_learner
+from dtree.study.results import Files, Job, Manifest, ResultsFolder
+from dtree.study.workers import Workers
 
 Script = Callable[..., Files]
-SWEEP = Job("sweep")
 LEARNING = ("prepare", "train", "evaluate")
 
 
 class Run:
-    def __init__(self, plan: Plan, results: Results, bar: Bar) -> None:
+    def __init__(self, plan: Plan, results: ResultsFolder, bar: Bar) -> None:
         self.plan, self.results, self.bar = plan, results, bar
         self.workers = Workers()
-        if not plan.outlines:
-            survey(plan, results, self.workers)
+        if not plan.infos:
+            inspect_datasets(plan, results, self.workers)
         self.jobs = Jobs(plan)
         self.forecast = Forecast(plan, self.jobs)
-        # Kept here too, since a full disk takes no record.
+        # Kept here too, since a full disk takes no manifest.
         self.failed: dict[Job, str] = {}
 
     @cached_property
     def outdated(self) -> set[Job]:
         """The jobs that had no current result when the run began, and all that need them."""
-        outdated = set() if self.results.last_plan.outlines else set(self.jobs)
-        for job, recipe in self.jobs.items():
-            if not (outdated.isdisjoint(recipe.needs) and self.is_done(job)):
+        outdated = set() if self.results.last_plan.infos else set(self.jobs)
+        for job, spec in self.jobs.items():
+            if not (outdated.isdisjoint(spec.needs) and self.is_done(job)):
                 outdated.add(job)
         return outdated
 
     def is_done(self, job: Job) -> bool:
-        record = self.results.record(job)
-        is_current = record.key == self.jobs[job].key and not record.reason
-        return is_current and self.results.is_intact(record)
+        manifest = self.results.manifest(job)
+        is_current = manifest.key == self.jobs[job].key and not manifest.reason
+        return is_current and self.results.is_intact(manifest)
 
     def perform(self, job: Job, script: Script, arguments: Mapping[str, object]) -> None:
         results, (_, needs, key) = self.results, self.jobs[job]
@@ -59,7 +58,7 @@ class Run:
             self.workers.call(work, results.state_file(job, "log"), partial(show, job))
         except DtreeError as error:
             self.failed[job] = str(error)
-            results.save(job, JobRecord(key=key, reason=str(error)), {})
+            results.save(job, Manifest(key=key, reason=str(error)), {})
             raise
         finally:
             # Those that it needs may have been done on a cluster.
@@ -71,8 +70,11 @@ def _perform(
     job: Job, key: str, folder: Path, work: Callable[[], Files], has_tree: bool, language: Language
 ) -> None:
     if has_tree:
-        load_learner()
+        from dtree.learn.compiled import load_kernels
+
+        # Before the clock starts, or whichever algorithm came first would look slow.
+        load_kernels()
     started = time.perf_counter()
     with in_language(language):
         files = work()
-    Results(folder).save(job, JobRecord(key=key, seconds=time.perf_counter() - started), files)
+    ResultsFolder(folder).save(job, Manifest(key=key, seconds=time.perf_counter() - started), files)

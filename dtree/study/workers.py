@@ -98,14 +98,6 @@ def progress(share: float) -> None:
     _share_done.value = share
 
 
-@cache
-def load_learner() -> None:
-    """Before a job's clock starts, or whichever algorithm came first would look slow."""
-    from dtree.learn.compiled import load_kernels
-
-    load_kernels()
-
-
 def _begin(share: c_double, folder: Path) -> None:
     global _share_done
     _share_done = share

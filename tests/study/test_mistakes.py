@@ -86,7 +86,7 @@ def test_a_study_of_too_many_results_is_refused(tmp_path):
     ["[*k{0}, *k{0}, *k{0}]", "{{<<: *k{0}, <<: *k{0}, <<: *k{0}}}", "{{<<: [*k{0}, *k{0}]}}"],
 )
 def test_aliases_cannot_unfold_without_end(tmp_path, monkeypatch, level):
-    monkeypatch.setattr("dtree.study.loading.MAX_VALUES", 1000)
+    monkeypatch.setattr("dtree.study.study_file.MAX_VALUES", 1000)
     levels = [f"k{i + 1}: &k{i + 1} {level.format(i)}" for i in range(40)]
     with pytest.raises(DtreeError, match="more than 1,000 values"):
         Plan.from_file(write_study(tmp_path, "\n".join(["k0: &k0 {a: b}", *levels])))

@@ -20,13 +20,13 @@ import yaml
 from dtree.errors import DtreeError
 from dtree.evaluate.scores import Scores
 from dtree.report.terminal import Bar
-from dtree.study import code, outcome
+from dtree.study import checksums, outcome
+from dtree.study.cleanup import clean_up
 from dtree.study.forecast import ALL_CORES
 from dtree.study.plan import STAGES, Plan
-from dtree.study.results import Job, Results
+from dtree.study.results import Job, ResultsFolder
 from dtree.study.run import Run
 from dtree.study.saved import SUMMARY
-from dtree.study.sweeping import sweep
 from dtree.tree.storage import load_tree
 from tests.study.studies import ROOT, STUDY, outputs, write_study
 
@@ -36,14 +36,14 @@ MELON = "西瓜 2.0"
 
 
 def begin(folder, out="results"):
-    return Run(Plan.from_file(folder / "study.yaml"), Results(folder / out), Bar(shown=False))
+    return Run(Plan.from_file(folder / "study.yaml"), ResultsFolder(folder / out), Bar(shown=False))
 
 
 def complete(folder, out="results"):
     """The lines that name what failed."""
     run = begin(folder, out)
     try:
-        sweep(run, OUTPUTS, 1)
+        clean_up(run, OUTPUTS, 1)
         for job, (params, needs, _) in run.jobs.items():
             if job in run.outdated and all(map(run.is_done, needs)):
                 with suppress(DtreeError):
@@ -167,8 +167,8 @@ def test_a_change_of_code_reruns_the_stages_that_use_it(folder, monkeypatch, fil
     home = folder / "code"
     for part in ("dtree", "workflow"):
         shutil.copytree(ROOT / part, home / part, ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(code, "HOME", home)
-    monkeypatch.setattr(code, "PACKAGE", home / "dtree")
+    monkeypatch.setattr(checksums, "HOME", home)
+    monkeypatch.setattr(checksums, "PACKAGE", home / "dtree")
     with (home / file).open("a") as source:
         source.write("CHANGED = True\n")
     assert {job.stage for job in pending(folder)} == stages
@@ -369,7 +369,7 @@ def test_a_pattern_passes_over_results_beside_the_data(folder):
 def test_provenance_repeats_the_run_and_notices_other_data(folder, monkeypatch):
     monkeypatch.chdir(folder)
     saved = folder / "results" / "provenance.json"
-    assert Run(Plan.from_file(saved), Results(saved.parent), Bar()).outdated == set()
+    assert Run(Plan.from_file(saved), ResultsFolder(saved.parent), Bar()).outdated == set()
     (folder / "data" / "fish.csv").write_text("a,class\n1,x\n")
     with pytest.raises(DtreeError, match="the data of fish is not what"):
         Plan.from_file(saved)
@@ -377,7 +377,7 @@ def test_provenance_repeats_the_run_and_notices_other_data(folder, monkeypatch):
 
 def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(folder, capsys):
     write_study(folder, STUDY + "  slow: {estimator: tests.study.estimators.Sleeping}")
-    sweep(run := begin(folder), OUTPUTS, 1)
+    clean_up(run := begin(folder), OUTPUTS, 1)
     # A fit sleeps for a second, and there is one for each of 22 rows, and for AUC and intervals.
     [(total, own)] = re.findall(r"about (\d+) seconds.* slow needs (\d+)", capsys.readouterr().err)
     assert 60 <= int(own) <= int(total) < 120
@@ -396,6 +396,6 @@ def test_a_tuned_tree_is_guessed_to_take_longer_and_a_grids_work_is_counted_once
 
 def test_a_long_job_gets_every_core_and_a_short_one_gets_one(folder):
     run = begin(folder)
-    run.plan.outlines["fish"].rows = 1_000_000
+    run.plan.infos["fish"].rows = 1_000_000
     threads = [run.forecast.threads(Job("evaluate", name, "id3")) for name in (MELON, "fish")]
     assert threads == [1, ALL_CORES]

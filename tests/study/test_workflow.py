@@ -96,9 +96,9 @@ def test_snakemake_gives_the_same_bytes_in_steps_and_in_another_locale_and_core_
 
     write_study(tmp_path)
     os.utime(tmp_path / "data" / "fish.csv", (2**32, 2**32))
-    one = {"sweep": 1, "prepare": 1, "train": 1, "evaluate": 1, "render": 1}
+    one = {"cleanup": 1, "prepare": 1, "train": 1, "evaluate": 1, "render": 1}
     assert run("results/datasets/fish/cart/tree.svg") == one
-    assert run("--until", "train") == {"sweep": 1, "prepare": 1, "train": 3}
+    assert run("--until", "train") == {"cleanup": 1, "prepare": 1, "train": 3}
     assert "train" not in run()
     assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
 

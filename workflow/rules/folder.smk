@@ -1,16 +1,16 @@
 # What Snakemake cannot do: it removes no result that has left the study, and keeps no edited one.
 if study.outdated:
 
-    rule sweep:
+    rule cleanup:
         input:
             plan=study.new_plan,
         output:
             plan=update(STATE / "plan.json"),
         log:
-            STATE / "sweep.log",
+            STATE / "cleanup.log",
         localrule: True
         run:
-            study.sweep(rules, workflow.cores)
+            study.clean_up(rules, workflow.cores)
 
 
 # A page writes its charts too, but which ones depends on the scores, so they cannot be its outputs.

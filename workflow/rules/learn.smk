@@ -12,7 +12,7 @@ rule prepare:
         spec=setting("prepare", "spec"),
         group=setting("prepare", "group"),
         checksums=setting("prepare", "checksums"),
-        surveyed=setting("prepare", "surveyed"),
+        inspected=setting("prepare", "inspected"),
     run:
         study.perform(prepare, wildcards, params)
 

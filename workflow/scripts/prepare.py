@@ -6,17 +6,17 @@ from pathlib import Path
 
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
-from dtree.study.code import checksum
+from dtree.study.checksums import checksum
 
 
 def prepare(
-    spec: DatasetSpec, group: str | None, checksums: Mapping[Path, str], surveyed: Path
+    spec: DatasetSpec, group: str | None, checksums: Mapping[Path, str], inspected: Path
 ) -> dict[str, bytes]:
-    """`surveyed` holds the result if this machine has just read the data, to plan the run."""
+    """`inspected` holds the result if this machine has just read the data, to plan the run."""
     from dtree.data.prepare import prepare
 
-    if surveyed.exists():
-        return {"prepared.npz": surveyed.read_bytes()}
+    if inspected.exists():
+        return {"prepared.npz": inspected.read_bytes()}
     prepare(spec, group).save(file := io.BytesIO())
     for path, expected in checksums.items():
         if checksum(path) != expected:

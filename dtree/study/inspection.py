@@ -11,28 +11,28 @@ from pathlib import Path
 from dtree.data.prepared import Prepared
 from dtree.errors import DtreeError
 from dtree.study.plan import Plan, Source
-from dtree.study.results import Outline, Results
+from dtree.study.results import DatasetInfo, ResultsFolder
 from dtree.study.workers import Workers
 
 
-def survey(plan: Plan, results: Results, workers: Workers) -> None:
-    """Give the plan an outline of each dataset. Only those that have changed are read."""
+def inspect_datasets(plan: Plan, results: ResultsFolder, workers: Workers) -> None:
+    """Give the plan the facts about each dataset. Only those that have changed are read."""
     plan.scratch = Path(tempfile.mkdtemp(prefix="dtree-"))
     atexit.register(shutil.rmtree, plan.scratch, ignore_errors=True)
     last = results.last_plan
 
-    def outline(name: str) -> Outline:
-        key, known = plan.source_key(name), last.outlines.get(name)
+    def info(name: str) -> DatasetInfo:
+        key, known = plan.source_key(name), last.infos.get(name)
         if known and known.key == key and not known.failure:
             return known
         try:
-            return workers.call(partial(_outline, key, plan.source(name)))
+            return workers.call(partial(_info, key, plan.source(name)))
         except DtreeError as error:
-            return Outline(key=key, failure=str(error))
+            return DatasetInfo(key=key, failure=str(error))
 
     names = list(plan.study.datasets)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        plan.outlines = dict(zip(names, threads.map(outline, names), strict=True))
+        plan.infos = dict(zip(names, threads.map(info, names), strict=True))
     failures = plan.unreadable
     for name, failure in failures.items():
         # Where the same data was read before, the fault is in the settings.
@@ -43,13 +43,13 @@ def survey(plan: Plan, results: Results, workers: Workers) -> None:
             raise DtreeError(f"datasets.{name}: {failure}")
 
 
-def _outline(key: str, source: Source) -> Outline:
+def _info(key: str, source: Source) -> DatasetInfo:
     from workflow.scripts.prepare import prepare
 
-    source.surveyed.write_bytes(prepare(*source)["prepared.npz"])
-    prepared = Prepared.load(source.surveyed)
+    source.inspected.write_bytes(prepare(*source)["prepared.npz"])
+    prepared = Prepared.load(source.inspected)
     decisions, (features, rows) = prepared.decisions, prepared.dataset.cells.shape
-    return Outline(
+    return DatasetInfo(
         key=key,
         task=decisions.task,
         rows=rows,
