@@ -1,8 +1,8 @@
-"""The results folder, and the manifest in it of which job wrote which file.
+"""The results folder, and the manifests in it of which job wrote which file.
 
-A job's manifest lists its key and a checksum of each file, and is written before the files are moved
-into place. So a result counts only if it is whole and current, however the last run ended, and a
-file that no manifest lists is the user's.
+A job's manifest lists its key and a checksum of each file, and is written before the files are
+moved into place. So a result counts only if it is whole and current, however the last run ended,
+and a file that no manifest lists is the user's.
 """
 
 import hashlib
@@ -172,10 +172,8 @@ class ResultsFolder:
 
 def results_among(paths: Collection[Path]) -> set[Path]:
     """Those that dtree wrote, as `*.csv` finds when the results are beside the data."""
-    folders = {folder for path in paths for folder in path.parents}
-    return {folder / name for folder in folders for name in ResultsFolder(folder).written()} & set(
-        paths
-    )
+    folders = map(ResultsFolder, {folder for path in paths for folder in path.parents})
+    return {each.folder / name for each in folders for name in each.written()} & set(paths)
 
 
 def write_whole(path: Path, data: bytes, beside: Path) -> None:
