@@ -1,6 +1,6 @@
 """What the columns of a table mean, and the table as the numbers that the learner reads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -77,6 +77,5 @@ class Dataset:
 
     def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
         """Some of the rows, under the same schema."""
-        return replace(
-            self, cells=self.cells[:, rows], targets=self.targets[rows], weights=self.weights[rows]
-        )
+        cells = self.cells.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=1)
+        return type(self)(self.schema, cells, self.targets[rows], self.weights[rows])

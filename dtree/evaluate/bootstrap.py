@@ -79,12 +79,12 @@ class Bootstrap:
         return self._last[1]
 
     def _grow(self, options: Options) -> list[Tree]:
-        n_units = self.units.max() + 1
+        n_units, refits = self.units.max() + 1, self.whole.refits([options])
 
         def resample(inner: Resampler, number: int) -> Tree:
             drawn = np.random.default_rng([inner.seed, number]).integers(n_units, size=n_units)
             copies = np.bincount(drawn, minlength=n_units)[self.units]
-            return inner.fit(options, self.rows.repeat(copies))
+            return refits.fit(self.rows.repeat(copies), inner.progress)
 
         return self.whole.map(resample, range(self.count))
 

@@ -85,6 +85,7 @@ class Evaluator:
             progress=part.progress,
             left_out=found.left_out,
             left_out_in_blocks=found.in_blocks,
+            in_folds=found.in_folds,
         )
         outcome.scores.by_size = found.by_size
         outcome.predictions["row"] = data.rows[outcome.predictions["row"]]

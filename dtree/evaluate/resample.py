@@ -7,7 +7,7 @@ number, then, in classification, the class probabilities.
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,9 @@ from dtree.learn.options import Options
 from dtree.learn.select.grid import PER_TREE
 from dtree.threads import Progress, ThreadPool
 from dtree.tree.model import Tree
+
+if TYPE_CHECKING:
+    from dtree.learn.refits import Refits
 
 Rows = NDArray[np.intp]
 Item = TypeVar("Item")
@@ -97,7 +100,7 @@ class Resampler:
         return replace(self, dataset=self.dataset.take(rows), groups=groups)
 
     def fit(self, options: Options, rows: Rows) -> Tree:
-        """The tree of some of the rows, which may repeat. Every refit of a tree comes here."""
+        """The tree of some of the rows."""
         from dtree.learn.fit import fit
 
         part = self.take(rows)
@@ -154,6 +157,8 @@ class Resampler:
 
     def cross_predict(self, learner: Learner, folds: Rows) -> Floats:
         """Predict each fold after learning from the others."""
+        if isinstance(learner, Options):
+            return self.decide(self.cross_estimate([learner], [folds])[0, 0])
 
         def predict_fold(inner: Resampler, fold: int) -> Floats:
             held_out = self.dataset.cells[:, folds == fold]
@@ -161,6 +166,24 @@ class Resampler:
 
         by_fold = np.concatenate(self.map(predict_fold, range(folds.max() + 1)))
         return by_fold[folds.argsort(kind="stable").argsort()]
+
+    def cross_estimate(self, variants: Sequence[Options], plans: Sequence[Rows]) -> Floats:
+        """By variant and plan, each row's class shares or mean by the tree that lacks its fold."""
+        refits = self.refits(variants)
+        outputs = np.empty((len(variants), len(plans), len(self.dataset), refits.width))
+
+        def predict_fold(inner: Resampler, job: tuple[int, int]) -> None:
+            plan, fold = job
+            rows, new = np.flatnonzero(plans[plan] != fold), np.flatnonzero(plans[plan] == fold)
+            outputs[:, plan, new] = refits.predict(rows, new, inner.progress)
+
+        self.map(predict_fold, [(at, f) for at, p in enumerate(plans) for f in range(p.max() + 1)])
+        return outputs
+
+    def refits(self, variants: Sequence[Options]) -> "Refits":
+        from dtree.learn.refits import Refits
+
+        return Refits(self.dataset, variants, self.groups)
 
     def by_fold(self, predictions: Floats, folds: Rows) -> list[Fold]:
         whole = Fold.of(self.dataset, predictions)

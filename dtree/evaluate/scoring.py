@@ -59,12 +59,13 @@ def evaluate(
     progress: Progress | None = None,
     left_out: Floats | None = None,
     left_out_in_blocks: Sequence[Floats] | None = None,
+    in_folds: Floats | None = None,
 ) -> Outcome:
     """Predict every row without having learned from it, and score the predictions.
 
     `groups` has a key for each row, and `costs` is by actual and predicted class. `left_out` is
-    what the learner's own `leave_one_out` returned, and `left_out_in_blocks` its part of what
-    `leave_out_in_blocks` did, if the caller has those already.
+    what the learner's own `leave_one_out` returned, and `left_out_in_blocks` and `in_folds` its
+    parts of `leave_out_in_blocks` and `cross_estimate`, if the caller has those already.
     """
     if len(dataset) < 2:
         raise DtreeError("evaluation needs at least two rows")
@@ -72,8 +73,9 @@ def evaluate(
     whole = Resampler(dataset, groups, positive, costs, seed=seed, threads=threads)
     whole = _checked(whole, learner, evaluation, progress)
     first, second = whole.part(0, 0.5), whole.part(0.5, 1)
+    plans = plan_folds(whole, evaluation)
     if evaluation.method == "k_fold":
-        plans, predictions = _k_fold(first, learner, evaluation.folds, evaluation.repeats)
+        predictions = _cross_validate(first, learner, plans, in_folds)
         scores = _score(whole, predictions, plans, predictions)
         scores.folds = [
             whole.measure_rows(own[folds == fold], np.flatnonzero(folds == fold))
@@ -85,8 +87,14 @@ def evaluate(
             own = first.leave_one_out(learner)
         else:
             own = whole.decide(left_out)
-        plans, predictions = [], own[None]
-        scores = _score(whole, predictions, *_auc_folds(second.part(0, 0.3), learner, own))
+        predictions, ranked = own[None], own[:0]
+        try:
+            if plans and not np.isnan(own).any():
+                ranked = _cross_validate(second.part(0, 0.3), learner, plans, in_folds)
+        except ValueError as error:
+            most = plans[0].max()
+            whole.warnings.add(f"No AUC, since a fit to {most} of {most + 1} folds failed: {error}")
+        scores, plans = _score(whole, predictions, plans[: len(ranked)], ranked), []
     if test is not None:
         on_test = whole.part(0.65, 0.7).fit_predict(learner, np.arange(len(dataset)), test.cells)
         unseen = replace(whole.part(0.7, 0.7), dataset=test, groups=test_groups)
@@ -184,37 +192,36 @@ def _checked(
     return replace(given, metric=metric, positive=positive, costs=costs, progress=progress)
 
 
-def _k_fold(
-    whole: Resampler, learner: Learner, n_folds: int, n_repeats: int
-) -> tuple[list[Rows], Floats]:
-    """For each repeat, each row's fold and its predictions."""
-    plans = [whole.assign_folds(n_folds, repeat) for repeat in range(n_repeats)]
-    parts = (whole.part(at / n_repeats, (at + 1) / n_repeats) for at in range(n_repeats))
-    return plans, np.array(
-        [part.cross_predict(learner, folds) for part, folds in zip(parts, plans, strict=True)]
-    )
+def plan_folds(whole: Resampler, evaluation: Evaluation) -> list[Rows]:
+    """For each repeat, each row's fold.
 
-
-def _auc_folds(whole: Resampler, learner: Learner, left_out: Floats) -> tuple[list[Rows], Floats]:
-    """A cross-validation whose folds each hold both sides, so that its AUC is not biased."""
-    nothing: tuple[list[Rows], Floats] = [], left_out[:0]
+    Leave-one-out has folds only for AUC. They each hold both sides, so that it is not biased.
+    """
     dataset = whole.dataset
-    if dataset.schema.task == "regression" or np.isnan(left_out).any():
-        return nothing
+    if evaluation.method == "k_fold":
+        return [whole.assign_folds(evaluation.folds, at) for at in range(evaluation.repeats)]
+    if dataset.schema.task == "regression":
+        return []
     sides = dataset.targets if whole.positive is None else dataset.targets == whole.positive
     counts = np.sort(np.unique(sides, return_counts=True)[1])
-    if len(counts) < 2 or counts[-2] < 2:
-        return nothing
-    # A fold of one group may well hold one class.
+    if len(counts) < 2 or counts[-2] < 2 or whole.n_units < 2:
+        return []
     most = AUC_FOLDS if len(dataset) < MANY_ROWS else AUC_FOLDS_OF_MANY_ROWS
-    n_folds = min(most, counts[-2], max(whole.n_units // 2, 2))
-    try:
-        return _k_fold(whole, learner, n_folds, 1)
-    except ValueError as error:
-        whole.warnings.add(
-            f"No AUC, since a fit to {n_folds - 1} of {n_folds} folds failed: {error}"
-        )
-        return nothing
+    # A fold of one group may well hold one class.
+    return [whole.assign_folds(min(most, counts[-2], max(whole.n_units // 2, 2)), 0)]
+
+
+def _cross_validate(
+    whole: Resampler, learner: Learner, plans: Sequence[Rows], outputs: Floats | None
+) -> Floats:
+    """By plan, each row's predictions."""
+    if isinstance(learner, Options):
+        outputs = whole.cross_estimate([learner], plans)[0] if outputs is None else outputs
+        return np.array([whole.decide(each) for each in outputs])
+    parts = (whole.part(at / len(plans), (at + 1) / len(plans)) for at in range(len(plans)))
+    return np.array(
+        [part.cross_predict(learner, folds) for part, folds in zip(parts, plans, strict=True)]
+    )
 
 
 def _score(whole: Resampler, predictions: Floats, plans: Sequence[Rows], ranked: Floats) -> Scores:
@@ -254,13 +261,10 @@ def _score_test(test: Resampler, predictions: Floats) -> Scores:
 
 def leave_out_in_blocks(whole: Resampler, variants: Sequence[Options]) -> list[list[Floats]]:
     """By variant, what leave-one-out returns inside each block."""
-    from dtree.learn.leave_one_out import leave_one_out_each
-
-    def leave_out(inner: Resampler, rows: Rows) -> list[Floats]:
-        block = inner.dataset.take(rows)
-        return leave_one_out_each(block, variants, progress=inner.progress)
-
-    by_block = whole.map(leave_out, list(chain(*_blocks(whole))))
+    refits = whole.refits(variants)
+    by_block = whole.map(
+        lambda inner, rows: refits.leave_one_out(rows, inner.progress), list(chain(*_blocks(whole)))
+    )
     return [[each[at] for each in by_block] for at in range(len(variants))]
 
 

@@ -1,14 +1,16 @@
 """What the evaluations of some trees on one dataset can take from the same descents."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
 from dtree.data.schema import Floats
+from dtree.errors import DtreeError
 from dtree.evaluate.resample import Learner, Resampler, as_chosen
 from dtree.evaluate.scores import SizeCurve
-from dtree.evaluate.scoring import leave_out_in_blocks, shares_descents
+from dtree.evaluate.scoring import leave_out_in_blocks, plan_folds, shares_descents
 from dtree.evaluate.settings import Evaluation
 from dtree.evaluate.sizes import at_each_size, curve_of, size_curve
 from dtree.learn.explanation import Stability
@@ -31,10 +33,11 @@ class Trained(NamedTuple):
 
 @dataclass
 class Descended:
-    """One tree's part. The first two are for `evaluate`, which finds whatever is None itself."""
+    """One tree's part. The first three are for `evaluate`, which finds whatever is None itself."""
 
     left_out: Floats | None = None
     in_blocks: list[Floats] | None = None
+    in_folds: Floats | None = None
     stability: dict[int, Stability] = field(default_factory=dict)
     by_size: SizeCurve | None = None
 
@@ -78,4 +81,10 @@ def descend_together(
         in_blocks = leave_out_in_blocks(whole.part(0.7, 1), chosen)
         for result, own_blocks in zip(results, in_blocks, strict=True):
             result.in_blocks = own_blocks
+    learners = [each.learner for each in trained if isinstance(each.learner, Options)]
+    if len(learners) == len(trained) > 1 and (plans := plan_folds(whole, evaluation)):
+        with suppress(DtreeError):  # which each evaluation then meets, and explains
+            in_folds = whole.part(1, 1).cross_estimate(learners, plans)
+            for result, own_folds in zip(results, in_folds, strict=True):
+                result.in_folds = own_folds
     return results

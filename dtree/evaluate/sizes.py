@@ -6,7 +6,7 @@ import numpy as np
 
 from dtree.data.schema import Floats
 from dtree.errors import DtreeError
-from dtree.evaluate.resample import Resampler, as_chosen
+from dtree.evaluate.resample import Resampler
 from dtree.evaluate.scores import SizeCurve
 from dtree.learn.options import Options
 
@@ -49,15 +49,7 @@ def curve_of(
 
 
 def _by_grouped_folds(whole: Resampler, options: Options) -> SizeCurve:
-    """Each fold tunes once, for all sizes."""
     folds = whole.assign_folds(GROUPED_FOLDS, 0)
-
-    def predict_fold(inner: Resampler, fold: int) -> list[Floats]:
-        rows, held_out = np.flatnonzero(folds != fold), whole.dataset.cells[:, folds == fold]
-        chosen = as_chosen(options, inner.fit(options, rows)) if options.is_tuned else options
-        limited = (chosen.model_copy(update={"max_leaf_nodes": size}) for size in SIZES)
-        return [inner.fit_predict(each, rows, held_out) for each in limited]
-
-    by_fold = whole.map(predict_fold, range(folds.max() + 1))
-    by_size = np.concatenate(by_fold, axis=1)[:, folds.argsort(kind="stable").argsort()]
-    return curve_of(whole, dict(zip(SIZES, by_size, strict=True)), len(by_fold))
+    outputs = whole.cross_estimate(list(at_each_size(options).values()), [folds])[:, 0]
+    by_size = dict(zip(SIZES, map(whole.decide, outputs), strict=True))
+    return curve_of(whole, by_size, int(folds.max()) + 1)

@@ -8,7 +8,7 @@ from dtree._numba.arrays import Indices
 from dtree.data.schema import Dataset, Floats
 from dtree.learn.encode.constants import constants_keys
 from dtree.learn.encode.sample import Sample
-from dtree.learn.fit import fit
+from dtree.learn.fit import fit_sample, pool_for
 from dtree.learn.options import Options
 from dtree.learn.select.grid import Grid
 from dtree.learn.select.guides import GUIDES
@@ -28,11 +28,13 @@ MOST_LEAVES, MOST_LOSSES = 1_000_000, 12_000_000
 GUIDE_DEPTH = 8
 
 
-def left_to_right(dataset: Dataset, options: Options, threads: ThreadPool) -> Floats:
+def left_to_right(sample: Sample, options: Options, threads: ThreadPool) -> Floats:
     """Each row's place along the leaves of a shallow tree. Neighbours' trees share the most."""
     shallow = options.top_only(GUIDE_DEPTH).model_copy(update={"missing": "fractional"})
-    progress = threads.progress and (lambda _: threads.report())
-    guide = fit(dataset, shallow, threads=threads.threads, progress=progress)
+    dataset, progress = sample.given, threads.progress and (lambda _: threads.report())
+    grid = Grid([shallow], dataset.schema.task)
+    pool = pool_for(dataset, grid, threads.threads, progress)
+    guide = fit_sample(sample, grid, pool, all_surrogates=False)
     parents, weights = guide.parents.clip(0), guide.nodes["weight"]
     before = weights.cumsum() - weights
     among_siblings = np.append(0, (before - before[guide.nodes["first_child"][parents]])[1:])
@@ -72,18 +74,23 @@ def alike_without(sample: Sample, grid: Grid) -> list[Indices]:
     return np.split(order, np.flatnonzero(np.diff(varying[:, order]).any(axis=0)) + 1)
 
 
+def is_sequential(grid: Grid) -> bool:
+    """Whether most of a descent's work must be done in order, and so on one thread."""
+    best_first = np.isfinite(grid.combinations["max_leaf_nodes"]).any()
+    return bool(best_first) or any(each.prune == "error_based" for each in grid.options)
+
+
 def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
-    n_rows = len(sample.given)
-    if sample.exact:
-        n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES))
-        size: float = math.ceil(n_rows / n_lanes)
-    else:
-        # Batches could change the last digit of a sum, so they must not depend on the threads.
-        # Smaller ones would repeat more work, and larger ones leave threads idle.
-        n_lanes, size = 2, (LEAST_TREES * n_rows) ** 0.5
+    """As few as memory allows, where threads can share one descent."""
+    n_rows, size = len(sample.given), math.inf
+    # Unless sums are exact, batches could change a last digit, so must not depend on the threads.
+    n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES)) if sample.exact else 2
+    if is_sequential(grid):
+        # Smaller batches would repeat more work, and larger ones leave threads idle.
+        size = math.ceil(n_rows / n_lanes) if sample.exact else (LEAST_TREES * n_rows) ** 0.5
     size, groups = min(size, most_trees(sample.given, grid)), alike_without(sample, grid)
     if n_rows > size:
-        places = left_to_right(sample.given, grid.options[0], threads)
+        places = left_to_right(sample, grid.options[0], threads)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
     batches = []
     for group in groups:

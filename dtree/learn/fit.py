@@ -5,7 +5,7 @@ from dataclasses import replace
 from dtree._numba.arrays import Indices, Mask
 from dtree.data.schema import Dataset
 from dtree.errors import DtreeError, memory_errors_explained
-from dtree.learn.encode.sample import take_sample
+from dtree.learn.encode.sample import Sample, take_sample
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.extract import extract
@@ -23,9 +23,14 @@ LEAST_THREADED_CELLS = {"classification": 250_000, "regression": 20_000}
 MOST_UNWATCHED_ROWS = 15_000
 
 
-def is_brief(dataset: Dataset, n_descents: float) -> bool:
-    few_cells = dataset.cells.size * n_descents < LEAST_THREADED_CELLS[dataset.schema.task]
-    return few_cells and len(dataset) * n_descents <= MOST_UNWATCHED_ROWS
+def pool_for(
+    dataset: Dataset, grid: Grid, threads: int, progress: Progress | None, fits_per_descent: int = 1
+) -> ThreadPool:
+    """Brief work stays in the caller's thread."""
+    n_fits = fits_per_descent * (count_descents(grid) if grid.variants[0].is_tuned else 1)
+    few_cells = dataset.cells.size * n_fits < LEAST_THREADED_CELLS[dataset.schema.task]
+    is_brief = few_cells and len(dataset) * n_fits <= MOST_UNWATCHED_ROWS
+    return ThreadPool(0 if is_brief else threads, progress)
 
 
 @memory_errors_explained()
@@ -49,15 +54,22 @@ def fit(
         raise DtreeError("validation rows have no effect without prune: reduced_error")
     if validation is not None and "validation_share" in options.model_fields_set:
         raise DtreeError("validation_share has no effect when the validation rows are given")
-    n_descents = count_descents(grid)
-    pool = ThreadPool(
-        0 if is_brief(dataset, n_descents if options.is_tuned else 1) else threads, progress
-    )
-    training = TrainingSet(
-        take_sample(dataset, grid.variants, pool, validation, groups), NO_ROW, pool
-    )
-    pool.share_done = lambda: training.progress / n_descents
+    pool = pool_for(dataset, grid, threads, progress)
+    sample = take_sample(dataset, grid.variants, pool, validation, groups)
+    return fit_sample(sample, grid, pool, all_surrogates=True)
+
+
+def train_on(sample: Sample, grid: Grid, threads: ThreadPool) -> TrainingSet:
+    """For the one tree that leaves nothing out."""
+    training = TrainingSet(sample, NO_ROW, threads)
+    threads.share_done = lambda: training.progress / count_descents(grid)
+    return training
+
+
+def fit_sample(sample: Sample, grid: Grid, threads: ThreadPool, all_surrogates: bool) -> Tree:
+    training = train_on(sample, grid, threads)
     choices = choose(training, grid)
-    [selection] = select(training, grid, choices, Needs(whole_trees=True, all_surrogates=True))
-    tree = extract(dataset.schema, selection, training.constants(selection.options).unit)
+    needs = Needs(whole_trees=True, all_surrogates=all_surrogates)
+    [selection] = select(training, grid, choices, needs)
+    tree = extract(sample.dataset.schema, selection, training.constants(selection.options).unit)
     return replace(tree, best_params=grid.params[0][choices[0, 0]])

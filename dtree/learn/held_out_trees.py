@@ -30,7 +30,7 @@ class HeldOutTrees:
 
     @memory_errors_explained()
     def _grow(self, surrogates: bool) -> None:
-        trees = LeaveOneOut(self.dataset, [self.options], self.threads, None)
+        trees = LeaveOneOut.of(self.dataset, [self.options], self.threads, None)
         rows, parts = trees.sample.given_rows, list[tuple[Predictors, Indices]]()
 
         def keep(selection: Selection) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from dtree.data.schema import Dataset, Floats
 from dtree.errors import DtreeError, memory_errors_explained
 from dtree.learn.batches import make_batches
 from dtree.learn.encode.sample import Sample, take_sample
-from dtree.learn.fit import fit, is_brief
+from dtree.learn.fit import fit, pool_for
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.estimates import predict_own_rows
@@ -31,13 +32,8 @@ FITS_PER_DESCENT = 4
 class LeaveOneOut:
     """The trees that each lack one row, under some variants of the options that tune alike."""
 
-    def __init__(
-        self, dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
-    ) -> None:
-        task = dataset.schema.task
-        self.dataset, self.threads = dataset, ThreadPool(threads, progress)
-        self.grid = Grid([variant.for_task(task) for variant in variants], task)
-        self.sample: Sample = take_sample(dataset, self.grid.variants, self.threads)
+    def __init__(self, dataset: Dataset, grid: Grid, sample: Sample, threads: ThreadPool) -> None:
+        self.dataset, self.grid, self.sample, self.threads = dataset, grid, sample, threads
         weights = self.sample.given.weights
         if len(weights) < 2:
             raise DtreeError("leave-one-out needs at least two rows that have weight")
@@ -45,6 +41,17 @@ class LeaveOneOut:
             raise DtreeError(
                 f"leave-one-out needs weights of at most {MOST_UNEVEN:g} times the median"
             )
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
+    ) -> Self:
+        task = dataset.schema.task
+        grid = Grid([variant.for_task(task) for variant in variants], task)
+        pool = pool_for(dataset, grid, threads, progress, FITS_PER_DESCENT)
+        if progress and not pool.threads:
+            pool.threads = 1  # so that the caller's is free to report
+        return cls(dataset, grid, take_sample(dataset, grid.variants, pool), pool)
 
     def each_selection(
         self,
@@ -54,10 +61,7 @@ class LeaveOneOut:
         """Show `use` all the trees of the rows that have weight, some at a time, on any thread."""
         grid, threads, n_descents = self.grid, self.threads, count_descents(self.grid)
         batches = make_batches(self.sample, grid, threads)
-        brief = is_brief(self.sample.dataset, FITS_PER_DESCENT * n_descents)
-        n_each = (
-            0 if brief or threads.threads < 2 * len(batches) else threads.threads // len(batches)
-        )
+        n_each = 0 if threads.threads < 2 * len(batches) else threads.threads // len(batches)
         n_done: dict[int, Callable[[], float]] = {}
 
         def descend(rows: Indices) -> None:
@@ -95,17 +99,23 @@ class LeaveOneOut:
         return outputs
 
 
-def tuning_alike(
-    dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
-) -> Iterator[tuple[list[int], LeaveOneOut]]:
-    """The positions of each group of variants that tune alike, and their trees."""
+def tuning_alike(variants: Sequence[Options]) -> list[list[int]]:
+    """The positions of each group of variants that can be of one grid."""
     alike = defaultdict(list)
     for at, each in enumerate(variants):
         guide = each.tune_metric or each.algorithm == "compact", each.positive, n_folds_of(each)
         alike[repr((each.class_weight, each.costs, each.random_state, guide))].append(at)
-    for turn, group in enumerate(alike.values()):
-        part = progress and partial(_report_part, progress, turn, len(alike))
-        yield group, LeaveOneOut(dataset, [variants[at] for at in group], threads, part)
+    return list(alike.values())
+
+
+def by_grid(
+    dataset: Dataset, variants: Sequence[Options], threads: int, progress: Progress | None
+) -> Iterator[tuple[list[int], LeaveOneOut]]:
+    """The positions of each group of variants that tune alike, and their trees."""
+    groups = tuning_alike(variants)
+    for turn, group in enumerate(groups):
+        part = progress and partial(_report_part, progress, turn, len(groups))
+        yield group, LeaveOneOut.of(dataset, [variants[at] for at in group], threads, part)
 
 
 @memory_errors_explained()
@@ -118,7 +128,7 @@ def leave_one_out_each(
 ) -> list[Floats]:
     """`leave_one_out` of each variant. Those that differ only in selection share their descents."""
     outputs: dict[int, Floats] = {}
-    for group, trees in tuning_alike(dataset, variants, threads, progress):
+    for group, trees in by_grid(dataset, variants, threads, progress):
         outputs.update(zip(group, trees.predict(), strict=True))
     return [outputs[at] for at in range(len(variants))]
 

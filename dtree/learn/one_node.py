@@ -7,7 +7,7 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree._numba.jit import by_reference, kernel
 from dtree.data.schema import Floats
-from dtree.learn.encode.codes import Entry, Row
+from dtree.learn.encode.codes import Entry, Row, narrowed
 from dtree.learn.explanation import ScoredSplit
 from dtree.learn.grow.descent import descend
 from dtree.learn.grow.grower import NEVER, Grower, TreeSet
@@ -48,10 +48,8 @@ class NodeRows(NamedTuple):
     order: Records[Entry]
 
     def narrowed(self, parts: Floats) -> "NodeRows":
-        kept = parts > 0
-        order: Records[Entry] = self.order.compress(kept.take(self.order["position"]))  # type: ignore[assignment]
-        order["position"] = (kept.cumsum() - 1).take(order["position"])
-        return NodeRows(self.rows[kept], parts[kept], order)
+        kept = np.flatnonzero(parts > 0)
+        return NodeRows(self.rows[kept], parts[kept], narrowed(self.order, len(parts), kept))
 
 
 class NodeSearch:

@@ -28,7 +28,7 @@ from dtree.errors import memory_errors_explained
 from dtree.learn.explanation import Stability
 from dtree.learn.grow.best_first import is_leaf
 from dtree.learn.grow.pool import NEXT, NONE, SPLITS, NodePool
-from dtree.learn.leave_one_out import LeaveOneOut, tuning_alike
+from dtree.learn.leave_one_out import LeaveOneOut, by_grid
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.selection import Selection
@@ -282,7 +282,7 @@ def leave_one_out_each_with_stability(
     """What `leave_one_out_each` returns, and the stability of the first variants' full trees."""
     outputs: dict[int, Floats] = {}
     stabilities: dict[int, dict[int, Stability]] = {}
-    for group, trees in tuning_alike(dataset, variants, threads, progress):
+    for group, trees in by_grid(dataset, variants, threads, progress):
         given = {place: full_trees[at] for place, at in enumerate(group) if at < len(full_trees)}
         predicted, found = _compare(trees, given)
         outputs.update(zip(group, predicted, strict=True))

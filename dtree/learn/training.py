@@ -132,8 +132,9 @@ class TrainingSet:
         for `pruning` by a pruner that sets its own aside.
         """
         sample, constants, places = self.sample, self.constants(options), self.places[which]
-        rows, trees = Row.zeros(len(sample.dataset)), HeldOutTree.zeros(len(which))
-        rows["row"], trees["row"], trees["position"] = np.arange(len(rows)), places, places
+        root, trees = Row.zeros(len(sample.rows)), HeldOutTree.zeros(len(which))
+        root["row"], trees["position"], rows = sample.rows, places, root[: len(sample.dataset)]
+        trees["row"] = NONE if places[0] == NONE else sample.rows[places]
         trees["no_duplicate"], left_out = self.no_duplicate[which], self.left_out[which]
         if fold or PRUNERS[options.prune].sets_rows_aside:
             self._weigh_copies(rows, trees, left_out, options, fold, pruning)
@@ -146,7 +147,7 @@ class TrainingSet:
             counted = (constants.class_weights > 0)[classes_of(sample.dataset)]
             for name in WEIGHTS:
                 rows[name], trees[name] = rows[name] * counted, trees[name] * counted[places]
-        return rows, trees
+        return root, trees
 
     def _weigh_copies(
         self,

@@ -13,7 +13,7 @@ from dtree._numba.arrays import (
     Cells,
     IndexMatrix,
     Indices,
-    Mask,
+    Int32s,
     Matrix,
     Record,
     Records,
@@ -22,6 +22,7 @@ from dtree._numba.arrays import (
     UInt32Matrix,
     Vector,
     read_only,
+    unsigned,
 )
 from dtree._numba.jit import empty, kernel, step
 from dtree.data.schema import Dataset
@@ -62,7 +63,7 @@ class EncodedData(NamedTuple):
     targets: Targets
     bins: UInt32Matrix  # by row, the histogram bin of each counted feature
     levels: Vector  # each numeric feature's distinct values, rising, so that a code is an index
-    lone: Mask  # by level, whether just one row has it
+    holders: Int32s  # by level, how many training rows have it
 
 
 @step
@@ -124,7 +125,6 @@ def choose_layouts(
 @kernel
 def code_counted(data: EncodedData, few_levels: Matrix) -> None:
     seen, ranks = np.empty(1024), np.empty(1024, np.int64)
-    holders = np.empty(MOST_COUNTED + 1, np.int64)
     for index in range(len(data.features)):
         feature = data.features[index]
         if not feature.counted:
@@ -144,13 +144,9 @@ def code_counted(data: EncodedData, few_levels: Matrix) -> None:
             level = data.levels[feature.first_level + rank] = few_levels[index, rank]
             slot = slot_of(level, seen)
             seen[slot], ranks[slot] = level, rank
-        holders[:] = 0
         for row in range(len(cells)):
             code = missing if np.isnan(cells[row]) else ranks[slot_of(cells[row], seen)]
-            holders[code] += 1
             bins[row] = first + code
-        for rank in range(feature.n_codes):
-            data.lone[feature.first_level + rank] = holders[rank] == 1
 
 
 @step
@@ -170,7 +166,6 @@ def code_sorted(
             n_levels += cell != previous
             code = n_levels - 1
             data.levels[feature.first_level + code] = cell + 0.0
-            data.lone[feature.first_level + code] = cell != previous
         order[index].position, order[index].code = rows[index], code
         previous = cell
     if not feature.nominal:
@@ -188,7 +183,7 @@ def code_all_sorted(
 
 
 def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[Entry]]:
-    """The codes, and the entries of its sorted features, one column after another."""
+    """The codes, yet without holders, and the sorted features' entries, column after column."""
     cells = read_only(dataset.cells)
     n_features, n_rows = cells.shape
     features = Feature.zeros(n_features)
@@ -207,7 +202,7 @@ def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[
         read_only(dataset.targets),
         np.empty((n_rows, n_features - len(to_sort)), np.uint32),
         np.empty(n_levels),
-        np.empty(n_levels, np.bool_),
+        np.empty(0, np.int32),
     )
     code_counted(data, few_levels)
     order = empty(Entry, len(to_sort) * n_rows)
@@ -219,3 +214,47 @@ def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[
     size = min(CELLS_PER_JOB // n_rows, len(to_sort) // max(threads.threads, 1)) + 1
     threads.map(sort, (to_sort[first : first + size] for first in range(0, len(to_sort), size)))
     return data, order
+
+
+@kernel
+def renumber(order: Records[Entry], places: Indices, kept: Records[Entry]) -> None:
+    end = unsigned(0)
+    for entry in order:
+        place = places[entry.position]
+        kept[end].position, kept[end].code = place, entry.code
+        end += unsigned(place >= 0)
+
+
+def narrowed(order: Records[Entry], n_rows: int, positions: Indices) -> Records[Entry]:
+    """The entries of the rows at some distinct positions, which are numbered anew as listed."""
+    places = np.full(n_rows, -1)
+    places[positions] = np.arange(len(positions))
+    kept = empty(Entry, len(order) // n_rows * len(positions) + 1)
+    renumber(order, places, kept)
+    return kept[:-1]
+
+
+@kernel
+def count_holders(data: EncodedData, rows: Indices, n_training: int, order: Records[Entry]) -> None:
+    for feature in data.features:
+        if feature.nominal:
+            continue
+        holders, n_codes = data.holders[feature.first_level :], feature.n_codes
+        if feature.counted:
+            for row in rows[:n_training]:
+                code = data.bins[unsigned(row), feature.slot] - feature.first_bin
+                if code < n_codes:
+                    holders[unsigned(code)] += 1
+        else:
+            for entry in order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]:
+                if entry.code < n_codes:
+                    holders[entry.code] += entry.position < n_training
+
+
+def with_holders(
+    data: EncodedData, rows: Indices, n_training: int, order: Records[Entry]
+) -> EncodedData:
+    """With the first few of some rows counted by level. `order` has the entries of them all."""
+    data = data._replace(holders=np.zeros(len(data.levels), np.int32))
+    count_holders(data, rows, n_training, order)
+    return data

@@ -1,7 +1,7 @@
 """The rows that trees learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree.data.schema import Dataset
 from dtree.errors import DtreeError
-from dtree.learn.encode.codes import EncodedData, Entry, encode
+from dtree.learn.encode.codes import EncodedData, Entry, encode, narrowed, with_holders
 from dtree.learn.encode.constants import classes_of, stated_class_weights
 from dtree.learn.encode.hashing import Magnitudes, find_duplicates
 from dtree.learn.options import Options
@@ -18,6 +18,7 @@ from dtree.threads import ThreadPool
 # Past this total, adding a row's weight could change nothing.
 HEAVIEST = 2.0**53
 LARGEST_TARGET = 1e100
+NOTHING_TO_LEARN = "there is nothing to learn from: the weights are all zero, or no rows"
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,9 @@ class Sample:
     """The rows that have weight, encoded. Where sums could round, duplicates are merged."""
 
     dataset: Dataset
-    data: EncodedData
-    order: Records[Entry]  # the entries of each sorted feature
+    data: EncodedData  # of these rows, or of a sample that they are part of
+    rows: Indices  # their positions there, then those of any rows that are to be predicted
+    order: Records[Entry]  # all of those rows' entries, for each sorted feature
     given: Dataset  # the same rows before merging
     given_rows: Indices  # their positions among the caller's
     places: Indices  # and here
@@ -38,6 +40,48 @@ class Sample:
     @cached_property
     def magnitudes(self) -> Magnitudes:
         return Magnitudes(self.dataset)
+
+    @cached_property
+    def _given_positions(self) -> Indices:
+        positions = np.full(self.given_rows[-1] + 2, -1)
+        positions[self.given_rows] = np.arange(len(self.given))
+        return positions
+
+    def find(self, rows: Indices) -> Indices:
+        """Where some of the caller's rows are among the given ones, or -1 if they lack weight."""
+        return self._given_positions.take(rows, mode="clip")
+
+    def part(self, training: Indices, new: Indices) -> "Sample":
+        """The sample of some of the caller's rows, which may repeat, with nothing sorted again.
+
+        The `new` rows go down its trees with no weight, to show which splits need surrogates.
+        """
+        training, new = self.find(training), self.find(new)
+        if not len(given_rows := np.flatnonzero(training >= 0)):
+            raise DtreeError(NOTHING_TO_LEARN)
+        merged = given = self.given.take(training[given_rows])
+        places = self.places[training[given_rows]]
+        copies = np.bincount(places, minlength=len(self.dataset))
+        kept, is_new = np.flatnonzero(copies), np.zeros(len(copies), np.bool_)
+        is_new[self.places[new[new >= 0]]] = True
+        if not np.array_equal(places, kept):
+            weights = np.bincount(places, given.weights)[kept].astype(float)
+            merged = replace(self.dataset.take(kept), weights=weights)
+        positions = np.append(kept, np.flatnonzero(is_new & (copies == 0)))
+        rows, order = self.rows[positions], narrowed(self.order, len(self.rows), positions)
+        return Sample(
+            merged,
+            with_holders(self.data, rows, len(kept), order),
+            rows,
+            order,
+            given,
+            given_rows,
+            ((copies > 0).cumsum() - 1)[places],
+            copies[kept],
+            self.exact,
+            None,
+            None if self.groups is None else self.groups[kept],
+        )
 
 
 def has_weight(dataset: Dataset, options: Options) -> Mask:
@@ -72,7 +116,7 @@ def take_sample(
     """The sample for some options that all weigh the classes alike."""
     kept = has_weight(dataset, variants[0])
     if not kept.any():
-        raise DtreeError("there is nothing to learn from: the weights are all zero, or no rows")
+        raise DtreeError(NOTHING_TO_LEARN)
     merged = given = dataset if kept.all() else dataset.take(kept)
     exact = all(sums_are_exact(given, options) for options in variants)
     divides = any(options.sets_rows_aside for options in variants)
@@ -88,6 +132,8 @@ def take_sample(
         )
         groups = None if groups is None else groups[firsts]
     data, entries = encode(merged, threads)
+    rows, given_rows = np.arange(len(merged)), np.flatnonzero(kept)
+    data = with_holders(data, rows, len(rows), entries)
     return Sample(
-        merged, data, entries, given, np.flatnonzero(kept), places, copies, exact, aside, groups
+        merged, data, rows, entries, given, given_rows, places, copies, exact, aside, groups
     )

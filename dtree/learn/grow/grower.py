@@ -137,7 +137,7 @@ class Grower:
         self.to_do = (TREES, n_trees) if n_trees > 1 or best_first else (ROWS, len(trees.rows))
         if trees.needs.validation_targets:
             by_target = Entry.zeros(len(trees.rows))
-            by_target["position"] = self.data.targets.argsort()
+            by_target["position"] = self.data.targets[trees.rows["row"]].argsort()
             order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
         while first + n_trees > len(trees.pool.nodes):
             trees = self._with_room(trees, np.arange(len(self.sizes)) == NODES)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Vector
+from dtree._numba.arrays import Int32s, Vector
 from dtree._numba.jit import step
 from dtree.learn.encode.hashing import hashed
 from dtree.learn.grow.pool import NEXT, NONE, ROUTES, SPLITS, TESTS, NodePool, claim, is_full
@@ -55,6 +55,14 @@ def level_below_midpoint(levels: Vector, low: int, high: int) -> int:
 
 
 @step
+def held_level(holders: Int32s, level: int) -> int:
+    """The nearest level, from this one down, that a training row has."""
+    while not holders[level]:
+        level -= 1
+    return level
+
+
+@step
 def write_test(descent: Descent, candidate: Candidate, index: int) -> None:
     data, pool, routes = descent.data, descent.pool, descent.work.routes
     feature, test = data.features[candidate.feature], pool.tests[index]
@@ -86,8 +94,8 @@ def add_split(descent: Descent, candidate: Candidate, key: np.uint64) -> int:
         low, high = feature.first_level + candidate.low, feature.first_level + candidate.high
         split.low, split.high = data.levels[low], data.levels[high]
         if descent.parameters.mdl:
-            level = level_below_midpoint(data.levels, low, high)
+            level = held_level(data.holders, level_below_midpoint(data.levels, low, high))
             pool.tests[first_test].threshold = data.levels[level]
-            if data.lone[level] and level > low:
-                split.level_below = data.levels[level - 1]
+            if data.holders[level] == 1 and level > low:
+                split.level_below = data.levels[held_level(data.holders, level - 1)]
     return NONE if is_full(pool.space) else index

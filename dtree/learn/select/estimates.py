@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree._numba.arrays import Cells, Indices, Matrices, Matrix, Record, Records, Vector, read_only
-from dtree._numba.jit import by_reference, empty, kernel, step
+from dtree._numba.jit import by_reference, empty, kernel, prefetch, step
 from dtree.data.schema import Floats
 from dtree.learn.encode.codes import EncodedData
 from dtree.learn.grow.best_first import is_leaf
@@ -79,6 +79,8 @@ def add_estimate(
         size -= 1
         index, share, inherited = stack[size].node, stack[size].share, stack[size].damping
         node, n_others = pool.nodes[index], size
+        # The next tree that comes this way has the next node, which is not in the cache.
+        prefetch(pool.nodes[min(index + 1, len(pool.nodes) - 1)])
         damping = node.weight / (node.weight + trees.shrinkages[turn])
         if not is_leaf(pool, trees.critical, index, trees.strengths[turn]):
             split = pool.splits[node.split]

@@ -55,6 +55,7 @@ class Grid:
         # By variant, its combinations, of which the first wins a tie, and their tuned values.
         self.members: list[Indices] = []
         self.params: list[list[dict[str, Any]]] = []
+        self._growth_keys: dict[int, str] = {}
         known: dict[str, int] = {}
         rows: dict[tuple[float, ...], int] = {}
         for variant in variants:
@@ -84,8 +85,9 @@ class Grid:
         groups, distinct = defaultdict(list), sorted(set(keys.tolist()))
         for key in distinct:
             options = self.options[key // 2]
-            growth = growth_key(options, key % 2) if distinct[1:] else ""
-            groups[growth].append((options, np.flatnonzero(keys == key)))
+            if distinct[1:] and key not in self._growth_keys:
+                self._growth_keys[key] = growth_key(options, key % 2)
+            groups[self._growth_keys.get(key)].append((options, np.flatnonzero(keys == key)))
         return list(groups.values())
 
 
