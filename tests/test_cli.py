@@ -71,14 +71,18 @@ def test_the_readmes_commands_work(tmp_path):
     assert "CASE" in printed["export"]
 
 
-def test_the_readmes_study_and_python_work(tmp_path, monkeypatch):
+def test_the_readmes_studies_and_python_work(tmp_path, monkeypatch):
     from dtree.study.plan import Plan
 
-    readme = (ROOT / "README.md").read_text("utf-8")
-    [study], [program] = (re.findall(f"```{x}\n(.*?)```", readme, re.S) for x in ("yaml", "python"))
+    readmes = "".join((ROOT / name).read_text("utf-8") for name in ("README.md", "README.zh.md"))
+    studies, [program] = (
+        re.findall(f"```{x}\n(.*?)```", readmes, re.S) for x in ("yaml", "python")
+    )
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "loans.csv").write_bytes((ROOT / "config" / "data" / "loan.csv").read_bytes())
-    assert len(Plan.from_file(write_study(tmp_path, study)).learners) == 6
+    for name in ("loans.csv", "cohort.xlsx", "other-site.xlsx", "随访.xlsx", "外院.xlsx"):
+        (tmp_path / name).write_bytes((ROOT / "config" / "data" / "loan.csv").read_bytes())
+    plans = [Plan.from_file(write_study(tmp_path, study)) for study in studies]
+    assert [len(plan.learners) for plan in plans] == [2, 6, 4]
     exec(program, names := {})
     assert len(names["held_out"]) == 15
 
