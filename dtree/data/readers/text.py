@@ -54,14 +54,14 @@ def _detect(sample: bytes) -> str | None:
     return best["encoding"]
 
 
-def _telling_part(data: Bytes, block: int | None) -> bytes:
-    """The distinct words that are not ASCII, from the first block that has any.
+def _telling_part(data: Bytes, chunk: int | None) -> bytes:
+    """The distinct words that are not ASCII, from the first chunk that has any.
 
     Shown a Chinese header above rows of ASCII, chardet answers Windows-1252.
     """
     wide = data.find(b"\0", 0, 16) >= 0 or data[:2] in (codecs.BOM_LE, codecs.BOM_BE)
-    if block is None or wide:
+    if chunk is None or wide:
         return data[:4096]
-    line_end = data.find(b"\n", (block + 1) * CHUNK)
-    words = _WORD.finditer(data, block * CHUNK, line_end if line_end > 0 else len(data))
+    line_end = data.find(b"\n", (chunk + 1) * CHUNK)
+    words = _WORD.finditer(data, chunk * CHUNK, line_end if line_end > 0 else len(data))
     return b" ".join(dict.fromkeys(word[0] for word in islice(words, 2000)))
