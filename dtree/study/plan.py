@@ -116,20 +116,15 @@ class Plan(SavedPlan):
     def from_content(cls, content: Any, folder: Path) -> Self:
         with at(model=Study):
             study = Study.model_validate(content)
-        found, checksums = [], {}
-        for given, pattern in study.datasets.items():
-            with at("datasets", given, "path"):
-                for name, spec in sorted(
-                    _without_results(pattern.located(given, folder)), key=_natural
-                ):
-                    for key, suffix in FILE_KEYS.items():
-                        if file := getattr(spec, key):
-                            checksums[name + suffix] = _checksum(file)
-                            if file.is_relative_to(folder):
-                                spec = spec.model_copy(update={key: file.relative_to(folder)})
-                    found.append((name, spec))
-        _check_names("datasets", [name for name, _ in found])
-        study.datasets = dict(found)
+        checksums, study.datasets = {}, _located(study.datasets, folder)
+        for name, spec in study.datasets.items():
+            for key, suffix in FILE_KEYS.items():
+                if file := getattr(spec, key):
+                    with at("datasets", name, key):
+                        checksums[name + suffix] = _checksum(file)
+                    if file.is_relative_to(folder):
+                        spec = spec.model_copy(update={key: file.relative_to(folder)})
+            study.datasets[name] = spec
 
         plan = cls(
             study=study,
@@ -231,6 +226,19 @@ def _with_language(content: dict[str, Any], language: str | None) -> dict[str, A
     if language and isinstance(report := content.get("report") or {}, dict):
         return content | {"report": report | {"language": language}}
     return content
+
+
+def _located(entries: Mapping[str, DatasetSpec], folder: Path) -> dict[str, DatasetSpec]:
+    """Patterns give a dataset for each file, but for one that has its own entry by that name."""
+    found = []
+    for given, entry in entries.items():
+        with at("datasets", given, "path"):
+            files = sorted(_without_results(entry.located(given, folder)), key=_natural)
+        found += [(name, spec, name == given) for name, spec in files]
+    named = {(name, spec.path) for name, spec, is_named in found if is_named}
+    kept = [(n, spec) for n, spec, is_named in found if is_named or (n, spec.path) not in named]
+    _check_names("datasets", [name for name, _ in kept])
+    return dict(kept)
 
 
 def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, DatasetSpec]]:

@@ -44,6 +44,13 @@ def test_a_pattern_gives_a_dataset_for_each_file(tmp_path):
     assert list(plan.learners) == ["id3", "c45", "cart", "compact"]
 
 
+def test_an_entry_of_a_files_name_replaces_the_patterns_dataset(tmp_path):
+    text = "datasets: {all: {path: data/*.csv}, fish: {path: data/fish.csv, nominal: flippers}}"
+    datasets = Plan.from_file(write_study(tmp_path, text)).study.datasets
+    assert list(datasets) == ["loan", "vertebrates", "watermelon", "fish"]
+    assert [name for name, spec in datasets.items() if spec.nominal] == ["fish"]
+
+
 def test_bare_files_of_one_name_are_refused(tmp_path):
     for name in ("a.csv", "a.tsv"):
         (tmp_path / name).touch()
