@@ -82,7 +82,7 @@ class Explainer:
         if node.impurity == 0:
             return Working(node.weight, 0.0, (), tr(REASONS[PURE]))
         while path[-1]:
-            path.append(int(self.tree.parents[path[-1]]))
+            path.append(self.tree.parents.item(path[-1]))
         barred = np.zeros(len(self.dataset.cells), np.bool_)
         for child, parent in zip(path[-2::-1], path[::-1], strict=False):
             if child not in self.reached:
@@ -129,7 +129,7 @@ class Explainer:
         self, feature: int, impurity: float, tied: bool, rows: Indices, barred: bool
     ) -> CandidateSplit:
         search, options = self.search, self.options
-        if search.tests[feature] == NONE:
+        if search.tests.item(feature) == NONE:
             cells = self.dataset.cells[feature, rows]
             remark = tr("no split leaves min_samples_leaf in two branches")
             if barred:
@@ -153,9 +153,8 @@ class Explainer:
     def remark(self, feature: int, gain: float) -> str:
         """What a reader needs to work out a gain by hand, and to see why it cannot win."""
         search, remarks = self.search, []
-        candidate, weight = search.candidates[feature], search.scaled_weight
-        if (n_cuts := int(candidate.n_cuts)) > 1:
-            charge = math.log2(n_cuts) / float(search.pool.nodes[0].weight)
+        if (n_cuts := search.candidates["n_cuts"].item(feature)) > 1:
+            charge = math.log2(n_cuts) / search.pool.nodes["weight"].item(0)
             remarks.append(
                 tr(
                     "{gain:.4f} less {charge:.4f} for {n_cuts:,} cuts",
@@ -164,8 +163,8 @@ class Explainer:
                     n_cuts=n_cuts,
                 )
             )
-        if self.criterion.by_ratio and candidate.gain < search.least_gain:
-            average = float(search.least_gain) / weight + AVERAGE_SLACK
+        if self.criterion.by_ratio and search.candidates["gain"][feature] < search.least_gain:
+            average = float(search.least_gain) / search.scaled_weight + AVERAGE_SLACK
             remarks.append(
                 tr("gain below the average ({average:.4f})", average=average)
                 if average < np.inf

@@ -89,8 +89,8 @@ class NodeSearch:
         )
         self.tests = np.full(len(barred), NONE)
         reason, self.least_gain = write_candidates(self.descent, depth, self.tests)
-        whole = self.descent.work.removals[0]
-        self.scaled_weight, self.tie = float(whole.rest), float(whole.tie)
+        removals = self.descent.work.removals
+        self.scaled_weight, self.tie = removals["rest"].item(0), removals["tie"].item(0)
         return reason
 
     def winner(self) -> Test | None:
@@ -101,9 +101,10 @@ class NodeSearch:
         return Test.from_record(self.pool.tests, index, self.pool.routes)
 
     def scored(self, feature: int, impurity: float) -> ScoredSplit:
-        totals = self.candidates.item(feature)[-2:]
-        gain, information = (max(total / self.scaled_weight, 0.0) for total in totals)
+        candidate = self.candidates.item(feature)
+        gain = max(candidate[-2] / self.scaled_weight, 0.0)
+        information = max(candidate[-1] / self.scaled_weight, 0.0)
         ratio = gain / information if information else 0.0
         return ScoredSplit(
-            self.test(self.tests[feature]), gain, max(impurity - gain, 0.0), information, ratio
+            self.test(self.tests.item(feature)), gain, max(impurity - gain, 0.0), information, ratio
         )

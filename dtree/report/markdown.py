@@ -71,7 +71,7 @@ def _row(cells: Iterable[Text]) -> str:
 
 def _line(text: Text) -> str:
     """Text at the start of a line, where "- " or "1. " would begin a list."""
-    return _BLOCK_MARKER.sub(r"\1\\", _text(text)).lstrip()
+    return _BLOCK_MARKER.sub(lambda found: found[1] + "\\", _text(text)).lstrip()
 
 
 @lru_cache(maxsize=2**16)
@@ -93,4 +93,5 @@ def _text(text: Text) -> str:
 
 @lru_cache(maxsize=2**14)
 def _escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", visible(text)).replace("&", "&amp;").replace("<", "&lt;")
+    escaped = _MARKUP.sub(lambda found: "\\" + found[0], visible(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;")
