@@ -216,6 +216,28 @@ def test_a_compressed_file_is_refused_before_its_end(tmp_path, monkeypatch, unit
         read_table(path)
 
 
+def test_the_members_of_a_gzip_file_are_added_up_without_inflating_them(tmp_path, monkeypatch):
+    member = gzip.compress(b"1,2\n" * 10_000)
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"x,y\n") + member * 5)
+    monkeypatch.setitem(LIMITS, "bytes", 200_004)
+    assert len(read_table(path)) == 50_000
+    monkeypatch.setitem(LIMITS, "bytes", 200_003)
+    monkeypatch.delattr(gzip, "open")
+    with pytest.raises(DtreeError, match="limit of 200,003 bytes"):
+        read_table(path)
+
+
+def test_bytes_that_look_like_a_gzip_header_are_no_member(tmp_path, monkeypatch):
+    lookalike = b"zzzz" + gzip.compress(b"")[:10] + b"\xff" * 9
+    with (path := tmp_path / "a.csv.gz").open("wb") as file:
+        # The extra field of the header holds any bytes.
+        header, body = (packed := gzip.compress(b"x,y\n1,2\n"))[:10], packed[10:]
+        extra = len(lookalike).to_bytes(2, "little") + lookalike
+        file.write(header[:3] + b"\x04" + header[4:] + extra + body)
+    monkeypatch.setitem(LIMITS, "bytes", 1000)
+    assert len(read_table(path)) == 1
+
+
 class TestLabelledCodes:
     FRAME = pd.DataFrame(
         {

@@ -23,6 +23,7 @@ from dtree.errors import DtreeError
 
 DELIMITERS = ",;\t|"
 TAIL_BYTES = 20_000
+_ESCAPED_QUOTE = re.compile(rb'\\"\w')
 _QUOTED = r'"[^"]*("|$)'
 
 
@@ -35,15 +36,17 @@ def read_delimited(
     delimiter = reading.delimiter or _sniff(sample, DELIMITERS + " " * spaces)
     if delimiter == "," and _has_full_width_commas(data):
         data = bytes(data).replace("，".encode(), b",")
+    # In a file of numbers the quotes end with the header, and so can the searches for them.
+    quotes_end = data.rfind(b'"') + 2 if sample.startswith('"') else 0
     # R's write.table puts a backslash before a quote, where others double it.
-    if sample.startswith('"') and re.search(rb'\\"\w', data):
+    if _ESCAPED_QUOTE.search(data, 0, quotes_end):
         data, sample = bytes(data).replace(rb"\"", b'""'), sample.replace(r"\"", '""')
     quote, quoted = _quote(sample, delimiter), _quotes_all_text(sample)
     if footnotes := _footnotes(data, delimiter):
         data = data[: -len(footnotes)]
         notes = (*notes, footnote_note(footnotes.decode().splitlines()[0].strip(f'"{delimiter}')))
     # R writes a missing value as a bare NA, and the text NA in quotes.
-    marks = ("NA",) if quoted and data.find(b'"NA"') < 0 else ()
+    marks = ("NA",) if quoted and data.find(b'"NA"', 0, quotes_end) < 0 else ()
     if quoted and not marks and data.find(f"{delimiter}NA".encode()) + data.find(b"\nNA") > -2:
         data = re.sub(rb'("[^"]*")|\bNA\b', lambda found: found[1] or b"?", data)
     layout = find_layout(_rows(data, delimiter, quote), reading, headed, quoted)

@@ -4,12 +4,13 @@ import importlib
 import io
 import lzma
 import mmap
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -42,6 +43,7 @@ MAPPED_BYTES = 10_000_000
 # A compressed file that holds more is measured before it is read.
 HELD_BYTES = 100_000_000
 MOST_GZIP_RATIO = 1032
+_GZIP_HEADER = re.compile(rb"\x1f\x8b\x08[\x00-\x1f].{4}[\x00\x02\x04][\x00-\x0d\xff]", re.DOTALL)
 _TEXT_KEYS = ("encoding", "delimiter", "header", "data_line", "row_names")
 # The first also reads any ending that is not listed.
 FORMATS = (
@@ -66,8 +68,7 @@ def read_file(path: Path, reading: Reading, shared_keys: bool = False) -> RawTab
     """`shared_keys` says that the keys were written for another file, perhaps of another format."""
     try:
         with _opened(path) as (name, stream):
-            ending = Path(name).suffix.lower()
-            format_ = next((known for known in FORMATS if ending in known.endings), FORMATS[0])
+            format_ = _format_of(name)
             data = _content(stream, format_.is_text)
     except (
         OSError,
@@ -93,6 +94,11 @@ def naming(source: str) -> Iterator[None]:
         raise DtreeError(f"{source}: {error}") from None
 
 
+def _format_of(name: str) -> Format:
+    ending = Path(name).suffix.lower()
+    return next((known for known in FORMATS if ending in known.endings), FORMATS[0])
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
     """The name and content of the file, or of the one that is compressed in it."""
@@ -104,12 +110,35 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
             with archive.open(name) as stream:
                 yield name, stream
     else:
-        if module == "gzip" and (size := path.stat().st_size) > LIMITS["bytes"] / MOST_GZIP_RATIO:
-            # It ends with the size of its content, less any multiple of 4 GiB.
-            stated = np.fromfile(path, "<u4", offset=max(0, size - 4))
-            check_limit("bytes", int(stated.sum()), ", unless the file is cut short")
+        if module == "gzip" and path.stat().st_size > LIMITS["bytes"] / MOST_GZIP_RATIO:
+            for size in accumulate(_stated_sizes(path)):
+                check_limit("bytes", size, ", unless the file is cut short")
         with importlib.import_module(module or "io").open(path, "rb") as stream:
             yield path.stem if module else path.name, stream
+
+
+def _stated_sizes(path: Path) -> Iterator[int]:
+    """Each member of a gzip file ends with the size of its content, less any multiple of 4 GiB.
+
+    One that ends where a chunk does is missed, which only leaves more to `_measure`.
+    """
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 4))
+        yield int.from_bytes(file.read(), "little")
+        file.seek(0)
+        # Other formats may hold gzip streams of their own, which would pass for members.
+        while _format_of(path.stem).is_text and (chunk := file.read(1 << 20)):
+            for start in map(re.Match.start, _GZIP_HEADER.finditer(chunk, 4)):
+                if _inflates(chunk[start : start + 1024]):
+                    yield int.from_bytes(chunk[start - 4 : start], "little")
+
+
+def _inflates(start: bytes) -> bool:
+    """Whether it is a gzip member's, since compressed bytes can look like a header by chance."""
+    try:
+        return bool(zlib.decompressobj(wbits=31).decompress(start, 4096))
+    except zlib.error:
+        return False
 
 
 def _content(stream: IO[bytes], is_text: bool) -> Bytes:
