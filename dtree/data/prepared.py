@@ -1,6 +1,7 @@
 """A dataset ready for learning, with what preparation decided, and its file."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
@@ -13,6 +14,7 @@ from dtree.language import Message, Translatable, first_of
 
 Role = Literal["feature", "target", "weight", "group", "identifier", "ignored"]
 MOST_NAMES = 8
+SMALL_BYTES = 500_000
 TASKS = {"classification": Message("classification"), "regression": Message("regression")}
 
 
@@ -123,3 +125,14 @@ class Prepared:
             return cls(
                 dataset(""), saved["rows"], groups, decisions, positive, costs, test, test_groups
             )
+
+
+def load_prepared(path: Path) -> Prepared:
+    """A small dataset is kept, since loading it takes as long as the job that wants it."""
+    status = path.stat()
+    return Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _kept(path: Path, _date: int) -> Prepared:
+    return Prepared.load(path)

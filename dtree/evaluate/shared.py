@@ -1,6 +1,7 @@
 """What the evaluations of some trees on one dataset can take from the same descents."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -15,6 +16,7 @@ from dtree.evaluate.settings import Evaluation
 from dtree.evaluate.sizes import at_each_size, curve_of, size_curve
 from dtree.learn.explanation import Stability
 from dtree.learn.options import Options
+from dtree.learn.select.grid import growth_key
 from dtree.tree.model import Tree
 
 
@@ -40,6 +42,14 @@ class Descended:
     in_folds: Floats | None = None
     stability: dict[int, Stability] = field(default_factory=dict)
     by_size: SizeCurve | None = None
+
+
+def sharing_descents(learners: Mapping[str, Learner]) -> dict[str, Options]:
+    """Those that differ from some other only in selection."""
+    trees = {name: each for name, each in learners.items() if isinstance(each, Options)}
+    keys = {name: growth_key(each, bool(each.max_leaf_nodes)) for name, each in trees.items()}
+    counts = Counter(keys.values())
+    return {name: each for name, each in trees.items() if counts[keys[name]] > 1}
 
 
 def descend_together(

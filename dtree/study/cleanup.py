@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from dtree.data.prepared import load_prepared
 from dtree.errors import DtreeError
 from dtree.evaluate.duration import time_fit
 from dtree.evaluate.resample import Learner
@@ -15,7 +16,6 @@ from dtree.learn.compiled import compile_kernels, is_compiled
 from dtree.study.forecast import LONG_SECONDS
 from dtree.study.results import CLEANUP, Job, write_whole
 from dtree.study.run import Run
-from dtree.study.saved import load_prepared
 
 SECONDS_WORTH_TIMING = 0.5
 

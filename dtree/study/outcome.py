@@ -5,11 +5,11 @@ from typing import cast
 
 from dtree.errors import DtreeError
 from dtree.report.inputs import Score, Summary
+from dtree.report.loading import SUMMARY
 from dtree.report.timings import Timing
 from dtree.study.plan import STAGES
 from dtree.study.results import REPORT, Job
 from dtree.study.run import Run, Script
-from dtree.study.saved import SUMMARY
 
 
 def failures(run: Run) -> list[str]:

@@ -18,8 +18,8 @@ from dtree.data.spec import DatasetSpec, stem
 from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Learner, first_candidate
+from dtree.evaluate.shared import sharing_descents
 from dtree.learn.options import Options
-from dtree.learn.select.grid import growth_key
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
 from dtree.study import HOME
@@ -170,16 +170,11 @@ class Plan(SavedPlan):
     @cached_property
     def grids(self) -> dict[str, dict[str, Options]]:
         """By grid, those of its entries that can share a descent with another."""
-        alike = defaultdict[tuple[str, str], dict[str, Options]](dict)
-        for entry, each in self._expanded:
-            method = (entry.evaluation or self.study.evaluation).method
-            if isinstance(each, Options) and entry.grid and method == "leave_one_out":
-                alike[entry.grid, growth_key(each, bool(each.max_leaf_nodes))][entry.name] = each
-        grids = defaultdict[str, dict[str, Options]](dict)
-        for (grid, _), entries in alike.items():
-            if len(entries) > 1:
-                grids[grid] |= entries
-        return dict(grids)
+        grids = defaultdict[str, dict[str, Learner]](dict)
+        for entry, learner in self._expanded:
+            if entry.grid and self.design.evaluation_of(entry.name).method == "leave_one_out":
+                grids[entry.grid][entry.name] = learner
+        return {name: trees for name, each in grids.items() if (trees := sharing_descents(each))}
 
     @property
     def unreadable(self) -> dict[str, str]:

@@ -19,6 +19,7 @@ import yaml
 
 from dtree.errors import DtreeError
 from dtree.evaluate.scores import Scores
+from dtree.report.loading import SUMMARY
 from dtree.report.terminal import Bar
 from dtree.study import checksums, outcome
 from dtree.study.cleanup import clean_up
@@ -26,7 +27,6 @@ from dtree.study.forecast import ALL_CORES
 from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, ResultsFolder
 from dtree.study.run import Run
-from dtree.study.saved import SUMMARY
 from dtree.tree.storage import load_tree
 from tests.study.studies import ROOT, STUDY, outputs, write_study
 

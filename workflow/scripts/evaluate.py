@@ -7,15 +7,16 @@ from pathlib import Path
 from zipfile import Path as Archived
 from zipfile import ZipFile, ZipInfo
 
+from dtree.data.prepared import load_prepared
 from dtree.errors import DtreeError
-from dtree.evaluate.entries import Evaluated, Evaluator
+from dtree.evaluate.entries import Evaluator
+from dtree.evaluate.output_files import load_options, to_files
 from dtree.evaluate.resample import Learner
 from dtree.evaluate.settings import Evaluation
 from dtree.evaluate.shared import Trained
 from dtree.export.cards import readable_part
 from dtree.learn.options import Options
 from dtree.study.results import Files
-from dtree.study.saved import RESAMPLED, STABILITY, load_options, load_prepared
 from dtree.study.workers import progress
 from dtree.tree.storage import load_tree
 
@@ -35,9 +36,9 @@ def evaluate(
         return {file.name: file.read_bytes() for file in done}
     evaluator = Evaluator(load_prepared(prepared), evaluation, seed, threads, progress)
     if not (tree and options):
-        return _files(evaluator.estimator(learner), False)
+        return to_files(evaluator.estimator(learner), False)
     trained = Trained(evaluator.settled(learner), load_options(options), load_tree(tree))
-    return _files(evaluator.trees([trained], stability, readable_part)[0], stability)
+    return to_files(evaluator.trees([trained], stability, readable_part)[0], stability)
 
 
 def evaluate_grid(
@@ -55,17 +56,6 @@ def evaluate_grid(
         trained = [evaluator.train(learners[name]) for name in names]
         results = evaluator.trees(trained, stability, readable_part)
         for name, result in zip(names, results, strict=True):
-            for file_name, content in _files(result, stability).items():
+            for file_name, content in to_files(result, stability).items():
                 archive.writestr(ZipInfo(f"{name}/{file_name}"), content)
     return {"evaluated.zip": file.getvalue()}
-
-
-def _files(result: Evaluated, stability: bool) -> Files:
-    files = {
-        "predictions.parquet": result.outcome.predictions.to_parquet(index=False),
-        "scores.json": result.outcome.scores.model_dump_json() + "\n",
-    }
-    if stability:
-        files["resampled.json"] = RESAMPLED.dump_json(result.resampled) + b"\n"
-        files["stability.json"] = STABILITY.dump_json(result.stability) + b"\n"
-    return files

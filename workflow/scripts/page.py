@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from dtree.data.prepared import load_prepared
 from dtree.report.inputs import Design, Score, summarise
+from dtree.report.loading import SUMMARY, load_dataset, load_result
 from dtree.study.results import Files
-from dtree.study.saved import SUMMARY, load_dataset, load_prepared, load_result
 
 
 def algorithm_page(

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from dtree.data.prepared import load_prepared
 from dtree.report.config import ReportSettings
 from dtree.report.inputs import Design, Score, Summary
+from dtree.report.loading import load_dataset
 from dtree.study.results import Files
-from dtree.study.saved import load_dataset, load_prepared
 from dtree.tree.storage import load_tree
 
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from dtree.data.prepared import load_prepared
+from dtree.evaluate.output_files import RESAMPLED, load_by_node
 from dtree.study.results import Files
-from dtree.study.saved import RESAMPLED, load_by_node, load_prepared
 from dtree.tree.storage import load_tree
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from dtree.data.prepared import load_prepared
 from dtree.evaluate.entries import Evaluator
 from dtree.evaluate.resample import Learner
 from dtree.evaluate.settings import Evaluation
 from dtree.study.results import Files
-from dtree.study.saved import load_prepared
 from dtree.study.workers import progress
 from dtree.tree.storage import to_json
 

@@ -1,58 +1,34 @@
-"""Reading the files that earlier jobs saved."""
+"""What the pages tell of, read from a study's results."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from dtree.data.prepared import Prepared
-from dtree.evaluate.bootstrap import ResampledSplit
+from dtree.data.prepared import Prepared, load_prepared
+from dtree.evaluate.output_files import (
+    RESAMPLED,
+    STABILITY,
+    load_by_node,
+    load_options,
+    load_predicted,
+)
 from dtree.evaluate.resample import Resampler
 from dtree.evaluate.scores import Scores
 from dtree.evaluate.sizes import size_curve
-from dtree.learn.explanation import Stability
-from dtree.learn.options import Options
 from dtree.report.inputs import Design, Result, Score, Summary, summarise
 from dtree.tree.storage import load_tree
 
-Figure = TypeVar("Figure")
-STABILITY = TypeAdapter(dict[int, Stability])
-RESAMPLED = TypeAdapter(dict[int, ResampledSplit])
 SUMMARY = TypeAdapter(Summary)
-SMALL_BYTES = 500_000
-
-
-def load_prepared(path: Path) -> Prepared:
-    """A small dataset is kept, since loading it takes as long as the job that wants it."""
-    status = path.stat()
-    return Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=256)
-def _kept(path: Path, _date: int) -> Prepared:
-    return Prepared.load(path)
-
-
-def load_options(path: Path) -> Options:
-    return Options.model_validate_json(path.read_bytes())
-
-
-def load_by_node(kind: TypeAdapter[dict[int, Figure]], path: Path | None) -> dict[int, Figure]:
-    return kind.validate_json(path.read_bytes()) if path and path.exists() else {}
 
 
 def load_result(folder: Path, unscored: Mapping[str, Score]) -> tuple[Result, str]:
     """An algorithm's result and its drawing. `unscored` has those that were skipped or failed."""
-    from pyarrow.parquet import ParquetFile
-
     if folder.name in unscored:
         return Result(unscored[folder.name]), ""
     scores = Scores.model_validate_json((folder / "scores.json").read_bytes())
-    with (folder / "predictions.parquet").open("rb") as file:
-        predicted = ParquetFile(file).read(["predicted"], use_threads=False)[0].to_pylist()
+    predicted = load_predicted(folder / "predictions.parquet")
     if not (folder / "options.json").exists():
         return Result(Score(folder.name, measured=scores), predicted), ""
     tree, options = load_tree(folder / "tree.json"), load_options(folder / "options.json")
