@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from dtree.cli import main
-from tests.study.studies import ROOT, dtree, start, write_study
+from tests.study.studies import ROOT, dtree, dtree_process, start, write_study
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_an_option_that_snakemake_refuses_gets_one_line(tmp_path):
 
 
 def test_help_imports_nothing_heavy(tmp_path):
-    imported = dtree(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = dtree_process(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "dtree.cli" in imported
     assert not re.search(r"numpy|pydantic|rich|snakemake", imported)
 
@@ -51,11 +51,11 @@ def test_a_wheel_carries_the_workflow(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     installed = {"env": {"PYTHONPATH": str(tmp_path / "site")}}
-    dtree(tmp_path, "init", "starter.yaml", **installed)
+    dtree_process(tmp_path, "init", "starter.yaml", **installed)
     # An estimator, since the tree learner would be compiled again for this copy.
     algorithms = "algorithms: {a: {estimator: sklearn.dummy.DummyClassifier}}"
     write_study(tmp_path, f"datasets: {{fish: {{path: data/fish.csv}}}}\n{algorithms}")
-    dtree(tmp_path, "run", "study.yaml", **installed)
+    dtree_process(tmp_path, "run", "study.yaml", **installed)
     assert "<script>" in (tmp_path / "results" / "report.html").read_text("utf-8")
 
 

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.study.studies import STUDY, dtree, outputs, write_study
+from tests.study.studies import STUDY, dtree_process, outputs, write_study
 
 ONE_NODE = [
     *("--workflow-profile", "slurm", "--cores", "2"),
@@ -16,8 +16,8 @@ def test_a_cluster_gives_the_results_of_a_local_run(tmp_path):
   grid: {algorithm: cart, grid: {max_depth: [1, 2], min_samples_leaf: [2]}}
   bad: {estimator: sklearn.svm.SVC, params: {C: -1}}"""
     write_study(tmp_path, STUDY.replace("  id3: {algorithm: id3}\n", "") + more)
-    dtree(tmp_path, "run", "study.yaml", "--out", "local", status=1)
-    dtree(tmp_path, "run", "study.yaml", "--out", "cluster", "--", *ONE_NODE, status=1)
+    dtree_process(tmp_path, "run", "study.yaml", "--out", "local", status=1)
+    dtree_process(tmp_path, "run", "study.yaml", "--out", "cluster", "--", *ONE_NODE, status=1)
 
     assert outputs(tmp_path / "cluster") == outputs(tmp_path / "local")
     listing = ["squeue", "--states", "all", "--noheader", "--format", "%T"]

@@ -28,7 +28,7 @@ from dtree.study.plan import STAGES, Plan
 from dtree.study.results import Job, ResultsFolder
 from dtree.study.run import Run
 from dtree.tree.storage import load_tree
-from tests.study.studies import ROOT, STUDY, outputs, write_study
+from tests.study.studies import ROOT, STUDY, as_a_process, outputs, write_study
 
 RESULT = {"train", "evaluate", "render"}
 OUTPUTS = defaultdict(list, train=["tree.json"], report=["scores.csv"])
@@ -41,16 +41,14 @@ def begin(folder, out="results"):
 
 def complete(folder, out="results"):
     """The lines that name what failed."""
-    run = begin(folder, out)
-    try:
+    with as_a_process():
+        run = begin(folder, out)
         clean_up(run, OUTPUTS, 1)
         for job, (params, needs, _) in run.jobs.items():
             if job in run.outdated and all(map(run.is_done, needs)):
                 with suppress(DtreeError):
                     run.perform(job, script(job.stage), {**params, **inputs(run, job)})
         outcome.report_failures(run, *map(script, ("algorithm_page", "page", "report")))
-    finally:
-        run.results._lock.release()
     return outcome.failures(run)
 
 

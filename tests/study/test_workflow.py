@@ -1,4 +1,4 @@
-"""Real runs of the workflow, each in a process of its own."""
+"""Real runs of the workflow, through Snakemake."""
 
 import csv
 import json
@@ -21,7 +21,17 @@ from dtree.evaluate.scores import Scores
 from dtree.report.inputs import Design, Entry, Score, Summary
 from dtree.report.terminal import print_scores
 from dtree.study.plan import Plan
-from tests.study.studies import ROOT, STUDY, dtree, finish, outputs, snakemake, start, write_study
+from tests.study.studies import (
+    ROOT,
+    STUDY,
+    dtree,
+    dtree_process,
+    finish,
+    outputs,
+    snakemake,
+    start,
+    write_study,
+)
 
 SNAKEFILE = ("--snakefile", ROOT / "Snakefile")
 ON_STUDY = (*SNAKEFILE, "--configfile", "study.yaml")
@@ -46,7 +56,7 @@ def reference(tmp_path_factory):
     # Snakemake would take these for its profile.
     (folder / "default").mkdir()
     (folder / "profiles" / "default").mkdir(parents=True)
-    shown = dtree(folder, "run", "study.yaml")
+    shown = dtree_process(folder, "run", "study.yaml")
     shutil.rmtree(folder / "profiles")
     (folder / "default").rmdir()
     return folder, shown
@@ -97,7 +107,7 @@ def test_snakemake_gives_the_same_bytes_in_steps_and_in_another_locale_and_core_
     write_study(tmp_path)
     os.utime(tmp_path / "data" / "fish.csv", (2**32, 2**32))
     one = {"cleanup": 1, "prepare": 1, "train": 1, "evaluate": 1, "render": 1}
-    assert run("results/datasets/fish/cart/tree.svg") == one
+    assert rules_run(snakemake(tmp_path, "results/datasets/fish/cart/tree.svg", *ON_STUDY)) == one
     assert run("--until", "train") == {"cleanup": 1, "prepare": 1, "train": 3}
     assert "train" not in run()
     assert outputs(tmp_path / "results") == outputs(reference[0] / "results")
@@ -217,7 +227,7 @@ evaluation: {method: k_fold, folds: 3, repeats: 2, metric: auc}
 """
     write_study(tmp_path, text)
     (tmp_path / "empty.csv").touch()
-    shown = dtree(tmp_path, "run", "study.yaml", "--out", "{out}", status=1)
+    shown = dtree_process(tmp_path, "run", "study.yaml", "--out", "{out}", status=1)
     assert shown.stderr.count("dtree: ") == 1
     assert shown.stderr.count("hasty warned: ") == 1
     assert "dtree: empty failed: empty.csv" in shown.stderr
@@ -289,7 +299,7 @@ algorithms:
 evaluation: {method: k_fold, folds: 2, intervals: false}
 """
     write_study(tmp_path, text)
-    assert "resource_tracker" not in dtree(tmp_path, "run", "study.yaml").stderr
+    assert "resource_tracker" not in dtree_process(tmp_path, "run", "study.yaml").stderr
     monkeypatch.chdir(tmp_path)
     again = Plan.from_file(tmp_path / "results" / "provenance.json")
     assert again.learners["plain"].params == {"C": math.inf}
@@ -301,7 +311,9 @@ def test_a_run_that_cannot_write_its_files_resumes(reference, tmp_path):
 
     write_study(tmp_path)
     quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
-    shown = dtree(tmp_path, "run", "study.yaml", status=1, env=quiet, preexec_fn=limit_file_size)
+    shown = dtree_process(
+        tmp_path, "run", "study.yaml", status=1, env=quiet, preexec_fn=limit_file_size
+    )
     assert "File too large" in shown.stderr
     assert "Traceback" not in shown.stderr
     dtree(tmp_path, "run", "study.yaml")
