@@ -40,7 +40,10 @@ def wrapped(text: str, ems: float, most: int = 3) -> list[str]:
     if width(text) <= ems:
         return [text]
     length = int(len(text) * ems / width(text))
-    lines = textwrap.wrap(visible(text), length) or [""]
+    # A line may also end after an underscore, which a tab marks: `visible` leaves no others.
+    marked = visible(text).replace("_", "_\t")
+    parts = textwrap.wrap(marked, length, expand_tabs=False, replace_whitespace=False)
+    lines = [part.replace("\t", "") for part in parts] or [""]
     return lines if len(lines) <= most else [*lines[: most - 1], lines[most - 1] + "…"]
 
 

@@ -124,13 +124,11 @@ class Table:
 
     def for_paper(self) -> list["Table"]:
         """The table in parts that each fit the paper's width, and repeat the first column."""
-        (first, *others), sides = self.column_ems(), self.sides
-        parts, used = [[0]], first
-        for at, ems in enumerate(others, 1):
-            if used + ems > PAPER_EMS and parts[-1][1:]:
-                parts, used = [*parts, [0]], first
-            parts[-1].append(at)
-            used += ems
+        widths, sides = self.column_ems(), self.sides
+        parts = _parts(widths, limit := PAPER_EMS)
+        # As even as they can be, so that no column is left by itself.
+        while parts[1:] and limit and len(narrower := _parts(widths, limit - 1)) == len(parts):
+            parts, limit = narrower, limit - 1
         return [
             Table(
                 [self.header[at] for at in part],
@@ -139,6 +137,17 @@ class Table:
             )
             for part in parts
         ]
+
+
+def _parts(widths: Sequence[float], limit: float) -> list[list[int]]:
+    """The columns of each part."""
+    parts, used = [[0]], widths[0]
+    for at, ems in enumerate(widths[1:], 1):
+        if used + ems > limit and parts[-1][1:]:
+            parts, used = [*parts, [0]], widths[0]
+        parts[-1].append(at)
+        used += ems
+    return parts
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,6 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
             score=_estimate(chosen, metric),
         )
     ]
-    if chosen.on_test().value(metric) is not None:
-        score = _estimate(chosen.on_test(), metric)
-        sentences.append(tr("On the test file it scores {score}.", score=score))
     if chosen is not best:
         top = score_text(metric, best.value(metric))
         error = score_text(metric, best.standard_error(metric))
@@ -51,12 +48,16 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
         sentences.append(
             tr("No tree scores better, and no smaller one is within one standard error.")
         )
-    baseline = _baseline(summary, metric)
+    baseline, on_test = _baseline(summary, metric), []
+    if chosen.on_test().value(metric) is not None:
+        score = _estimate(chosen.on_test(), metric)
+        on_test = [tr("On the test file, the recommended tree scores {score}.", score=score)]
     if not summary.beats_baseline(best, metric):
         return [
             tr("No tree beats the baseline, so none should be relied on."),
             *baseline,
             *sentences,
+            *on_test,
         ]
     if not summary.beats_baseline(chosen, metric):
         sentences.append(tr("The recommended tree does not beat the baseline."))
@@ -64,7 +65,7 @@ def recommendation(summary: Summary, metric: MetricName) -> list[str]:
         baseline.append(
             tr("That is inside the recommended tree's interval, so it may be no better.")
         )
-    return [*sentences, *baseline]
+    return [*sentences, *baseline, *on_test]
 
 
 def _estimate(score: Score, metric: MetricName) -> str:

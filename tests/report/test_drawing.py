@@ -13,6 +13,7 @@ import pytest
 from dtree.data.schema import Column, Dataset, Schema
 from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.export.dot import to_dot
+from dtree.export.typeset import wrapped
 from dtree.report.drawing import draw
 from dtree.tree import model
 from dtree.tree.model import Kind, Node
@@ -149,3 +150,10 @@ def test_no_resamples_are_drawn_below_an_unstable_split():
 def test_threads_draw_the_same_bytes():
     with ThreadPoolExecutor(4) as pool:
         assert all(files == draw(binary(20)) for files in pool.map(draw, [binary(20)] * 8))
+
+
+def test_a_long_name_is_broken_at_its_underscores():
+    name = "Two_Story_1946_and_Newer_All_Styles"
+    *lines, last = wrapped(name, 13)
+    assert "".join([*lines, last]) == name
+    assert {line[-1] for line in lines} == {"_"}

@@ -86,3 +86,8 @@ def test_latex_compiles(awkward, tmp_path):
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
     shown = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path).decode()
     assert all(word in shown for word in ("R&D<5", "<script>alert(1)</script>", "[a](b)", "50%"))
+
+
+def test_a_wide_table_is_printed_in_even_parts():
+    parts = Table(["name", *"abcdef"], [["x", *["8" * 16] * 6]]).for_paper()
+    assert ["".join(part.header[1:]) for part in parts] == ["abc", "def"]
