@@ -37,6 +37,7 @@ class Needs(NamedTuple):
     """How much of each tree its user needs. None of this changes a split."""
 
     whole_trees: bool = False  # not just the path of the held-out row
+    whole_depth: float = 0.0  # or every branch, but only down to this depth
     either_side: bool = False  # also any branch in which the full tree could have that row
     all_surrogates: bool = False  # even where no row is known to need one
     validation: bool = False  # each node's validation rows, summed up

@@ -38,6 +38,9 @@ from dtree.tree.model import NO_BRANCH, NodeRecord, Route, Test, TestRecord, Tre
 from dtree.tree.predict import AT_MOST, MULTIWAY, ONE_VS_REST, SUBSET, branch_of, place
 
 MOST_ROWS_NAMED = 20
+# Where rows are shared out, each left-out row changes every branch. To regrow them all for an
+# unpruned tree of more nodes would take longer than its scores do, so only its top is compared.
+MOST_NODES_REGROWN, DEEPEST_REGROWN = 1000, 10
 # Besides the one tree that lacks a certain row, for which trees a split is the full tree's.
 EVERY_TREE, NO_TREE = -1, -2
 
@@ -180,7 +183,8 @@ def find_departures(
 class Departures:
     """Compares selections of leave-one-out trees with the full tree."""
 
-    def __init__(self, tree: Tree, dataset: Dataset) -> None:
+    def __init__(self, tree: Tree, dataset: Dataset, deepest: float) -> None:
+        self.deepest = deepest
         self.tree, self.lock, ends = tree, Lock(), np.zeros(len(tree) + 1, np.intp)
         arrays = tree.nodes, tree.tests, tree.routes, read_only(dataset.cells)
         list_rows(FullTree(*arrays, ends, np.empty(0, np.uint32)), ends[1:])
@@ -218,7 +222,8 @@ class Departures:
         for node, parent in enumerate(self.tree.parents[1:].tolist(), 1):
             lost[node] += lost[parent]
         results = {}
-        for node in np.flatnonzero(self.tree.nodes["n_children"]).tolist():
+        compared = (self.tree.nodes["n_children"] > 0) & (self.tree.depths <= self.deepest)
+        for node in np.flatnonzero(compared).tolist():
             others, first = (
                 self.alternatives[node] or Counter({None: 0}),
                 ends[node - 1] if node else 0,
@@ -231,6 +236,12 @@ class Departures:
         return results
 
 
+def _deepest(tree: Tree, options: Options, has_missing: bool) -> float:
+    is_plain = options.prune == "none" and not (options.max_leaf_nodes or options.is_tuned)
+    shares_out = has_missing and options.missing == "fractional"
+    return DEEPEST_REGROWN if is_plain and shares_out and len(tree) > MOST_NODES_REGROWN else np.inf
+
+
 def _compare(
     trees: LeaveOneOut, full_trees: Mapping[int, Tree]
 ) -> tuple[Floats, dict[int, dict[int, Stability]]]:
@@ -238,7 +249,11 @@ def _compare(
     if not full_trees:
         return trees.predict(), {}
     sample, grid = trees.sample, trees.grid
-    departures = {at: Departures(tree, sample.given) for at, tree in full_trees.items()}
+    has_missing = bool(sample.data.features["has_missing"].any())
+    departures = {
+        at: Departures(tree, sample.given, _deepest(tree, grid.variants[at], has_missing))
+        for at, tree in full_trees.items()
+    }
     whole = TrainingSet(sample, NO_ROW, trees.threads)
 
     def needs(training: TrainingSet) -> Needs:
@@ -257,10 +272,8 @@ def _compare(
         )
         alike = all(np.all(a == b) for a, b in zip(own, full, strict=True))
         alike &= not any(variant.is_tuned for variant in grid.variants)
-        return Needs(
-            whole_trees=not alike or bool(sample.data.features["has_missing"].any()),
-            either_side=True,
-        )
+        deepest = max(each.deepest for each in departures.values()) if has_missing else 0
+        return Needs(whole_trees=not alike, whole_depth=float(deepest), either_side=True)
 
     def inspect(selection: Selection) -> None:
         for at, each in departures.items():

@@ -59,12 +59,17 @@ def random_table(seed, n_rows, n_classes, gaps, weights):
     return table(cells[:, rows], targets[rows], n_values, n_classes, weights)
 
 
-def tables(most_rows=30, gaps=(0, 0.1, 0.3), weights=("equal", "counts", "any", "shares", "huge")):
+def tables(
+    most_rows=30,
+    gaps=(0, 0.1, 0.3),
+    weights=("equal", "counts", "any", "shares", "huge"),
+    classes=(2, 3, 5, 0),
+):
     return st.builds(
         random_table,
         st.integers(0, 2**32),
         st.sampled_from(range(4, most_rows)),
-        st.sampled_from([2, 3, 5, 0]),
+        st.sampled_from(classes),
         st.sampled_from(gaps),
         st.sampled_from(weights),
     )

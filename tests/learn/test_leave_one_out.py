@@ -59,6 +59,12 @@ def test_every_option_where_most_cuts_are_ruled_out(problem):
     check(problem, 5 if problem[1].cp == "cv" else 40)
 
 
+@quick(60)
+@given(problems(tables(most_rows=200, classes=[2]), any_options))
+def test_two_classes_whose_cuts_are_ruled_out_in_runs(problem):
+    check(problem, 5 if problem[1].cp == "cv" else 60)
+
+
 @quick(150)
 @given(problems(tables(most_rows=120), tuned_options))
 def test_tuning_inside_every_fold(problem):

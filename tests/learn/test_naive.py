@@ -38,6 +38,16 @@ def assert_same(tree, index, expected):
 @quick(500)
 @given(problems(TABLES, growing_options))
 def test_unpruned_trees(problem):
+    assert_as_naive(problem)
+
+
+@quick(25)
+@given(problems(tables(150, weights=["any"], classes=[2]), growing_options))
+def test_two_classes_whose_cuts_are_ruled_out_in_runs(problem):
+    assert_as_naive(problem)
+
+
+def assert_as_naive(problem):
     dataset, options = problem
     if options.splits == "subset":  # equally good subsets may differ, so they have their own test
         options = Options(**options.chosen() | {"splits": "multiway"})

@@ -13,7 +13,7 @@ from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.learn.stability import leave_one_out_with_stability
 from dtree.tree.model import Kind
-from tests.learn.tables import any_options, problems, quick, table, tables
+from tests.learn.tables import any_options, problems, quick, random_table, table, tables
 
 
 def sides(test, cells):
@@ -152,3 +152,15 @@ def test_with_missing_values_no_more_trees_agree_than_ask_the_same_features(prob
                 ]
     for index, stability in leave_one_out_with_stability(dataset, options, tree)[1].items():
         assert same_tests[index] <= round(stability.share * len(dataset)) <= same_features[index]
+
+
+def test_the_top_of_a_large_tree_with_missing_values_is_as_stable_as_in_the_whole(monkeypatch):
+    dataset, options = random_table(5, 300, 3, 0.15, "equal"), Options(algorithm="id3")
+    tree = fit(dataset, options)
+    outputs, whole = leave_one_out_with_stability(dataset, options, tree)
+    monkeypatch.setattr("dtree.learn.stability.MOST_NODES_REGROWN", 0)
+    monkeypatch.setattr("dtree.learn.stability.DEEPEST_REGROWN", 2)
+    own_outputs, top = leave_one_out_with_stability(dataset, options, tree)
+    assert top == {index: each for index, each in whole.items() if tree.depths[index] <= 2}
+    assert 3 < len(top) < len(whole)
+    np.testing.assert_allclose(own_outputs, outputs, atol=1e-12)

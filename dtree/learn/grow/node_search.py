@@ -27,7 +27,7 @@ def aim_at_target(descent: Descent, rows: Records[Row], summary: Vector, weight:
     search.weight_tie, search.mdl = parameters.weight_tie, parameters.mdl
     search.min_leaf = max(parameters.min_leaf - parameters.weight_tie, parameters.weight_tie)
     search.needs_information = parameters.by_ratio or descent.needs.explaining
-    search.greatest_wins, search.bins_weighed = not parameters.by_ratio, True
+    search.greatest_wins, search.bins_weighed = not search.needs_information, True
     search.weight = weight
     if n_classes:
         search.n_channels, search.scaled, search.spread = 0, 0.0, 2.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree._numba.arrays import Record, Records, UInt32s, unsigned
-from dtree._numba.jit import allocating_step, empty, step
+from dtree._numba.jit import allocating_step, empty, inlined_step, step
 from dtree.learn.encode.codes import Entry, Row
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
@@ -49,12 +49,17 @@ def size_up(visit: Visit, children: Records[Child]) -> int:
 
 
 @step
+def wants_all(descent: Descent, visit: Visit) -> bool:
+    return descent.needs.whole_trees or visit.depth < descent.needs.whole_depth
+
+
+@step
 def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
     """Give each tree's node its links, and find the children that any of them wants.
 
     Returns how many rows those have, or NONE if the pool is full.
     """
-    data, pool, want_all = descent.data, descent.pool, descent.needs.whole_trees
+    data, pool, want_all = descent.data, descent.pool, wants_all(descent, visit)
     for child in children:
         child.wanted = want_all
     for tree in visit.trees:
@@ -104,28 +109,29 @@ def deal_rows(
         n_dealt += 1
 
 
-@step
+@inlined_step
 def deal_entries_two_ways(
-    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry]
+    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry], sharing: bool
 ) -> None:
     """The usual case, with the cursors in registers. What no one wants lands on the last entry."""
     n_rows, branches = len(visit.rows), visit.branches
     n_columns, first, second = len(visit.order) // n_rows, children[0], children[1]
     left_step, right_step = unsigned(first.wanted), unsigned(second.wanted)
+    last = len(dealt) - 1
     for slot in range(n_columns):
-        left = unsigned(
-            first.start * n_columns + slot * first.n_rows if left_step else len(dealt) - 1
-        )
-        right = unsigned(
-            second.start * n_columns + slot * second.n_rows if right_step else len(dealt) - 1
-        )
+        left = unsigned(first.start * n_columns + slot * first.n_rows if left_step else last)
+        right = unsigned(second.start * n_columns + slot * second.n_rows if right_step else last)
         for index in range(unsigned(slot * n_rows), unsigned((slot + 1) * n_rows)):
             position, code = visit.order[index].position, visit.order[index].code
-            branch = unsigned(branches[position])
+            branch, shared = unsigned(branches[position]), unsigned(0)
+            if sharing:
+                shared, branch = unsigned(branches[position] < 0), unsigned(branches[position] > 0)
+                entry = dealt[right if shared else unsigned(last)]
+                entry.position, entry.code = places[position], code
             entry = dealt[left + branch * (right - left)]
             entry.position, entry.code = places[position], code
             left += left_step & ~branch
-            right += right_step & branch
+            right += right_step & (branch | shared)
 
 
 @step
@@ -166,7 +172,7 @@ def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child) -> int
         held = 0 if tree.position == NONE else visit.branches[tree.position]
         present = tree.position != NONE and (held == branch or (held == NO_BRANCH and share > 0))
         predicted = tree.branch == branch or (tree.branch == NO_BRANCH and child.n_rows > 0)
-        if not (predicted or descent.needs.whole_trees):
+        if not (predicted or wants_all(descent, visit)):
             pool.links[link] = NONE
             continue
         template = NONE
@@ -208,7 +214,9 @@ def deal(
     places = descent.scratch.places
     deal_rows(visit, children, n_shared, places, rows)
     if len(children) == 2 and not n_shared:
-        deal_entries_two_ways(visit, children, places, order)
+        deal_entries_two_ways(visit, children, places, order, False)
+    elif len(children) == 2 and children[0].share > 0 and children[1].share > 0:
+        deal_entries_two_ways(visit, children, places, order, True)
     else:
         deal_entries(visit, children, places, order)
 

@@ -19,9 +19,9 @@ from dtree.learn.split.contingency import (
 from dtree.learn.split.criteria import AGREEMENT, most_added_by_removal
 from dtree.learn.split.nominal import split_in_groups, split_multiway, sum_branches
 from dtree.learn.split.orders import sort_values
-from dtree.learn.split.subsets import needs_orders
+from dtree.learn.split.subsets import list_channels, needs_orders
 from dtree.learn.split.sweep import sweep
-from dtree.learn.split.thresholds import accumulate, best_cut, set_upper_bounds
+from dtree.learn.split.thresholds import accumulate, best_cut, least_useful, set_upper_bounds
 from dtree.learn.split.workspace import (
     NO_BIN,
     NO_CANDIDATE,
@@ -52,11 +52,12 @@ def tabulate(
         return False
     total_up(search, table)
     if not feature.nominal:
-        accumulate(search, table)
+        accumulate(search, table, not removing)
     elif removing or search.nominal_kind == MULTIWAY:
         sum_branches(search, table)
     if feature.nominal and needs_orders(search, table):
         sort_values(search, table)
+        list_channels(search, table)
     return True
 
 
@@ -114,15 +115,18 @@ def answer_removals(
     work: Workspace,
     removals: Records[Removal],
     picks: Int32s,
+    to_beat: float,
 ) -> bool:
     """Let the tabulated feature answer the removals that it could win, if there are any."""
     search, span, usage, table = work.search[0], work.removal_range[0], work.usage[0], work.table
     candidates, answered, n_bins = work.candidates, work.answered, table.statistics[0].n_bins
     whole, bound = picks[0], np.inf
     if not feature.nominal:
-        bound = set_upper_bounds(search, table, work.extremes[: span.n_extremes], span.heaviest)
-    if bound == -np.inf:
-        return False
+        floor = least_useful(search, table, span, candidates[whole], to_beat) - 2 * removals[0].tie
+        extremes = work.extremes[: span.n_extremes]
+        bound = set_upper_bounds(search, table, extremes, span.heaviest, floor)
+        if bound == -np.inf or bound < floor:
+            return False
     if feature.counted:
         table.bin_of_code[feature.first_bin + feature.n_codes] = NO_BIN
         for index in range(n_bins):
@@ -170,7 +174,7 @@ def search_whole(
             continue
         if not feature.counted and not feature.nominal:
             sweep(search, feature, column, work, candidate)
-        elif tabulate(search, feature, column, work, removing):
+        elif tabulate(search, feature, column, work, removing and feature.nominal):
             split_table(search, feature.nominal, work, work.removals[0], NO_BIN, candidate)
         else:
             continue
@@ -183,6 +187,8 @@ def search_whole(
             bounds[index] = np.inf  # with a row fewer, more cuts may be allowed
         if candidate.gain > work.candidates[leader].gain:
             leader = index
+        if search.greatest_wins and not removing:
+            work.removals[0].to_beat = work.candidates[leader].gain
     return leader
 
 
@@ -204,7 +210,8 @@ def search_without_each(
     )
     find_extremes(search, removals[1:], work)
     row_share = span.lightest_scaled / search.scaled
-    slack = span.heaviest_scaled * most_added_by_removal(search.criterion, row_share, search.spread)
+    per_weight = most_added_by_removal(search.criterion, row_share, search.spread)
+    span.most_change = span.heaviest_scaled * per_weight
     if search.greatest_wins:
         removals[0].to_beat = work.candidates[leader].gain
     for turn in range(len(data.features)):
@@ -213,9 +220,9 @@ def search_without_each(
         column = order[feature.slot * len(rows) : (feature.slot + 1) * len(rows)]
         picks = work.picks[index * len(removals) : (index + 1) * len(removals)]
         if not (
-            bounds[index] + slack > floor
+            bounds[index] + span.most_change > floor
             and tabulate(search, feature, column, work, True)
-            and answer_removals(data, feature, rows, work, removals, picks)
+            and answer_removals(data, feature, rows, work, removals, picks, floor)
         ):
             bounds[index] = -np.inf
             continue

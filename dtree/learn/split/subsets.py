@@ -9,7 +9,8 @@ import numpy as np
 from dtree._numba.arrays import Indices, unsigned
 from dtree._numba.jit import inlined_step, step
 from dtree.learn.split.contingency import sum_bins
-from dtree.learn.split.criteria import AGREEMENT, proxy, term
+from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
+from dtree.learn.split.cuts import Side, cut_proxy
 from dtree.learn.split.orders import list_in_order, n_orders
 from dtree.learn.split.workspace import BOTH, FIRST, SCALED, WEIGHT, Contingency, Removal, Search
 from dtree.tree.predict import ONE_VS_REST, SUBSET
@@ -97,20 +98,57 @@ def exhaustively(search: Search, table: Contingency, present: Indices, tie: floa
 
 
 @step
+def list_channels(search: Search, table: Contingency) -> None:
+    """With many classes, a value has few of them."""
+    for index in range(table.statistics[0].n_bins):
+        count = unsigned(0)
+        for channel in range(search.n_channels):
+            table.channels[index, count] = channel
+            # Residuals that add up to nothing do not once a row is removed.
+            count += unsigned(table.amounts[index, channel] != 0 or not search.n_classes)
+        table.categories[index].n_channels = count
+
+
+@inlined_step
+def add(search: Search, table: Contingency, index: int, moment: float) -> float:
+    """Add a value's amounts to the first group's, whose moment is given. Returns its new one."""
+    value = unsigned(index)
+    for at in range(unsigned(table.categories[value].n_channels)):
+        channel = table.channels[value, at]
+        held, amount = table.sums[FIRST, channel], table.amounts[value, channel]
+        moment = shifted(search.criterion, moment, held, amount)
+        table.sums[FIRST, channel] = held + amount
+    return moment
+
+
+@step
 def by_ordering(
     search: Search, table: Contingency, present: Indices, own: int, tie: float
 ) -> float:
     """Try the cuts in the order of each class's share. One order is exact for two classes."""
-    best, several = -np.inf, search.n_classes > 2
+    best, several, cuts = -np.inf, search.n_classes > 2, table.cuts
+    both = Side(table.sums[BOTH, WEIGHT], table.sums[BOTH, SCALED], 0.0)
     for channel in range(n_orders(search)):
         if several and table.sums[BOTH, channel] <= search.weight_tie:
             continue
         list_in_order(search, table, channel, own, present)
+        # Each side's moment is built up from nothing, since subtraction would lose digits.
         start_over(search, table)
-        n_chosen = 0
+        moment = 0.0
+        for at in range(len(present) - 1, 0, -1):
+            moment = cuts[unsigned(at - 1)].right_moment = add(search, table, present[at], moment)
+        start_over(search, table)
+        n_chosen, weight, scaled, moment = 0, 0.0, 0.0, 0.0
         for at in range(len(present) - 1):
-            score = score_move(search, table, present[at], 1.0)
-            move(search, table, present[at], 1.0)
+            value, moment = (
+                table.bins[unsigned(present[at])],
+                add(search, table, present[at], moment),
+            )
+            weight, scaled = weight + value.weight, scaled + value.scaled
+            right = Side(both.weight - weight, both.scaled - scaled, cuts[at].right_moment)
+            score = cut_proxy(
+                search.criterion, Side(weight, scaled, moment), right, search.min_leaf
+            )
             if score > best + tie:
                 best, n_chosen = score, at + 1
         if n_chosen:

@@ -6,6 +6,7 @@ has. docs/algorithm.md proves the bound.
 """
 
 import math
+import sys
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from dtree.learn.parameters import ROUNDING
 from dtree.learn.split.contingency import removed_from_table, unsplit_proxy
 from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
 from dtree.learn.split.cuts import Side, cut_proxy, finish_cut, least_side
+from dtree.learn.split.runs import (
+    SHORTEST_RUN,
+    Amounts,
+    greatest_proxy,
+    greatest_rise,
+    next_run,
+    right_of,
+)
 from dtree.learn.split.workspace import (
     KNOWN,
     NO_BIN,
@@ -23,29 +32,38 @@ from dtree.learn.split.workspace import (
     Cut,
     Extreme,
     Removal,
+    RemovalRange,
     Search,
 )
 
 NO_CUT = -1
+ANY_GAIN = -sys.float_info.max  # which the bound of a cut that is ruled out does not reach
+
+
+@inlined_step
+def write_moments(search: Search, table: Contingency, index: int) -> None:
+    left = right = 0.0
+    for channel in range(search.n_channels):
+        held = table.amounts[index, channel]
+        left += term(search.criterion, held)
+        right += term(search.criterion, table.sums[KNOWN, channel] - held)
+    table.cuts[index].left_moment, table.cuts[index].right_moment = left, right
 
 
 @step
-def accumulate(search: Search, table: Contingency) -> None:
+def accumulate(search: Search, table: Contingency, with_moments: bool) -> None:
     """Turn the table's amounts into running sums, describe each cut, and list them all."""
-    criterion, amounts, n_cuts = search.criterion, table.amounts, table.statistics[0].n_bins - 1
+    amounts, n_cuts = table.amounts, table.statistics[0].n_bins - 1
     left = left_scaled = 0.0
     for index in range(n_cuts):
-        left_moment = right_moment = 0.0
         for channel in range(search.n_channels):
-            held = amounts[index, channel]
-            amounts[index + 1, channel] += held
-            left_moment += term(criterion, held)
-            right_moment += term(criterion, table.sums[KNOWN, channel] - held)
+            amounts[index + 1, channel] += amounts[index, channel]
+        if with_moments:
+            write_moments(search, table, index)
         left += table.bins[index].weight
         left_scaled += table.bins[index].scaled
         cut = table.cuts[index]
         cut.left_weight, cut.left_scaled = left, left_scaled
-        cut.left_moment, cut.right_moment = left_moment, right_moment
         cut.upper_bound, table.listed_cuts[index] = np.inf, index
     shortlist = table.shortlist[0]
     shortlist.n_listed, shortlist.floor, shortlist.n_passed_over = n_cuts, -np.inf, 0
@@ -61,54 +79,116 @@ def sides_of(table: Contingency, cut: Cut) -> tuple[Side, Side]:
     )
 
 
-@step
-def set_upper_bounds(
-    search: Search, table: Contingency, extremes: Records[Extreme], heaviest: float
+@inlined_step
+def upper_bound(
+    search: Search, table: Contingency, index: int, extremes: Records[Extreme], least: float
 ) -> float:
-    """Bound what each cut can gain after any removal, of at most the weight `heaviest`.
+    """A cut's proxy, and the most that a removal adds to its gain.
 
     A removal changes the gain by its effect on its side less its effect on the whole. Both are
     convex in its weight, so the first lies under its chord and the second over its slope.
-    Returns the highest bound, or minus infinity if no cut can pay for its choice.
     """
-    criterion, sums, known = search.criterion, table.sums, table.statistics[0]
-    unsplit = unsplit_proxy(search, table, 0, 0.0, 0.0)
+    criterion, total, rise = search.criterion, 0.0, 0.0
+    left, right = sides_of(table, table.cuts[index])
+    for on_left in (True, False):
+        side = left if on_left else right
+        side_proxy = proxy(criterion, side.scaled, side.moment)
+        total += side_proxy
+        for extreme in extremes:
+            held = table.amounts[index, extreme.channel]
+            held = held if on_left else table.sums[KNOWN, extreme.channel] - held
+            spare = (side.weight - least) * extreme.factor
+            most = min(extreme.heaviest, spare, held if search.n_classes else np.inf)
+            if most >= extreme.lightest * (1 - ROUNDING):
+                after = shifted(criterion, side.moment, held, -most * extreme.value)
+                change = proxy(criterion, side.scaled - most, after) - side_proxy
+                rise = max(rise, change - most * extreme.slope)
+    return total + rise
+
+
+@step
+def rules_out(
+    criterion: int,
+    table: Contingency,
+    start: int,
+    end: int,
+    extremes: Records[Extreme],
+    floor: float,
+) -> bool:
+    """Whether a run of cuts of two classes has no upper bound that reaches `floor`."""
+    low = Amounts(table.amounts[start, 0], table.amounts[start, 1])
+    high = Amounts(table.amounts[end - 1, 0], table.amounts[end - 1, 1])
+    room = floor - greatest_proxy(criterion, table, low, high)
+    return (
+        room > 0
+        and greatest_rise(criterion, low, high, extremes) < room
+        and greatest_rise(criterion, right_of(table, high), right_of(table, low), extremes) < room
+    )
+
+
+@step
+def least_useful(
+    search: Search, table: Contingency, span: RemovalRange, whole: Candidate, to_beat: float
+) -> float:
+    """A gain, before any charge, below which a cut serves no removal."""
+    known, least = table.statistics[0], -np.inf
+    # The count starts at -1, since two cuts become one where the row between them is removed.
+    enough, n_surely_allowed = least_side(search, known.weight) + span.heaviest, -1
+    for index in range(known.n_bins - 1):
+        left = table.cuts[index].left_weight
+        if min(left, known.weight - left) > enough:
+            n_surely_allowed += 1
+            if table.bins[index].code == whole.low and search.criterion != AGREEMENT:
+                write_moments(search, table, index)
+                left_side, right_side = sides_of(table, table.cuts[index])
+                least = cut_proxy(search.criterion, left_side, right_side, 0.0)
+    # A cut's gain falls by no more than the impurity of the whole does.
+    least -= unsplit_proxy(search, table, 0, 0.0, 0.0) + span.most_change
+    charge = math.log2(max(n_surely_allowed, 1))
+    return max(least, max(to_beat, 0.0) + charge if search.mdl else to_beat)
+
+
+@step
+def set_upper_bounds(
+    search: Search, table: Contingency, extremes: Records[Extreme], heaviest: float, floor: float
+) -> float:
+    """Bound what each cut can gain after any removal, of at most the weight `heaviest`.
+
+    A cut that cannot gain `floor` may get minus infinity. Returns the highest bound.
+    """
+    criterion, known, cuts = search.criterion, table.statistics[0], table.cuts
+    unsplit, n_cuts = unsplit_proxy(search, table, 0, 0.0, 0.0), known.n_bins - 1
     for extreme in extremes:
         light = extreme.lightest
         without = unsplit_proxy(search, table, extreme.channel, light, light * extreme.value)
         extreme.slope = (without - unsplit) / light
     least, highest = least_side(search, known.weight - heaviest), -np.inf
-    # The count starts at -1, since two cuts become one where the row between them is removed.
-    surely_enough, n_surely_allowed = least_side(search, known.weight) + heaviest, -1
-    for index in range(known.n_bins - 1):
-        cut = table.cuts[index]
-        cut.upper_bound = -np.inf
-        left, right = sides_of(table, cut)
-        n_surely_allowed += min(left.weight, right.weight) > surely_enough
-        if min(left.weight, right.weight) < least:
-            continue
-        if criterion == AGREEMENT:
-            # A surrogate is of no use while both its sides lean the same way.
-            lean, other = table.amounts[index, 0], sums[KNOWN, 0] - table.amounts[index, 0]
-            if lean * other > 0 and min(abs(lean), abs(other)) >= heaviest:
-                continue
-        gain, rise = -unsplit, 0.0
-        for on_left in (True, False):
-            side = left if on_left else right
-            side_proxy = proxy(criterion, side.scaled, side.moment)
-            gain += side_proxy
-            for extreme in extremes:
-                held = table.amounts[index, extreme.channel]
-                held = held if on_left else sums[KNOWN, extreme.channel] - held
-                spare = (side.weight - least) * extreme.factor
-                most = min(extreme.heaviest, spare, held if search.n_classes else np.inf)
-                if most >= extreme.lightest * (1 - ROUNDING):
-                    after = shifted(criterion, side.moment, held, -most * extreme.value)
-                    change = proxy(criterion, side.scaled - most, after) - side_proxy
-                    rise = max(rise, change - most * extreme.slope)
-        cut.upper_bound = gain + rise
-        highest = max(highest, cut.upper_bound)
-    return -np.inf if search.mdl and highest < math.log2(max(n_surely_allowed, 1)) else highest
+    by_runs = search.n_channels == 2 and floor > 0 and n_cuts > 4 * SHORTEST_RUN
+    start, end = 0, n_cuts // 8 + 1 if by_runs else n_cuts
+    while start < n_cuts:
+        is_ruled_out = by_runs and rules_out(
+            criterion, table, start, end, extremes, floor + unsplit
+        )
+        if is_ruled_out or not by_runs or end - start <= SHORTEST_RUN:
+            for index in range(start, end):
+                cut = cuts[index]
+                cut.upper_bound = -np.inf
+                if is_ruled_out or min(cut.left_weight, known.weight - cut.left_weight) < least:
+                    continue
+                if criterion == AGREEMENT and leans_one_way(table, index, heaviest):
+                    continue
+                write_moments(search, table, index)
+                cut.upper_bound = upper_bound(search, table, index, extremes, least) - unsplit
+                highest = max(highest, cut.upper_bound)
+        start, end = next_run(start, end, n_cuts, is_ruled_out) if by_runs else (n_cuts, n_cuts)
+    return highest
+
+
+@inlined_step
+def leans_one_way(table: Contingency, index: int, heaviest: float) -> bool:
+    """A surrogate is of no use while both its sides lean the same way."""
+    lean, other = table.amounts[index, 0], table.sums[KNOWN, 0] - table.amounts[index, 0]
+    return bool(lean * other > 0 and min(abs(lean), abs(other)) >= heaviest)
 
 
 @inlined_step
@@ -178,10 +258,10 @@ def best_cut(
     weight, scaled, amount = removed_from_table(removal, own)
     least = least_side(search, known.weight - weight)
     unsplit = unsplit_proxy(search, table, removal.channel, scaled, amount)
-    floor = -np.inf
+    floor = ANY_GAIN
     if shortlist.best_cut != NO_CUT:
         held_by_best = proxy_without(search, table, shortlist.best_cut, removal, own, least)
-        floor = held_by_best - unsplit - 2 * removal.tie
+        floor = max(floor, held_by_best - unsplit - 2 * removal.tie)
     list_cuts(table, floor)
     listed, best, n_passed_over = table.listed_cuts[: shortlist.n_listed], -np.inf, 0
     for index in listed:

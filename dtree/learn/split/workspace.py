@@ -99,7 +99,7 @@ class Bin(Record):
 
 
 class Cut(Record):
-    """The cut after a bin of a numeric feature."""
+    """The cut after a bin, in order of a number's value or a nominal value's mean."""
 
     left_weight: float
     left_scaled: float
@@ -114,7 +114,7 @@ class RowCut(Record):
 
     proxy: float
     left_scaled: float
-    left_amount: float
+    left_amount: float  # in the first channel
 
 
 class Category(Record):
@@ -123,6 +123,7 @@ class Category(Record):
     moment: float
     proxy: float
     mean_amount: float  # in the channel that is being sorted by
+    n_channels: int  # in which it has an amount
 
 
 class FeatureStatistics(Record):
@@ -167,6 +168,7 @@ class RemovalRange(Record):
     heaviest: float
     lightest_scaled: float
     heaviest_scaled: float
+    most_change: float  # in any split's gain, up or down
 
 
 class Usage(Record):
@@ -198,6 +200,7 @@ class Contingency(NamedTuple):
     categories: Records[Category]
     present: Indices  # the nominal bins that still have weight
     orders: UInt32Matrix  # by channel, the nominal bins in order of their mean
+    channels: UInt32Matrix  # by nominal bin, those in which it has an amount
     bin_of_code: Int32s  # for a counted feature
     bin_of_row: Int32s  # by position, for a sorted one
 
@@ -235,6 +238,7 @@ def make_workspace(
     tabulated = features["counted"] | features["nominal"] | (n_trees > 1)
     n_codes = features["n_codes"]
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
+    n_values = min(int(n_codes[features["nominal"]].max(initial=0)), n_rows)
     n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
     n_routes = (
         route_room * int(n_codes[features["nominal"]].sum()) * min(n_removals, ROUTES_PER_VALUE)
@@ -262,7 +266,8 @@ def make_workspace(
             listed_cuts=np.empty(n_bins, np.intp),
             categories=empty(Category, n_bins),
             present=np.empty(n_bins, np.intp),
-            orders=np.empty((width, n_bins), np.uint32),
+            orders=np.empty((width, n_values), np.uint32),
+            channels=np.empty((n_values, width), np.uint32),
             bin_of_code=np.empty(n_counted_bins, np.int32),
             bin_of_row=np.empty(n_rows, np.int32),
         ),
