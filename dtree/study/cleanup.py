@@ -13,7 +13,6 @@ from dtree.errors import DtreeError
 from dtree.evaluate.duration import time_fit
 from dtree.evaluate.resample import Learner
 from dtree.learn.compiled import compile_kernels, is_compiled
-from dtree.study.forecast import LONG_SECONDS
 from dtree.study.results import CLEANUP, Job, write_whole
 from dtree.study.run import Run
 
@@ -31,7 +30,7 @@ def clean_up(run: Run, outputs: Mapping[str, Iterable[str]], cores: int) -> None
             run.bar.say("Compiling the learner. This takes a minute, and only the first time.")
             run.workers.call(compile_kernels)
         _refuse_broken_entries(run, outdated)
-        timed = _time_slow_entries(run, outdated, cores)
+        timed = {} if run.forecast.is_short else _time_slow_entries(run, outdated, cores)
         seconds = {job: run.forecast.guess(job, timed) for job in outdated}
         if warning := run.forecast.warning(seconds, cores):
             run.bar.say(warning)
@@ -58,9 +57,6 @@ def _refuse_broken_entries(run: Run, outdated: list[Job]) -> None:
 
 def _time_slow_entries(run: Run, outdated: list[Job], cores: int) -> dict[Job, float]:
     slow = [job for job in outdated if run.forecast.guess(job) > SECONDS_WORTH_TIMING]
-    if sum(map(run.forecast.guess, outdated)) < LONG_SECONDS:
-        # The guess at a tree's time is good enough to tell that the run is short.
-        slow = [job for job in slow if not run.plan.has_tree(job.algorithm)]
     fits = list({fit: None for job in slow for fit in run.forecast.fits_of(job)})
     with ThreadPoolExecutor(min(cores, os.cpu_count() or 1)) as threads:
         return dict(zip(fits, threads.map(lambda fit: _try_fit(run, fit)[0], fits), strict=True))

@@ -104,8 +104,7 @@ class Dag:
         return ancient([str(file) for file in plain if file.stat().st_mtime < time.time()])
 
     def priority(self, stage: str) -> Callable[[Wildcards], int]:
-        """Cheap jobs go first."""
-        return lambda wildcards: -int(1000 * self.run.forecast.guess(self._job(stage, wildcards)))
+        return lambda wildcards: self.run.forecast.priority(self._job(stage, wildcards))
 
     def threads(self, stage: str) -> Callable[[Wildcards], int]:
         return lambda wildcards: self.run.forecast.threads(self._job(stage, wildcards))

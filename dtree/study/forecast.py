@@ -23,6 +23,8 @@ class Forecast:
     def __init__(self, plan: Plan, jobs: Jobs) -> None:
         self.plan, self.jobs = plan, jobs
         self._total = sum(map(self.guess, jobs))
+        # Only a tree's time can be guessed well enough to tell.
+        self.is_short = self._total < LONG_SECONDS and all(map(plan.has_tree, plan.learners))
 
     def guess(self, job: Job, timed: Mapping[Job, float] = {}) -> float:
         """Seconds on one core. `timed` has the seconds of one fit, for some of `fits_of(job)`."""
@@ -40,6 +42,11 @@ class Forecast:
         if job.stage == "evaluate_grid":
             names = list(self.plan.grids[job.algorithm])
         return [Job("train", job.dataset, name) for name in names if not self.jobs[job].needs[1:]]
+
+    def priority(self, job: Job) -> int:
+        """Cheap jobs go first. A short run ends on cheap evaluations, so that no core idles."""
+        is_reversed = self.is_short and job.stage != "train"
+        return -int(1e6 * (LONG_SECONDS - self.guess(job) if is_reversed else self.guess(job)))
 
     def threads(self, job: Job) -> int:
         """An estimator's threads often wait for Python, so it gets them only where it dominates."""

@@ -59,7 +59,8 @@ def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
 
     Dag.launched, folder, status = run, run.results.folder, 0
     # Weighing all ready jobs, and not a few, takes time but puts every cheap one first.
-    weighed = 200 if any(run.forecast.guess(job) > LONG_JOB_SECONDS for job in run.outdated) else 4
+    longest = max(map(run.forecast.guess, run.outdated), default=0)
+    weighed = 4 if run.forecast.is_short or longest < LONG_JOB_SECONDS else 200
     words = ["--snakefile", SNAKEFILE, "--directory", folder, "--config", "out=.", "--nocolor"]
     words += ["--scheduler-subsample", weighed, "--workflow-profile", PROFILE]
     try:

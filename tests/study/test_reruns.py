@@ -379,8 +379,8 @@ def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(f
     # A fit sleeps for a second, and there is one for each of 22 rows, and for AUC and intervals.
     [(total, own)] = re.findall(r"about (\d+) seconds.* slow needs (\d+)", capsys.readouterr().err)
     assert 60 <= int(own) <= int(total) < 120
-    order = sorted((job for job in run.jobs if job.stage == "evaluate"), key=run.forecast.guess)
-    assert [job.algorithm for job in order[-2:]] == ["slow"] * 2
+    order = sorted((job for job in run.jobs if job.stage == "evaluate"), key=run.forecast.priority)
+    assert [job.algorithm for job in order[:2]] == ["slow"] * 2
 
 
 def test_a_tuned_tree_is_guessed_to_take_longer_and_a_grids_work_is_counted_once(folder):
@@ -390,6 +390,13 @@ def test_a_tuned_tree_is_guessed_to_take_longer_and_a_grids_work_is_counted_once
         guess(Job("evaluate", "fish", name)) for name in ("cart", "compact", "depth-max_depth=1")
     )
     assert entry < plain < guess(Job("evaluate_grid", "fish", "depth")) < tuned
+
+
+def test_a_short_run_ends_on_its_cheapest_evaluations(folder):
+    priority = begin(folder).forecast.priority
+    order = [("train", "fish"), ("evaluate", MELON), ("evaluate", "fish")]
+    first, second, third = (priority(Job(*job, "id3")) for job in order)
+    assert first > second > third
 
 
 def test_a_long_job_gets_every_core_and_a_short_one_gets_one(folder):
