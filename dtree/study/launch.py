@@ -1,6 +1,7 @@
 """`dtree run`: Snakemake behind a progress bar, and the scores at the end."""
 
 import io
+import re
 import runpy
 import shutil
 import sys
@@ -11,18 +12,19 @@ from pathlib import Path
 
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets, print_scores
-from dtree.study import HOME, SNAKEFILE, outcome
+from dtree.study import PROFILE, SNAKEFILE, outcome
 from dtree.study.plan import Plan
 from dtree.study.results import CLEANUP, REPORT, ResultsFolder
 from dtree.study.run import Run
 
-# By its file, or a folder named `default` where the command is given would stand in for it.
-PROFILE = HOME / "profiles" / "default" / "config.yaml"
 LONG_JOB_SECONDS = 5
+CORES = re.compile(r"(?:--cores[ =]|-c ?)([1-9]\d*)")
 
 
 def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     """Run a plan, with more options for Snakemake, and return the exit status."""
+    if cores := CORES.fullmatch(" ".join(options)):
+        options = ()
     if is_new := not out.exists():
         # Snakemake needs these, and the workers are still loading their own libraries.
         for module in ("snakemake.api", "dtree.study.dag", "pandas"):
@@ -31,7 +33,9 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     if not options:
         run.results.claim()
     print_datasets(plan.lines)
-    status, printed, log = _snakemake(run, options) if options or run.outdated else (0, "", "")
+    status, printed, log = 0, "", ""
+    if options or run.outdated:
+        status, printed, log = _snakemake(run, options, int(cores[1]) if cores else 0)
     print(printed, end="")
     if run.workers.stopped_by:
         print("Stopped. The same command carries on from here.", file=sys.stderr)
@@ -53,7 +57,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
     return status or int(bool(failures))
 
 
-def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
+def _snakemake(run: Run, options: Sequence[str], cores: int) -> tuple[int, str, str]:
     """Its exit status, output and log. It runs in this process, so nothing outlives a kill."""
     from dtree.study.dag import Dag
 
@@ -69,7 +73,7 @@ def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
                 sys.argv[1:] = map(str, [*words, *options])
                 runpy.run_module("snakemake", run_name="__main__")
             else:
-                _execute(folder, weighed)
+                _execute(folder, cores, weighed)
     except SystemExit as end:
         if isinstance(end.code, str):
             raise DtreeError(end.code.removeprefix("dtree: ")) from None
@@ -79,7 +83,7 @@ def _snakemake(run: Run, options: Sequence[str]) -> tuple[int, str, str]:
     return status, printed.getvalue(), log.getvalue()
 
 
-def _execute(folder: Path, subsample: int) -> None:
+def _execute(folder: Path, cores: int, subsample: int) -> None:
     """The default profile, without the limit to the rate of jobs, which only the API can lift.
 
     Any limit wakes the scheduler once a second for every job so far, which soon takes a core.
@@ -93,7 +97,7 @@ def _execute(folder: Path, subsample: int) -> None:
     with SnakemakeApi(types.OutputSettings(quiet=quiet, nocolor=True)) as api:
         try:
             api.workflow(
-                types.ResourceSettings(cores=available_cpu_count()),
+                types.ResourceSettings(cores=cores or available_cpu_count()),
                 types.ConfigSettings(config={"out": "."}),
                 snakefile=Path(SNAKEFILE),
                 workdir=folder,

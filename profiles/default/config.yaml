@@ -1,3 +1,4 @@
+# dtree/study/launch.py gives Snakemake's API the same settings.
 cores: all
 keep-going: true
 # A job costs a few milliseconds as a thread, and seconds as a new Snakemake process.

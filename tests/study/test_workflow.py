@@ -20,6 +20,7 @@ import pytest
 from dtree.evaluate.scores import Scores
 from dtree.report.inputs import Design, Entry, Score, Summary
 from dtree.report.terminal import print_scores
+from dtree.study import PROFILE
 from dtree.study.plan import Plan
 from tests.study.studies import (
     ROOT,
@@ -140,6 +141,14 @@ def test_forcing_a_rule_reruns_all_after_it(done):
         1,
     ]
     assert rules_run(snakemake(done, *ON_STUDY, "--forceall"))["prepare"] == 2
+    dates = stamps(done)
+    assert "Report: " in dtree(done, "run", "study.yaml", "--", "-R", "page").stdout
+    changed = {
+        path.name
+        for path in done.glob("results/datasets/**/*.json")
+        if stamps(done)[path] != dates[path]
+    }
+    assert changed == {"summary.json"}
     assert outputs(done / "results") == before
 
 
@@ -167,7 +176,7 @@ def test_a_rule_of_ones_own_waits_for_the_scores_and_is_never_stale(tmp_path):
     (tmp_path / "Snakefile").write_text(example("rule best"))
     for text, expected in ((STUDY.replace("  fish", "  #"), False), (STUDY, True)):
         write_study(tmp_path, text)
-        snakemake(tmp_path, "--profile", ROOT / "profiles" / "default")
+        snakemake(tmp_path, "--workflow-profile", PROFILE)
         assert ("fish" in (tmp_path / "best.csv").read_text("utf-8")) == expected
 
 
