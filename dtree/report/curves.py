@@ -1,9 +1,9 @@
 """Plots of held-out predictions: ROC, calibration, and predicted against actual."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dtree.evaluate.scores import CalibrationBin, Scores
-from dtree.language import tr
+from dtree.language import sentences, tr
 from dtree.report.blocks import Chart
 from dtree.report.charts import Axis, Series, plot
 from dtree.report.inputs import Score
@@ -40,6 +40,13 @@ def probability_plots(scores: Sequence[Score], positive: str) -> Iterator[Chart]
             positive=positive,
         )
         yield Chart("calibration.svg", plot(*axes, curves, [DIAGONAL]), caption)
+
+
+def on_test_file(charts: Iterable[Chart]) -> Iterator[Chart]:
+    """Plots of the test file's scores, named apart from those of the dataset's own rows."""
+    for chart in charts:
+        caption = sentences([tr("On the test file."), chart.caption])
+        yield Chart(f"test-{chart.path}", chart.svg, caption)
 
 
 def _merged(scores: Scores) -> list[CalibrationBin]:

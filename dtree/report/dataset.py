@@ -10,7 +10,7 @@ from dtree.language import ngettext, sentences, tr
 from dtree.report.blocks import Block, Details, Document, Heading, Link, Paragraph
 from dtree.report.comparison import tests_on_one
 from dtree.report.conclusions import conclusion_on_one, recommendation
-from dtree.report.curves import probability_plots, scatter_plots
+from dtree.report.curves import on_test_file, probability_plots, scatter_plots
 from dtree.report.document import page_files
 from dtree.report.drawing import drawing_block
 from dtree.report.grids import grid_plots
@@ -109,6 +109,8 @@ def dataset_document(
         }
         if plots := list(scatter_plots([*shown.values()], summary.target)):
             blocks += [Heading(tr("Predicted against actual"), 3), *plots]
+            tested = [each.on_test() for each in shown.values()]
+            blocks += on_test_file(scatter_plots(tested, summary.target))
     elif recommended:
         blocks.append(
             Heading(tr("Confusion matrix of {algorithm}", algorithm=recommended.algorithm), 3)
@@ -134,8 +136,9 @@ def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[
     of_class = [] if place is None else [each for each in TWO_CLASS_METRICS if each in metrics]
     if others := [each for each in metrics[1:] if each not in of_class]:
         yield Details(tr("Other metrics"), [metrics_table(scores, others, design, baseline)])
-    if n_rows := max(score.on_test().measured.rows for score in scores):
-        table = metrics_table([score.on_test() for score in scores], metrics, design)
+    tested = [score.on_test() for score in scores]
+    if n_rows := max(score.measured.rows for score in tested):
+        table = metrics_table(tested, metrics, design)
         yield Details(
             tr(
                 "Every metric on the test file's {rows}",
@@ -148,4 +151,10 @@ def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[
         yield Heading(tr("With {positive} as the positive class", positive=positive), 3)
         yield metrics_table(scores, of_class, design, baseline)
         yield from probability_plots(scores, positive)
-    yield from auc_method(scores)
+        yield from auc_method(scores)
+        if n_rows:
+            yield Heading(tr("On the test file, with {positive} as positive", positive=positive), 3)
+            yield metrics_table(tested, of_class, design)
+            yield from on_test_file(probability_plots(tested, positive))
+    else:
+        yield from auc_method(scores)

@@ -1,6 +1,7 @@
 """Workbooks, Parquet, SPSS, Stata, and the limits on every format."""
 
 import gzip
+import lzma
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -223,6 +224,17 @@ def test_the_members_of_a_gzip_file_are_added_up_without_inflating_them(tmp_path
     assert len(read_table(path)) == 50_000
     monkeypatch.setitem(LIMITS, "bytes", 200_003)
     monkeypatch.delattr(gzip, "open")
+    with pytest.raises(DtreeError, match="limit of 200,003 bytes"):
+        read_table(path)
+
+
+def test_an_xz_file_is_refused_by_its_index(tmp_path, monkeypatch):
+    packed = lzma.compress(b"x,y\n" + b"1,2\n" * 50_000)
+    (path := tmp_path / "a.csv.xz").write_bytes(packed)
+    monkeypatch.setitem(LIMITS, "bytes", 200_004)
+    assert len(read_table(path)) == 50_000
+    monkeypatch.setitem(LIMITS, "bytes", 200_003)
+    monkeypatch.delattr(lzma, "open")
     with pytest.raises(DtreeError, match="limit of 200,003 bytes"):
         read_table(path)
 

@@ -196,12 +196,32 @@ def test_two_classes_get_rates_curves_and_test_scores(page_of, tmp_path):
     assert re.search(r"\| 50\.00% \([\d.]+% to [\d.]+%\) \|", fold(files, "test file"))
     assert "| test accuracy |" in text
 
-    plot = ElementTree.fromstring(files["roc.svg"])
-    curve = plot.find("{*}polyline[@stroke-width='1.8']").get("points")
-    x, y = np.array([point.split(",") for point in curve.split()], float).T
-    area = np.trapezoid((y[0] - y) / (y[0] - y[-1]), (x - x[0]) / (x[-1] - x[0]))
     row = text.split("positive class")[1].splitlines()[4].split(" | ")
-    assert area == pytest.approx(float(row[5].split()[0]), abs=0.002)
+    assert drawn_area(files["roc.svg"]) == pytest.approx(float(row[5].split()[0]), abs=0.002)
+
+
+def drawn_area(svg):
+    curve = ElementTree.fromstring(svg).find("{*}polyline[@stroke-width='1.8']").get("points")
+    x, y = np.array([point.split(",") for point in curve.split()], float).T
+    return np.trapezoid((y[0] - y) / (y[0] - y[-1]), (x - x[0]) / (x[-1] - x[0]))
+
+
+def test_the_test_file_has_curves_of_its_own(page_of, tmp_path):
+    rows = [[at % 10, "died" if at % 10 > 6 else "lived"] for at in range(60)]
+    path = write(tmp_path / "d.csv", [["x", "y"], *rows])
+    # A sensitivity of 1/2 and a specificity of 3/4.
+    tested = [[9, "died"], [0, "died"], [9, "lived"], *[[0, "lived"]] * 3] * 5
+    files = page_of(path, CART, test=write(tmp_path / "test.csv", [["x", "y"], *tested]))
+    assert drawn_area(files["roc.svg"]) == pytest.approx(1, abs=0.002)
+    assert drawn_area(files["test-roc.svg"]) == pytest.approx(0.625, abs=0.002)
+    assert re.search(r"!\[On the test file\..*\]\(test-calibration.svg\)", files["report.md"])
+
+
+def test_a_numeric_test_file_is_plotted_against_its_predictions(page_of, tmp_path):
+    rows = [[at % 10, at % 10 + at / 99] for at in range(60)]
+    path = write(tmp_path / "d.csv", [["x", "y"], *rows])
+    files = page_of(path, CART, test=write(tmp_path / "test.csv", [["x", "y"], *rows[:7]]))
+    assert "for 7 rows.](test-predicted-1.svg)" in files["report.md"]
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,8 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
         if module == "gzip" and path.stat().st_size > LIMITS["bytes"] / MOST_GZIP_RATIO:
             for size in accumulate(_stated_sizes(path)):
                 check_limit("bytes", size, ", unless the file is cut short")
+        elif module == "lzma":
+            check_limit("bytes", _indexed_size(path))
         with importlib.import_module(module or "io").open(path, "rb") as stream:
             yield path.stem if module else path.name, stream
 
@@ -139,6 +141,22 @@ def _inflates(start: bytes) -> bool:
         return bool(zlib.decompressobj(wbits=31).decompress(start, 4096))
     except zlib.error:
         return False
+
+
+def _indexed_size(path: Path) -> int:
+    """An xz file ends with an index of its blocks' sizes. Of joined files, this is the last's."""
+    with path.open("rb") as file:
+        footer_start = file.seek(max(0, path.stat().st_size - 12))
+        if (footer := file.read())[10:] != b"YZ":
+            return 0
+        length = 4 + 4 * int.from_bytes(footer[4:8], "little")
+        file.seek(max(0, footer_start - length))
+        index = file.read(min(length, 1 << 20))
+    if zlib.crc32(index[:-4]).to_bytes(4, "little") != index[-4:]:
+        return 0
+    # A zero and the count, then each block's packed and true size, at seven bits to a byte.
+    sizes = re.findall(rb"[\x80-\xff]{0,8}[\x00-\x7f]", index[:-4])[3::2]
+    return sum((byte & 127) << 7 * place for size in sizes for place, byte in enumerate(size))
 
 
 def _content(stream: IO[bytes], is_text: bool) -> Bytes:
