@@ -103,3 +103,8 @@ def read_only(values: NDArray[np.float64], by_row_too: bool = False) -> NDArray[
 def copied(records: Records[Item]) -> Records[Item]:
     """Copied as bytes, since NumPy's own `copy` goes field by field."""
     return cast("Records[Item]", records.view(np.uint8).copy().view(records.dtype))
+
+
+def taken(records: Records[Item], places: NDArray[np.integer]) -> Records[Item]:
+    """Some of the records. Indexing would go field by field too."""
+    return cast("Records[Item]", records.take(places))

@@ -93,10 +93,10 @@ def _agreements(splits: Mapping[int, Node], other: Tree) -> Iterator[tuple[int, 
     """Each split that the other tree has on the same feature, and its threshold there."""
     pairs = [(0, 0)]
     for index, counterpart in pairs:
-        own, theirs = splits[index], other.node(counterpart)
-        if theirs.children and theirs.tests[0].feature == own.tests[0].feature:
-            yield index, theirs.tests[0].threshold
-            children = theirs.children[:: _direction(own.tests[0], theirs.tests[0])]
+        own, theirs = splits[index], other.first_test(counterpart)
+        if theirs and theirs.feature == own.tests[0].feature:
+            yield index, theirs.threshold
+            children = other.children(counterpart)[:: _direction(own.tests[0], theirs)]
             below = zip(own.children, children, strict=True)
             pairs += [pair for pair in below if pair[0] in splits]
 

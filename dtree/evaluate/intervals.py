@@ -145,19 +145,19 @@ def difference(first: Scores, second: Scores, metric: MetricName) -> Interval | 
 
 def _spread(algorithms: Sequence[Blocks], metric: MetricName) -> Spread:
     """Pooled over the divisions, from the blocks in which the metric is defined for all."""
-    products, degrees, kept = np.zeros((len(algorithms),) * 2), 0, []
     table = [[[each.get(metric, np.nan) for each in row] for row in own] for own in algorithms]
-    for values in np.array(table).swapaxes(0, 1):
-        values = values[:, ~np.isnan(values).any(axis=0)]
-        if (n_blocks := values.shape[1]) > 1:
-            # Shifted first, so that equal scores have a variance of exactly 0.
-            shifted = values - values[:, :1]
-            deviations = shifted - shifted.mean(axis=1, keepdims=True)
-            products += (deviations[:, None] * deviations).sum(axis=2) / n_blocks
-            degrees += n_blocks - 1
-            kept.append(values)
-    means = np.hstack(kept).mean(axis=1) if kept else np.zeros(len(algorithms))
-    return Spread(means, products / max(degrees, 1), degrees)
+    values = np.array(table)  # by algorithm, division and block
+    kept = ~np.isnan(values).any(axis=0)
+    kept &= kept.sum(axis=1, keepdims=True) > 1
+    if not kept.any():
+        return Spread(np.zeros(len(values)), np.zeros((len(values),) * 2), 0)
+    n_blocks = kept.sum(axis=1, keepdims=True).clip(1)
+    # Shifted first, so that equal scores have a variance of exactly 0.
+    shifted = np.where(kept, values - np.where(kept, values, np.inf).min(2, keepdims=True), 0)
+    deviations = (shifted - shifted.sum(axis=2, keepdims=True) / n_blocks) * kept
+    products = (deviations[:, None] * deviations / n_blocks).sum(axis=(2, 3))
+    degrees = int((n_blocks - 1).sum())
+    return Spread(values[:, kept].mean(axis=1), products / degrees, degrees)
 
 
 def _cap(scores: Scores, metric: MetricName, size: float) -> float:

@@ -9,13 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from dtree._numba.arrays import Int32, Item, Record, Records, UInt32
+from dtree._numba.arrays import Int32, Item, Record, Records, UInt32, taken
 from dtree.data.schema import Floats, Schema
 
 NO_BRANCH = -1
@@ -139,6 +139,15 @@ class Tree:
             tuple(self.means[index].tolist()),
         )
 
+    def children(self, index: int) -> range:
+        first, count = self.nodes.item(index)[2:4]
+        return range(first, first + count)
+
+    def first_test(self, index: int) -> Test | None:
+        """Quicker than the whole node, with its surrogates."""
+        first, count = self.nodes.item(index)[:2]
+        return Test.from_record(self.tests, first, self.routes) if count else None
+
     @property
     def means(self) -> Floats:
         """Each node's real class shares, or its rows' mean."""
@@ -198,7 +207,9 @@ class Tree:
 
 def most_probable(shares: Floats) -> NDArray[np.intp]:
     """The position of each row's predicted class. The first class wins a tie."""
-    tied = shares >= shares.max(axis=-1, keepdims=True) - CLASS_TIE
+    # NumPy is slow to find the greatest along a short axis, but quick to find its place.
+    greatest = np.take_along_axis(shares, shares.argmax(axis=-1, keepdims=True), -1)
+    tied = shares >= greatest - CLASS_TIE
     return np.asarray(tied.argmax(axis=-1))
 
 
@@ -219,4 +230,4 @@ def gather_runs(
 ) -> Records[Item]:
     """The runs of records that start at `firsts`, end to end."""
     places = np.repeat(firsts - starts(counts), counts) + np.arange(counts.sum())
-    return cast("Records[Item]", records.take(places))
+    return taken(records, places)

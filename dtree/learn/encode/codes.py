@@ -63,7 +63,7 @@ class EncodedData(NamedTuple):
     targets: Targets
     bins: UInt32Matrix  # by row, the histogram bin of each counted feature
     levels: Vector  # each numeric feature's distinct values, rising, so that a code is an index
-    holders: Int32s  # by level, how many training rows have it
+    holders: Int32s  # by level, how many training rows have it; only C4.5's thresholds ask
 
 
 @step

@@ -71,7 +71,9 @@ class Sample:
         rows, order = self.rows[positions], narrowed(self.order, len(self.rows), positions)
         return Sample(
             merged,
-            with_holders(self.data, rows, len(kept), order),
+            with_holders(self.data, rows, len(kept), order)
+            if len(self.data.holders)
+            else self.data,
             rows,
             order,
             given,
@@ -133,7 +135,8 @@ def take_sample(
         groups = None if groups is None else groups[firsts]
     data, entries = encode(merged, threads)
     rows, given_rows = np.arange(len(merged)), np.flatnonzero(kept)
-    data = with_holders(data, rows, len(rows), entries)
+    if any(each.thresholds == "mdl" for variant in variants for _, each in variant.untuned()):
+        data = with_holders(data, rows, len(rows), entries)
     return Sample(
         merged, data, rows, entries, given, given_rows, places, copies, exact, aside, groups
     )

@@ -34,8 +34,8 @@ PARTS_PER_THREAD = 4
 NEVER = 2**62
 MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
-ROOM_PER_ROW = np.array([2, 2, 1, 1, 2, 2, 1])
-ROOM_PER_TREE = np.array([16, 32, 2, 2, 4, 8, 0])
+ROOM_PER_ROW = np.array([2, 2, 2, 2, 3, 2, 1])
+ROOM_PER_TREE = np.array([32, 64, 10, 6, 6, 8, 0])
 
 
 class Stopped(Exception):
@@ -63,12 +63,13 @@ class TreeSet:
 
 
 class Grower:
-    """Makes one descent after another on the same data."""
+    """Makes one descent after another on the same data. Each overwrites the last one's trees."""
 
     def __init__(self, data: EncodedData, order: Records[Entry], threads: ThreadPool) -> None:
         self.data, self.order, self.threads = data, order, threads
         # What one descent has needed, the next starts with.
-        self.sizes, self.route_room = np.zeros(len(ROOM_PER_ROW), np.intp), 1
+        self.pool: NodePool | None = None
+        self.route_room = 1
         self.workspaces: dict[int, tuple[tuple[int, int, int], Workspace, Scratch]] = {}
         self.n_finished, self.done, self.to_do = 0, np.zeros(2, np.intp), (ROWS, 1)
 
@@ -87,9 +88,16 @@ class Grower:
     ) -> TreeSet:
         guess = ROOM_PER_ROW * (len(rows) + 16) + ROOM_PER_TREE * len(held_out)
         width, none = summary_width(parameters.n_classes, needs.validation), np.empty(0, np.intp)
-        pool = make_pool(np.maximum(guess, self.sizes), width)
+        pool = self.pool
+        if pool is None or pool.summaries.shape[1] != width or (pool.space[END] < guess).any():
+            pool = self.pool = make_pool(guess, width)
+        pool.space[NEXT] = 0
         bare = TreeSet(self, parameters, limits, needs, rows, held_out, pool, none, none)
         return self._descend(bare, GROW, Copying(np.empty(0, np.bool_)), self.order)
+
+    def release(self) -> None:
+        """Free the memory that is kept for the next descent."""
+        self.pool, self.workspaces = None, {}
 
     def copy(self, trees: TreeSet, purpose: int, copying: Copying) -> TreeSet:
         """Send a set's rows down copies of its trees, which go after them in the pool.
@@ -140,7 +148,7 @@ class Grower:
             by_target["position"] = self.data.targets[trees.rows["row"]].argsort()
             order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
         while first + n_trees > len(trees.pool.nodes):
-            trees = self._with_room(trees, np.arange(len(self.sizes)) == NODES)
+            trees = self._with_room(trees, np.arange(len(ROOM_PER_ROW)) == NODES)
         barred = np.zeros(len(self.data.features), np.bool_)
         roots = np.arange(first, first + n_trees)
         visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
@@ -161,10 +169,11 @@ class Grower:
 
     def _with_room(self, trees: TreeSet, overflowed: Mask) -> TreeSet:
         used, sizes = trees.pool.space[NEXT], trees.pool.space[END]
-        self.sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
-        if used[NODES] > MOST_NODES or self.sizes.max() >= 2**31:
+        sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
+        if used[NODES] > MOST_NODES or sizes.max() >= 2**31:
             raise DtreeError("the trees grow too large to hold; set max_depth or min_samples_leaf")
-        return replace(trees, pool=resized(trees.pool, self.sizes))
+        self.pool = resized(trees.pool, sizes)
+        return replace(trees, pool=self.pool)
 
     def _work_off(
         self,

@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree._numba.arrays import Cells, Indices, Matrices, Matrix, Record, Records, Vector, read_only
+from dtree._numba.arrays import (
+    Cells,
+    Indices,
+    Matrices,
+    Matrix,
+    Record,
+    Records,
+    Vector,
+    read_only,
+    taken,
+)
 from dtree._numba.jit import by_reference, empty, kernel, prefetch, step
 from dtree.data.schema import Floats
 from dtree.learn.encode.codes import EncodedData
@@ -16,6 +26,8 @@ from dtree.learn.grow.visits import HeldOutTree
 from dtree.learn.select.selection import Selection
 from dtree.tree.model import NO_BRANCH
 from dtree.tree.predict import place
+
+LEAST_THREADED_TREES = 4000
 
 
 class Predictors(NamedTuple):
@@ -38,7 +50,7 @@ class Predictors(NamedTuple):
             trees.pool,
             trees.parameters.class_weights,
             subtrees.critical,
-            trees.held_out[subtrees.which],
+            taken(trees.held_out, subtrees.which),
             subtrees.roots,
             subtrees.strengths,
             selection.shrinkages,
@@ -79,8 +91,8 @@ def add_estimate(
         size -= 1
         index, share, inherited = stack[size].node, stack[size].share, stack[size].damping
         node, n_others = pool.nodes[index], size
-        # The next tree that comes this way has the next node, which is not in the cache.
-        prefetch(pool.nodes[min(index + 1, len(pool.nodes) - 1)])
+        # The next trees that come this way have the next nodes, which are not in the cache.
+        prefetch(pool.nodes[min(index + 2, len(pool.nodes) - 1)])
         damping = node.weight / (node.weight + trees.shrinkages[turn])
         if not is_leaf(pool, trees.critical, index, trees.strengths[turn]):
             split = pool.splits[node.split]
@@ -104,25 +116,23 @@ def add_estimate(
 
 
 @kernel
-def add_own_estimates(trees: Predictors, estimates: Matrix) -> None:
+def add_own_estimates(trees: Predictors, turns: Indices, estimates: Matrix) -> None:
     trees, mean = by_reference(trees), np.empty(estimates.shape[1])
-    stack, cells, held_out, roots = (
-        empty(Arrival, len(trees.critical)),
-        trees.data.cells,
-        trees.held_out,
-        trees.roots,
-    )
-    for turn in range(len(roots)):
-        add_estimate(
-            trees, turn, roots[turn], cells, held_out[turn].row, stack, mean, estimates[turn]
-        )
+    stack, cells = empty(Arrival, len(trees.critical)), trees.data.cells
+    for turn in turns:
+        row = trees.held_out[turn].row
+        add_estimate(trees, turn, trees.roots[turn], cells, row, stack, mean, estimates[turn])
 
 
 def predict_own_rows(selection: Selection) -> Floats:
     """Each tree's estimate for the row that it lacks."""
-    trees = Predictors.of(selection)
+    trees, threads = Predictors.of(selection), selection.subtrees.trees.grower.threads
     estimates = np.zeros((len(trees.roots), len(trees.class_weights) or 1))
-    add_own_estimates(trees, estimates)
+    turns = np.arange(len(estimates))
+    if len(turns) < LEAST_THREADED_TREES:
+        threads = threads.alone()
+    parts = np.array_split(turns, threads.threads) if threads.threads else [turns]
+    threads.map(lambda part: add_own_estimates(trees, part, estimates), parts)
     return estimates
 
 

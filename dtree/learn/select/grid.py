@@ -82,7 +82,7 @@ class Grid:
     def descents(self, combinations: Records[Combination]) -> list[list[tuple[Options, Indices]]]:
         """For each descent that some combinations need, their positions by their options."""
         keys = combinations["options"] * 2 + np.isfinite(combinations["max_leaf_nodes"])
-        groups, distinct = defaultdict(list), sorted(set(keys.tolist()))
+        groups, distinct = defaultdict(list), np.flatnonzero(np.bincount(keys)).tolist()
         for key in distinct:
             options = self.options[key // 2]
             if distinct[1:] and key not in self._growth_keys:

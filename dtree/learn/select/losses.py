@@ -105,11 +105,12 @@ def write_losses(
             sums[0, column] = squares - 2 * offset * total + weight * offset * offset
         return
     held, weight = summary[n_classes:], 0.0
-    for index in range(n_classes):
-        weight += (
-            of_class(held, index, node.target, node.removed_validation) * loss.class_weights[index]
-        )
     if loss.kind == SQUARED:
+        for index in range(n_classes):
+            weight += (
+                of_class(held, index, node.target, node.removed_validation)
+                * loss.class_weights[index]
+            )
         for column in range(n_columns):
             sums[0, column] = weight
         for index in range(unsigned(n_classes)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree._numba.arrays import IndexMatrix, Indices, Vector
+from dtree._numba.arrays import IndexMatrix, Indices, Vector, taken
 from dtree.errors import DtreeError
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
@@ -31,19 +31,20 @@ def select(
 ) -> Iterator[Selection]:
     """Every tree of every variant. One selection may be overwritten by the next."""
     by_variant = [members[chosen] for members, chosen in zip(grid.members, choices, strict=True)]
-    combinations = grid.combinations[np.ravel(by_variant, "F")]
+    combinations = taken(grid.combinations, np.ravel(by_variant, "F"))
     for descent in grid.descents(combinations):
         group, served = [each for each, _ in descent], np.concatenate([at for _, at in descent])
-        needed = np.unique(served // len(choices))
-        trees = grow(training, group, combinations[served], needed, needs)
+        is_needed = np.bincount(served // len(choices)) > 0
+        needed, among_needed = np.flatnonzero(is_needed), is_needed.cumsum() - 1
+        trees = grow(training, group, taken(combinations, served), needed, needs)
         if not trees.pool.nodes["weight"][trees.roots].all():
             raise DtreeError(
                 f"prune: {group[0].prune} set every row aside, leaving none to grow on"
             )
         for options, positions in descent:
             which, variants = np.divmod(positions, len(choices))
-            own = combinations[positions]
-            subtrees = prune(training, trees, options, np.searchsorted(needed, which), own["cp"])
+            own = taken(combinations, positions)
+            subtrees = prune(training, trees, options, among_needed[which], own["cp"])
             if np.isfinite(own["max_leaf_nodes"][0]):
                 subtrees = within_leaves(subtrees, own["max_leaf_nodes"])
             yield Selection(

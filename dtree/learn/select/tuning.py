@@ -90,7 +90,6 @@ def score_fold(
             scored.rows["validation_weight"].sum() - scored.held_out["validation_weight"]
         )
         losses.risks = trees.pool.nodes["risk"][trees.roots]
-        del trees, subtrees, scored  # or two pools would be held at once
     return losses
 
 
@@ -103,9 +102,17 @@ def score_folds(
     if threads.threads < 2:
         return [score_fold(training, grid, combinations, loss, fold) for fold in folds]
     training.draws(options.random_state)
-    return threads.map(
-        lambda fold: score_fold(training.alone(), grid, combinations, loss, fold), folds
-    )
+    idle = [training.alone() for _ in range(min(threads.threads, n_folds))]
+
+    def score(fold: InnerFold) -> FoldLosses:
+        losses = score_fold(own := idle.pop(), grid, combinations, loss, fold)
+        idle.append(own)
+        return losses
+
+    losses = threads.map(score, folds)
+    for each in idle:
+        each.grower.release()
+    return losses
 
 
 def design_effect(class_weights: Floats) -> float:

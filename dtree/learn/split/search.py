@@ -125,7 +125,7 @@ def answer_removals(
         floor = least_useful(search, table, span, candidates[whole], to_beat) - 2 * removals[0].tie
         extremes = work.extremes[: span.n_extremes]
         bound = set_upper_bounds(search, table, extremes, span.heaviest, floor)
-        if bound == -np.inf or bound < floor:
+        if bound == -np.inf:
             return False
     if feature.counted:
         table.bin_of_code[feature.first_bin + feature.n_codes] = NO_BIN

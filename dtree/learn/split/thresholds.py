@@ -154,7 +154,7 @@ def set_upper_bounds(
 ) -> float:
     """Bound what each cut can gain after any removal, of at most the weight `heaviest`.
 
-    A cut that cannot gain `floor` may get minus infinity. Returns the highest bound.
+    A cut that cannot gain `floor` gets minus infinity. Returns the highest bound.
     """
     criterion, known, cuts = search.criterion, table.statistics[0], table.cuts
     unsplit, n_cuts = unsplit_proxy(search, table, 0, 0.0, 0.0), known.n_bins - 1
@@ -178,8 +178,9 @@ def set_upper_bounds(
                 if criterion == AGREEMENT and leans_one_way(table, index, heaviest):
                     continue
                 write_moments(search, table, index)
-                cut.upper_bound = upper_bound(search, table, index, extremes, least) - unsplit
-                highest = max(highest, cut.upper_bound)
+                bound = upper_bound(search, table, index, extremes, least) - unsplit
+                if bound >= floor:
+                    cut.upper_bound, highest = bound, max(highest, bound)
         start, end = next_run(start, end, n_cuts, is_ruled_out) if by_runs else (n_cuts, n_cuts)
     return highest
 
