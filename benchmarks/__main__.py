@@ -13,7 +13,7 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from benchmarks import coverage, interfaces, jackknife, ours, peers, reading, tuning
+from benchmarks import corners, coverage, interfaces, jackknife, ours, peers, reading, tuning
 from benchmarks.printing import heading, row, times
 from benchmarks.tables import LEAST_ROWS, Table, files_in, from_folder, mixed, synthetic
 from dtree.learn.compiled import compile_kernels
@@ -22,7 +22,7 @@ ESTIMATED = "A peer's leave-one-out is estimated as the number of rows times one
 
 
 def race(table: Table) -> dict[str, tuple[float, float, str]]:
-    """By work: our seconds, the peer's, and the scores."""
+    """By work: our seconds, the peer's, and the scores. The peer's leave-one-out is n fits."""
     n_rows, plain = len(table.targets), peers.scikit_learn(table)
     theirs = peers.scikit_learn_score(table)
     results = {
@@ -32,6 +32,12 @@ def race(table: Table) -> dict[str, tuple[float, float, str]]:
             "",
         )
     }
+
+    results["10 x 10-fold `cart` on one core, `cross_val_predict`"] = (
+        ours.k_fold(table),
+        peers.scikit_learn_k_fold(table),
+        "",
+    )
 
     def left_out(work: str, peer: float, score: float | None, **options: str) -> None:
         took, own = ours.leave_one_out(table, **options)
@@ -53,16 +59,22 @@ def race(table: Table) -> dict[str, tuple[float, float, str]]:
 def on_sets(folder: Path) -> None:
     """Each set of 2,000 rows or more, and synthetic regression, then the summary."""
     tables = [table for table in from_folder(folder) if len(table.targets) >= LEAST_ROWS]
-    ratios = defaultdict(dict)
+    ratios, in_fits = defaultdict(dict), defaultdict(dict)
     heading("set", "work, peer", "dtree, s", "peer, s", "ratio", "accuracy or R2 / peer's 10-fold")
     for table in [*tables, synthetic(10_000, 10, "numbers")]:
         for work, (own, peer, scores) in race(table).items():
             row(table.name, work, f"{own:.4f}", f"{peer:.4f}", times(peer / own), scores)
             ratios[work][table.name] = peer / own
+            if work.startswith("leave-one-out"):
+                in_fits[work][table.name] = len(table.targets) * own / peer
     heading("work, peer", "geometric mean", "worst set")
     for work, by_set in sorted(ratios.items()):
         worst = min(by_set, key=by_set.get)
         row(work, times(geometric_mean(by_set.values())), f"{times(by_set[worst])} ({worst})")
+    heading("in fits of the peer", "geometric mean", "worst set")
+    for work, by_set in sorted(in_fits.items()):
+        worst = max(by_set, key=by_set.get)
+        row(work, f"{geometric_mean(by_set.values()):.1f}", f"{by_set[worst]:.1f} ({worst})")
 
 
 def on_study(folder: Path) -> None:
@@ -128,6 +140,9 @@ def on_large(folder: Path) -> None:
         peers.scikit_learn(synthetic(1_000_000)),
     )
     row(f"fit, {million.name} (peak {peak:.0f} MB)", f"{own:.1f}", f"{peer:.1f}", times(peer / own))
+    own, peak, _ = ours.in_fresh_process(ours.leave_one_out, 1_000_000)
+    work = f"leave-one-out, {million.name} (peak {peak:.0f} MB), against one fit"
+    row(work, f"{own:.1f}", f"{peer:.1f}", f"{own / peer:.2f} fits")
 
 
 def on_scaling(_: Path) -> None:
@@ -164,6 +179,7 @@ PARTS = {
     "large": on_large,
     "scaling": on_scaling,
     "unstable": on_unstable,
+    "corners": lambda _: corners.main(),
     "reading": lambda _: reading.main(),
     "interfaces": lambda _: interfaces.main(),
     "coverage": coverage.main,

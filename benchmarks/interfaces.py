@@ -18,7 +18,7 @@ from dtree.study import SNAKEFILE
 SHAPES = {
     "tiny": (30, 5),
     "large": (100_000, 15, 3),
-    "gaps": (20_000, 15, 3, 6, 0.03),
+    "missing": (20_000, 15, 3, 6, 0.03),
     "wide": (300, 5000),
     "many classes": (10_000, 12, 200),
     "many values": (10_000, 8, 2, 2000),

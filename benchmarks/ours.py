@@ -19,6 +19,9 @@ import psutil
 import dtree
 from benchmarks.peers import seconds
 from benchmarks.tables import Table, synthetic
+from dtree.evaluate.scoring import evaluate
+from dtree.evaluate.settings import Evaluation
+from dtree.learn.options import Options
 
 CV = {"prune": "cost_complexity", "cp": "cv"}
 
@@ -40,6 +43,21 @@ def leave_one_out(table: Table, **options: Any) -> tuple[float, float]:
     if table.has_classes:
         return took, float(np.mean(results[0] == actual))
     return took, float(1 - np.mean((results[0] - actual) ** 2) / actual.var())
+
+
+def k_fold(table: Table) -> float:
+    """As a study's job does it on one core, with the scores, and without their intervals."""
+    dataset = model_for(table)._dataset(table.features, table.targets, None)
+    evaluation = Evaluation(method="k_fold", folds=10, repeats=10, intervals=False)
+    return seconds(lambda: evaluate(dataset, Options(), evaluation))
+
+
+def run_on(table: Table) -> tuple[float, float]:
+    """`run_study` of the table as a CSV file, with all the defaults."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        table.features.assign(label=table.targets).to_csv(path, index=False)
+        return run_study(path, Path(folder, "results"))
 
 
 def peak_megabytes() -> float:

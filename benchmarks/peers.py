@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.tables import Table
@@ -45,6 +45,15 @@ def scikit_learn_score(table: Table) -> float:
     """Accuracy, or R2, over 10 folds."""
     folds = KFold(10, shuffle=True, random_state=0)
     return float(cross_val_score(*scikit_learn_problem(table), cv=folds).mean())
+
+
+def scikit_learn_k_fold(table: Table) -> float:
+    """Ten repeats of ten folds."""
+    problem, plans = (
+        scikit_learn_problem(table),
+        [KFold(10, shuffle=True, random_state=n) for n in range(10)],
+    )
+    return seconds(lambda: [cross_val_predict(*problem, cv=folds) for folds in plans])
 
 
 def plain_frame(table: Table) -> pd.DataFrame:

@@ -59,7 +59,12 @@ def synthetic(n_rows: int, n_features: int = 20, target: str = "classes", seed: 
 
 
 def mixed(
-    name: str, n_rows: int, n_features: int, n_classes: int = 2, n_values: int = 6, gaps: float = 0
+    name: str,
+    n_rows: int,
+    n_features: int,
+    n_classes: int = 2,
+    n_values: int = 6,
+    missing: float = 0,
 ) -> Table:
     """Like an export: rounded amounts, and a label in every third column. The first label has
     `n_values` values of uneven frequency. The classes are bands of a noisy score."""
@@ -75,6 +80,6 @@ def mixed(
             effect = random.normal(size=n_rows)
             cells = np.exp(effect + 3).round(place % 4)
         score += effect / (1 + place) * (place < 6)
-        columns[f"列{place}"] = pd.Series(cells).mask(random.random(n_rows) < gaps)
+        columns[f"列{place}"] = pd.Series(cells).mask(random.random(n_rows) < missing)
     bands = pd.qcut(score, n_classes, [f"级{band}" for band in range(n_classes)])
     return Table(name, pd.DataFrame(columns), pd.Series(bands, name="class"))

@@ -1,6 +1,5 @@
 """Tuned trees beside scikit-learn's: how accurate they are, and how fast their leave-one-out is."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -126,9 +125,6 @@ def on_compact(folder: Path) -> None:
 
 def on_run(_: Path) -> None:
     table = synthetic(10_000)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        table.features.assign(label=table.targets).to_csv(path, index=False)
-        took, peak = ours.run_study(path, Path(folder, "results"))
+    took, peak = ours.run_on(table)
     heading("`dtree run`, all four algorithms", "s", "peak MB")
     row(table.name, f"{took:.1f}", f"{peak:.0f}")

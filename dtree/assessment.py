@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import _safe_indexing, indexable
 
@@ -15,7 +16,6 @@ from dtree.data.labels import position_of
 from dtree.data.schema import Dataset, Floats, Task
 from dtree.errors import DtreeError
 from dtree.estimators import (
-    Array,
     TreeClassifier,
     TreeRegressor,
     _class_places,
@@ -37,7 +37,7 @@ def leave_one_out(
     method: Literal["predict", "predict_proba"] = "predict",
     sample_weight: Any = None,
     groups: Any = None,
-) -> Array:
+) -> NDArray[np.generic]:
     """Each row's prediction by a tree trained on all the others, in the time of a few fits.
 
     With `groups`, a row's whole group is left out, at one fit a group. The model gives its options
@@ -132,7 +132,7 @@ class _Given(Estimator):
 
     model: BaseEstimator
     tables: list[Any]
-    y: Array
+    y: NDArray[np.generic]
 
     def build(self) -> BaseEstimator:
         return clone(self.model)

@@ -37,7 +37,6 @@ from dtree.tree.model import Tree
 from dtree.tree.predict import final_nodes, predict, predict_classes
 from dtree.tree.storage import load_tree, to_json
 
-Array = NDArray[Any]
 _count_cores = cache(joblib.cpu_count)
 
 
@@ -94,14 +93,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = _names(self.tree_)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> NDArray[np.generic]:
         """Each row's class, or its number. A DataFrame's columns are matched by name."""
         if self._task == "regression":
             return self._outputs(X)[:, 0]
         classes = predict_classes(self._tree, self._cells(X), self._threads())
         return self._labels.take(classes)
 
-    def apply(self, X: Any) -> Array:
+    def apply(self, X: Any) -> NDArray[np.generic]:
         """The number of the node where each row ends."""
         return final_nodes(self._tree, self._cells(X))
 
@@ -279,11 +278,11 @@ def _of_present_classes(setting: Any, classes: tuple[Value, ...], key: str) -> A
     }
 
 
-def _names(tree: Tree) -> Array:
+def _names(tree: Tree) -> NDArray[np.generic]:
     return np.array([feature.name for feature in tree.schema.features], object)
 
 
-def _class_places(labels: Array, dataset: Dataset | None) -> list[int]:
+def _class_places(labels: NDArray[np.generic], dataset: Dataset | None) -> list[int]:
     """The places in the schema of the classes that occur, sorted as scikit-learn sorts them."""
     keys = [label if isinstance(label, pd.Interval) else plain(label) for label in labels]
     counts = np.bincount(dataset.targets.astype(int), minlength=len(keys)) if dataset else None

@@ -10,7 +10,7 @@ import numpy as np
 from dtree._numba.jit import DISABLED
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 Progress = Callable[[float], None]
 
 SECONDS_BETWEEN_REPORTS = 0.1
@@ -26,7 +26,7 @@ class ThreadPool:
         self.share_done: Callable[[], float] = lambda: 0.0
         self.reported = 0.0
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map(self, work: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
         """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once.
 
         Without the JIT it does the work itself, where a debugger can follow.

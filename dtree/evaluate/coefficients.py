@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dtree.data.schema import Dataset, Floats
-from dtree.evaluate.scores import Coefficients, Link, Term
+from dtree.evaluate.scores import Coefficients, LinkFunction, Term
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -62,7 +62,7 @@ def coefficients_of(
 
 def _link(
     model: "BaseEstimator", inputs: Floats, slopes: Floats, intercepts: Floats
-) -> Link | None:
+) -> LinkFunction | None:
     """How the weighted sums become the model's outputs, found by trying."""
     from scipy.special import softmax
     from sklearn.base import is_classifier

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 Rows = NDArray[np.intp]
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ class Resampler:
         """This resampler, with its progress counted as a part of the whole."""
         return replace(self, progress=lambda share: self.progress(start + share * (end - start)))
 
-    def map(self, work: Callable[[Self, Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map(self, work: Callable[[Self, Item], Returned], items: Sequence[Item]) -> list[Returned]:
         """Work on the items side by side, each with a resampler that starts no more threads."""
         pool, done = ThreadPool(0 if self.nested else self.threads, self.progress), list[Item]()
         pool.share_done = lambda: len(done) / len(items)
@@ -233,7 +233,7 @@ class Resampler:
 
         inner = self if self.nested else replace(self, threads=1, progress=carry_on, nested=True)
 
-        def counted(item: Item) -> Result:
+        def counted(item: Item) -> Returned:
             inner.progress(0)
             result = work(inner, item)
             done.append(item)

@@ -10,7 +10,7 @@ from dtree.evaluate.settings import MetricName
 Metrics = dict[MetricName, float]
 Point = tuple[float, float]
 NoIntervals = Literal["switched_off", "too_few_rows", "too_many_refits"]
-Link = Literal["identity", "log", "logit"]
+LinkFunction = Literal["identity", "log", "logit"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Coefficients:
     Each is about its class against the class `reference`, if there is one.
     """
 
-    link: Link
+    link: LinkFunction
     classes: list[int]
     reference: int | None
     intercepts: list[float]

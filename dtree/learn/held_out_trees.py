@@ -13,7 +13,7 @@ from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.estimates import Predictors, predict_new_rows
 from dtree.learn.select.selection import Selection
-from dtree.threads import Result, ThreadPool
+from dtree.threads import Returned, ThreadPool
 from dtree.tree.predict import predict
 
 # New rows times trees times classes, in each part that is predicted at once.
@@ -49,13 +49,13 @@ class HeldOutTrees:
     def rows_per_part(self) -> int:
         return MOST_ESTIMATES // (len(self.dataset) * self.width) + 1
 
-    def map(self, work: Callable[[slice, Floats], Result], cells: Floats) -> list[Result]:
+    def map(self, work: Callable[[slice, Floats], Returned], cells: Floats) -> list[Returned]:
         """Work on the new rows part by part, given their estimates by row, tree and class."""
         # Numbers need surrogates only where they are missing, and those double the work.
         if not self.has_surrogates and np.isnan(cells).any():
             self._grow(True)
 
-        def estimate(rows: slice) -> Result:
+        def estimate(rows: slice) -> Returned:
             own = cells[:, rows]
             estimates = np.zeros((own.shape[1], len(self.dataset), self.width))
             for predictors, columns in self.parts:

@@ -7,7 +7,7 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree._numba.jit import by_reference, kernel
 from dtree.data.schema import Floats
-from dtree.learn.encode.codes import Entry, Row, narrowed
+from dtree.learn.encode.codes import ColumnEntry, Row, narrowed
 from dtree.learn.explanation import ScoredSplit
 from dtree.learn.grow.descent import descend
 from dtree.learn.grow.grower import NEVER, Grower, TreeSet
@@ -45,7 +45,7 @@ class NodeRows(NamedTuple):
 
     rows: Indices
     parts: Floats
-    order: Records[Entry]
+    order: Records[ColumnEntry]
 
     def narrowed(self, parts: Floats) -> "NodeRows":
         kept = np.flatnonzero(parts > 0)

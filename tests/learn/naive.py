@@ -93,12 +93,12 @@ def grow(rows, schema, options, n_training, depth=0, used=()):
     if winner is None:
         return leaf
     _, _, feature, question, branches = winner
-    gaps = [row for row in rows if math.isnan(row[0][feature])]
+    unknown = [row for row in rows if math.isnan(row[0][feature])]
     used = () if options.reuse_features else (*used, feature)
     subtrees = []
     for branch in branches:
         share = weight(branch) / sum(map(weight, branches))
-        part = branch + [(cells, y, w * share) for cells, y, w in gaps]
+        part = branch + [(cells, y, w * share) for cells, y, w in unknown]
         subtrees.append(
             grow(part, schema, options, n_training, depth + 1, used) if branch else leaf
         )

@@ -1,4 +1,4 @@
-"""C4.5 for numeric features without gaps, from its published rules, with or without J48's slack.
+"""C4.5 for complete numeric features, from its published rules, with or without J48's slack.
 
 J48 offers no cut between values at most 1e-5 apart, and compares with thresholds to within 1e-6.
 A tree is None for a leaf, or (feature, threshold, left, right).

@@ -28,7 +28,7 @@ def table(cells, targets, n_values=(), n_classes=0, weights=None):
     return Dataset(schema, cells, np.array(targets, float), weights)
 
 
-def random_table(seed, n_rows, n_classes, gaps, weights):
+def random_table(seed, n_rows, n_classes, missing, weights):
     random = np.random.default_rng(seed)
     cells, n_values = [], []
     for _ in range(random.integers(1, 5)):
@@ -47,7 +47,7 @@ def random_table(seed, n_rows, n_classes, gaps, weights):
     else:
         targets = np.round(signal * 3) if random.random() < 0.5 else np.exp(signal * 2)
     for column in cells:
-        column[random.random(n_rows) < gaps * random.integers(0, 3)] = np.nan
+        column[random.random(n_rows) < missing * random.integers(0, 3)] = np.nan
     rows = random.integers(0, n_rows, n_rows) if random.random() < 0.4 else np.arange(n_rows)
     weights = {
         "equal": np.ones(n_rows),
@@ -61,7 +61,7 @@ def random_table(seed, n_rows, n_classes, gaps, weights):
 
 def tables(
     most_rows=30,
-    gaps=(0, 0.1, 0.3),
+    missing=(0, 0.1, 0.3),
     weights=("equal", "counts", "any", "shares", "huge"),
     classes=(2, 3, 5, 0),
 ):
@@ -70,7 +70,7 @@ def tables(
         st.integers(0, 2**32),
         st.sampled_from(range(4, most_rows)),
         st.sampled_from(classes),
-        st.sampled_from(gaps),
+        st.sampled_from(missing),
         st.sampled_from(weights),
     )
 

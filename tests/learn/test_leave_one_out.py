@@ -72,12 +72,12 @@ def test_tuning_inside_every_fold(problem):
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 6])
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_a_feature_whose_many_values_change_sides(n_classes, gaps):
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_a_feature_whose_many_values_change_sides(n_classes, missing):
     random = np.random.default_rng(n_classes)
     cells = np.array([np.floor(70 * random.random(200) ** 2), random.normal(size=200)])
     signal = random.normal(size=70)[cells[0].astype(int)] + cells[1] + random.normal(size=200)
-    cells[random.random(cells.shape) < gaps] = np.nan
+    cells[random.random(cells.shape) < missing] = np.nan
     targets = np.floor(signal) % n_classes if n_classes else signal
     assert_equals_refits(table(cells, targets, [70], n_classes), Options())
 

@@ -82,7 +82,7 @@ def assert_agrees_with_refits(dataset, options):
 
 
 @quick(150)
-@given(problems(tables(most_rows=50, gaps=[0]), any_options))
+@given(problems(tables(most_rows=50, missing=[0]), any_options))
 def test_shares_and_alternatives_are_those_of_refits(problem):
     dataset, options = problem
     # These can leave known values that a subset cannot place, which `walk` does not follow.
@@ -111,13 +111,13 @@ def test_a_raised_split_is_judged_on_all_the_rows_that_now_reach_it():
 
 
 @quick(15)
-@given(tables(most_rows=40, gaps=[0]))
+@given(tables(most_rows=40, missing=[0]))
 def test_a_tuned_tree(dataset):
     assert_agrees_with_refits(dataset, Options(algorithm="compact", tune_folds=2))
 
 
 @quick(40)
-@given(tables(most_rows=80, gaps=[0]))
+@given(tables(most_rows=80, missing=[0]))
 def test_a_deep_tree_in_which_rows_fall_between_their_neighbours(dataset):
     assert_agrees_with_refits(dataset, Options())
 
@@ -133,7 +133,7 @@ def test_threads_change_nothing(algorithm):
 
 
 @quick(60)
-@given(problems(tables(most_rows=40, gaps=[0.15]), any_options))
+@given(problems(tables(most_rows=40, missing=[0.15]), any_options))
 def test_with_missing_values_no_more_trees_agree_than_ask_the_same_features(problem):
     dataset, options = problem
     assume(options.prune != "reduced_error" and options.splits == "multiway")

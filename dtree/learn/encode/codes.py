@@ -50,7 +50,7 @@ class Row(Record):
     validation_weight: float
 
 
-class Entry(Record):
+class ColumnEntry(Record):
     """An item of a sorted column: a place among the node's rows, and its code."""
 
     position: UInt32
@@ -151,7 +151,7 @@ def code_counted(data: EncodedData, few_levels: Matrix) -> None:
 
 @step
 def code_sorted(
-    data: EncodedData, feature: Feature, column: Targets, rows: Indices, order: Records[Entry]
+    data: EncodedData, feature: Feature, column: Targets, rows: Indices, order: Records[ColumnEntry]
 ) -> None:
     """Write one column's entries, given its rows in order of value, with missing values last."""
     n_levels, previous = 0, np.nan
@@ -174,7 +174,7 @@ def code_sorted(
 
 @kernel
 def code_all_sorted(
-    data: EncodedData, indices: Indices, sorted_rows: IndexMatrix, order: Records[Entry]
+    data: EncodedData, indices: Indices, sorted_rows: IndexMatrix, order: Records[ColumnEntry]
 ) -> None:
     for at in range(len(indices)):
         feature = data.features[indices[at]]
@@ -182,7 +182,7 @@ def code_all_sorted(
         code_sorted(data, feature, data.cells[indices[at]], sorted_rows[at], column)
 
 
-def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[Entry]]:
+def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[ColumnEntry]]:
     """The codes, yet without holders, and the sorted features' entries, column after column."""
     cells = read_only(dataset.cells)
     n_features, n_rows = cells.shape
@@ -205,7 +205,7 @@ def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[
         np.empty(0, np.int32),
     )
     code_counted(data, few_levels)
-    order = empty(Entry, len(to_sort) * n_rows)
+    order = empty(ColumnEntry, len(to_sort) * n_rows)
 
     def sort(indices: Indices) -> None:
         # Missing values sort last as infinities too, and far faster.
@@ -217,7 +217,7 @@ def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[
 
 
 @kernel
-def renumber(order: Records[Entry], places: Indices, kept: Records[Entry]) -> None:
+def renumber(order: Records[ColumnEntry], places: Indices, kept: Records[ColumnEntry]) -> None:
     end = unsigned(0)
     for entry in order:
         place = places[entry.position]
@@ -225,17 +225,19 @@ def renumber(order: Records[Entry], places: Indices, kept: Records[Entry]) -> No
         end += unsigned(place >= 0)
 
 
-def narrowed(order: Records[Entry], n_rows: int, positions: Indices) -> Records[Entry]:
+def narrowed(order: Records[ColumnEntry], n_rows: int, positions: Indices) -> Records[ColumnEntry]:
     """The entries of the rows at some distinct positions, which are numbered anew as listed."""
     places = np.full(n_rows, -1)
     places[positions] = np.arange(len(positions))
-    kept = empty(Entry, len(order) // n_rows * len(positions) + 1)
+    kept = empty(ColumnEntry, len(order) // n_rows * len(positions) + 1)
     renumber(order, places, kept)
     return kept[:-1]
 
 
 @kernel
-def count_holders(data: EncodedData, rows: Indices, n_training: int, order: Records[Entry]) -> None:
+def count_holders(
+    data: EncodedData, rows: Indices, n_training: int, order: Records[ColumnEntry]
+) -> None:
     for feature in data.features:
         if feature.nominal:
             continue
@@ -252,7 +254,7 @@ def count_holders(data: EncodedData, rows: Indices, n_training: int, order: Reco
 
 
 def with_holders(
-    data: EncodedData, rows: Indices, n_training: int, order: Records[Entry]
+    data: EncodedData, rows: Indices, n_training: int, order: Records[ColumnEntry]
 ) -> EncodedData:
     """With the first few of some rows counted by level. `order` has the entries of them all."""
     data = data._replace(holders=np.zeros(len(data.levels), np.int32))

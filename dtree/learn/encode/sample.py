@@ -9,7 +9,7 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree.data.schema import Dataset
 from dtree.errors import DtreeError
-from dtree.learn.encode.codes import EncodedData, Entry, encode, narrowed, with_holders
+from dtree.learn.encode.codes import ColumnEntry, EncodedData, encode, narrowed, with_holders
 from dtree.learn.encode.constants import classes_of, stated_class_weights
 from dtree.learn.encode.hashing import Magnitudes, find_duplicates
 from dtree.learn.options import Options
@@ -28,7 +28,7 @@ class Sample:
     dataset: Dataset
     data: EncodedData  # of these rows, or of a sample that they are part of
     rows: Indices  # their positions there, then those of any rows that are to be predicted
-    order: Records[Entry]  # all of those rows' entries, for each sorted feature
+    order: Records[ColumnEntry]  # all of those rows' entries, for each sorted feature
     given: Dataset  # the same rows before merging
     given_rows: Indices  # their positions among the caller's
     places: Indices  # and here

@@ -7,7 +7,7 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records, copied
 from dtree._numba.jit import empty
 from dtree.errors import DtreeError
-from dtree.learn.encode.codes import EncodedData, Entry, Row
+from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import make_frontier
 from dtree.learn.grow.descent import ROWS, TREES, descend
 from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, make_pool, resized
@@ -65,7 +65,7 @@ class TreeSet:
 class Grower:
     """Makes one descent after another on the same data. Each overwrites the last one's trees."""
 
-    def __init__(self, data: EncodedData, order: Records[Entry], threads: ThreadPool) -> None:
+    def __init__(self, data: EncodedData, order: Records[ColumnEntry], threads: ThreadPool) -> None:
         self.data, self.order, self.threads = data, order, threads
         # What one descent has needed, the next starts with.
         self.pool: NodePool | None = None
@@ -126,7 +126,7 @@ class Grower:
         return Descent(self.data, *settings, pool, work, scratch, handoff, self.done)
 
     def root_visit(
-        self, trees: TreeSet, purpose: int, order: Records[Entry], barred: Mask
+        self, trees: TreeSet, purpose: int, order: Records[ColumnEntry], barred: Mask
     ) -> Visit:
         """The visit of new roots, which are next in the pool. It alters only copies of the rows."""
         held_out, first = copied(trees.held_out), trees.n_nodes
@@ -139,14 +139,14 @@ class Grower:
         )
 
     def _descend(
-        self, trees: TreeSet, purpose: int, copying: Copying, order: Records[Entry]
+        self, trees: TreeSet, purpose: int, copying: Copying, order: Records[ColumnEntry]
     ) -> TreeSet:
         n_trees, first, best_first = len(trees.held_out), trees.n_nodes, trees.needs.max_leaves > 0
         self.to_do = (TREES, n_trees) if n_trees > 1 or best_first else (ROWS, len(trees.rows))
         if trees.needs.validation_targets:
-            by_target = Entry.zeros(len(trees.rows))
+            by_target = ColumnEntry.zeros(len(trees.rows))
             by_target["position"] = self.data.targets[trees.rows["row"]].argsort()
-            order = np.append(order, by_target).view(Entry.dtype)  # type: ignore[assignment]
+            order = np.append(order, by_target).view(ColumnEntry.dtype)  # type: ignore[assignment]
         while first + n_trees > len(trees.pool.nodes):
             trees = self._with_room(trees, np.arange(len(ROOM_PER_ROW)) == NODES)
         barred = np.zeros(len(self.data.features), np.bool_)

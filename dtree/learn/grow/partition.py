@@ -4,7 +4,7 @@ import numpy as np
 
 from dtree._numba.arrays import Record, Records, UInt32s, unsigned
 from dtree._numba.jit import allocating_step, empty, inlined_step, step
-from dtree.learn.encode.codes import Entry, Row
+from dtree.learn.encode.codes import ColumnEntry, Row
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
@@ -111,7 +111,11 @@ def deal_rows(
 
 @inlined_step
 def deal_entries_two_ways(
-    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry], sharing: bool
+    visit: Visit,
+    children: Records[Child],
+    places: UInt32s,
+    dealt: Records[ColumnEntry],
+    sharing: bool,
 ) -> None:
     """The usual case, with the cursors in registers. What no one wants lands on the last entry."""
     n_rows, branches = len(visit.rows), visit.branches
@@ -136,7 +140,7 @@ def deal_entries_two_ways(
 
 @step
 def deal_entries(
-    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Entry]
+    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[ColumnEntry]
 ) -> None:
     n_rows, branches = len(visit.rows), visit.branches
     n_columns = len(visit.order) // n_rows
@@ -209,7 +213,7 @@ def deal(
     children: Records[Child],
     n_shared: int,
     rows: Records[Row],
-    order: Records[Entry],
+    order: Records[ColumnEntry],
 ) -> None:
     places = descent.scratch.places
     deal_rows(visit, children, n_shared, places, rows)
@@ -247,7 +251,7 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     n_rows = open_links(descent, visit, children)
     if n_rows == NONE:
         return
-    rows, order = empty(Row, n_rows), empty(Entry, n_rows * n_columns + 1)
+    rows, order = empty(Row, n_rows), empty(ColumnEntry, n_rows * n_columns + 1)
     deal(descent, visit, children, n_shared, rows, order)
     barred = visit.barred
     if not descent.parameters.reuse_features:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtree._numba.arrays import Records, Targets, Vector
 from dtree._numba.jit import inlined_step, step
-from dtree.learn.encode.codes import Entry, Row
+from dtree.learn.encode.codes import ColumnEntry, Row
 from dtree.learn.grow.pool import NONE, VALIDATION_TARGETS, GrownNode, NodePool, claim
 from dtree.learn.parameters import Parameters
 from dtree.learn.split.criteria import class_impurity, term
@@ -55,7 +55,11 @@ def summarise(n_classes: int, targets: Targets, rows: Records[Row], summary: Vec
 
 @step
 def list_validation_targets(
-    pool: NodePool, targets: Targets, rows: Records[Row], by_target: Records[Entry], summary: Vector
+    pool: NodePool,
+    targets: Targets,
+    rows: Records[Row],
+    by_target: Records[ColumnEntry],
+    summary: Vector,
 ) -> None:
     """Absolute errors cannot be had from sums, so they need the rows, in order."""
     count = 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records, UInt32s, Vector
 from dtree._numba.jit import step
-from dtree.learn.encode.codes import EncodedData, Entry, Row
+from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import Frontier
 from dtree.learn.grow.pool import LINKS, NEXT, NODES, SUMMARIES, NodePool
 from dtree.learn.grow.stopping import Limits
@@ -50,7 +50,7 @@ class Visit(NamedTuple):
     stage: int  # EXAMINE, PARTITION, TRY_RAISING or DECIDE
     depth: int
     rows: Records[Row]
-    order: Records[Entry]  # the entries of each sorted column
+    order: Records[ColumnEntry]  # the entries of each sorted column
     barred: Mask  # by feature, whether it has been used up
     trees: Records[HeldOutTree]
     branches: Int32s  # by position, for PARTITION

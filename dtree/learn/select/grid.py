@@ -86,7 +86,7 @@ class Grid:
         for key in distinct:
             options = self.options[key // 2]
             if distinct[1:] and key not in self._growth_keys:
-                self._growth_keys[key] = growth_key(options, key % 2)
+                self._growth_keys[key] = growth_key(options, key % 2 == 1)
             groups[self._growth_keys.get(key)].append((options, np.flatnonzero(keys == key)))
         return list(groups.values())
 

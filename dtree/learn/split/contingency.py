@@ -2,7 +2,7 @@
 
 from dtree._numba.arrays import Matrix, Records, UInt32Matrix, unsigned
 from dtree._numba.jit import inlined_step, step
-from dtree.learn.encode.codes import Entry, Feature, Row
+from dtree.learn.encode.codes import ColumnEntry, Feature, Row
 from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
 from dtree.learn.split.workspace import ALL, KNOWN, NO_BIN, Contingency, Removal, Search, Workspace
 
@@ -74,7 +74,7 @@ def table_from_histogram(search: Search, feature: Feature, work: Workspace) -> N
 
 @step
 def table_from_column(
-    search: Search, feature: Feature, column: Records[Entry], work: Workspace
+    search: Search, feature: Feature, column: Records[ColumnEntry], work: Workspace
 ) -> None:
     table, last = work.table, -1
     for entry in column:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtree._numba.arrays import Int32s, Records
 from dtree._numba.jit import step
-from dtree.learn.encode.codes import EncodedData, Entry, Feature, Row
+from dtree.learn.encode.codes import ColumnEntry, EncodedData, Feature, Row
 from dtree.learn.split.contingency import (
     fill_histogram,
     table_from_column,
@@ -40,7 +40,7 @@ def must_give_up(work: Workspace) -> bool:
 
 @step
 def tabulate(
-    search: Search, feature: Feature, column: Records[Entry], work: Workspace, removing: bool
+    search: Search, feature: Feature, column: Records[ColumnEntry], work: Workspace, removing: bool
 ) -> bool:
     """Fill the table with one feature. Returns whether it has anything to split."""
     table = work.table
@@ -158,7 +158,7 @@ def answer_removals(
 
 @step
 def search_whole(
-    data: EncodedData, work: Workspace, order: Records[Entry], n_rows: int, n_removals: int
+    data: EncodedData, work: Workspace, order: Records[ColumnEntry], n_rows: int, n_removals: int
 ) -> int:
     """Find each feature's candidate and bound with no row removed. Returns the best feature."""
     search, table, bounds = work.search[0], work.table, work.feature_bounds
@@ -197,7 +197,7 @@ def search_without_each(
     data: EncodedData,
     work: Workspace,
     rows: Records[Row],
-    order: Records[Entry],
+    order: Records[ColumnEntry],
     removals: Records[Removal],
     leader: int,
 ) -> None:
@@ -233,7 +233,11 @@ def search_without_each(
 
 @step
 def find_candidates(
-    data: EncodedData, work: Workspace, rows: Records[Row], order: Records[Entry], n_removals: int
+    data: EncodedData,
+    work: Workspace,
+    rows: Records[Row],
+    order: Records[ColumnEntry],
+    n_removals: int,
 ) -> int:
     """Fill `work.picks` for the features in `work.active`, and return how many those are."""
     work.usage[0].n_candidates, work.usage[0].n_routes = len(data.features), 0

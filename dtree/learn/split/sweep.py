@@ -4,7 +4,7 @@ import numpy as np
 
 from dtree._numba.arrays import Matrix, Records, UInt32, unsigned
 from dtree._numba.jit import inlined_step, prefetch, step
-from dtree.learn.encode.codes import Entry, Feature
+from dtree.learn.encode.codes import ColumnEntry, Feature
 from dtree.learn.split.contingency import moment_of, unsplit_proxy
 from dtree.learn.split.criteria import AGREEMENT, VARIANCE, term
 from dtree.learn.split.cuts import Side, charge_for_choice, cut_proxy, finish_cut, least_side
@@ -43,7 +43,7 @@ def change_term(criterion: int, sums: Matrix, side: int, channel: UInt32, amount
 
 @inlined_step
 def move_rows_left(
-    criterion: int, n_channels: int, search: Search, column: Records[Entry], work: Workspace
+    criterion: int, n_channels: int, search: Search, column: Records[ColumnEntry], work: Workspace
 ) -> tuple[float, int]:
     """Move the rows from right to left one by one, scoring the cut before each.
 
@@ -132,7 +132,11 @@ def rescore(
 
 @step
 def sweep(
-    search: Search, feature: Feature, column: Records[Entry], work: Workspace, candidate: Candidate
+    search: Search,
+    feature: Feature,
+    column: Records[ColumnEntry],
+    work: Workspace,
+    candidate: Candidate,
 ) -> None:
     table, labels, whole = work.table, work.labels, work.removals[0]
     sums, known, end = table.sums, table.statistics[0], len(column)
