@@ -169,6 +169,17 @@ def test_merged_cells_in_opendocument(tmp_path):
     assert read_table(tmp_path / "a.ods").area.tolist() == ["north", "north", "south"]
 
 
+def test_merged_cells_in_opendocument_as_pandas_writes_an_index(tmp_path):
+    def merged(text, last_row):
+        return text, f'table:number-rows-spanned="{last_row}" table:number-columns-spanned="0"'
+
+    empty = (None, " ")
+    areas = [merged("north", 3), empty, empty, merged("south", 5), empty, "east", empty]
+    write_ods(tmp_path / "a.ods", [["area", "y"], *([area, "a"] for area in areas)])
+    read = read_table(tmp_path / "a.ods").area
+    assert read.dropna().tolist() == ["north"] * 3 + ["south"] * 2 + ["east"]
+
+
 @pytest.mark.parametrize("name", ["a.xlsx", "a.ods"])
 def test_a_formula_that_was_never_computed_is_named(tmp_path, name):
     book = Workbook()

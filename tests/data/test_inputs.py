@@ -74,7 +74,7 @@ def test_a_key_is_left_out_and_the_terminal_says_so(prepared, name, key):
 
 
 KEYS = "USERID CustomerNumber id_number 住院号 id 患者ID case_no PassengerId index ...1"
-MEASURES = "paid lipid uric_acid fluid copy_number number_of_visits 信号 width"
+MEASURES = "paid lipid uric_acid fluid copy_number number_of_visits 信号 width carotid Chlorid"
 
 
 @pytest.mark.parametrize("name", [*KEYS.split(), "Unnamed: 0", *MEASURES.split()])
@@ -90,6 +90,14 @@ def test_row_numbers_of_a_filtered_table_are_known_under_any_name(prepared, firs
     rows = np.flatnonzero(np.random.default_rng(1).random(600) < 0.3) + 1
     assert features(prepared(with_noise("X", rows, first))) == ["noise"]
     assert "year" in features(prepared(with_noise("year", range(1900, 2020), first)))
+
+
+@pytest.mark.parametrize("name", ["X", "V1"])
+def test_row_numbers_that_r_read_back_are_known_however_few_remain(prepared, name):
+    rows = np.random.default_rng(1).choice(5000, 100, replace=False) + 1
+    assert features(prepared(with_noise(name, np.sort(rows)))) == ["noise"]
+    for measured in (rows, np.sort(rows) // 50, range(50, 5000, 50)):
+        assert name in features(prepared(with_noise(name, measured)))
 
 
 def test_a_feature_that_looks_like_a_key_and_decides_the_target_is_pointed_out(prepared):

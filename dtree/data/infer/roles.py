@@ -26,9 +26,12 @@ _SUBJECT = (
 )
 _RECORD = "row|case|record|serial|seq|sample|account|order|invoice|ticket|policy|phone|id"
 _ROW_NUMBER = re.compile(r"(unnamed|level) \d+|row ?names?|row|index|idx|obs|no|nr|s ?no?|#|1")
+# R's read.csv and fread give these names to row labels that have none.
+_R_ROW_LABELS = ("X", "X.1", "V1")
 _KEY = re.compile(
     rf"\b(id|u?uid|guid|mrn|seqn)\b|({_SUBJECT}|{_RECORD}) ?(code|key|no|nr|num|number)\b"
     r"|id$(?<![aou]id)(?<!acid|ipid|olid|alid|grid|brid|umid|ovid)(?<!\b[bkm]id)"
+    r"(?<!rapid|rotid|orbid|urbid|rigid|aphid|asmid|lorid|cerid|eptid|ioxid|yelid)"
     r"|(?<![信型符])[号號]$|编码$|編碼$"
 )
 _REMARKS = re.compile("remarks?|comments?|notes|备注|備註|说明|說明")
@@ -120,7 +123,7 @@ def why_identifier(
             return Message("nearly every row has its own value; {key} would keep it", key=key)
     elif not _are_whole(cells):
         return ""
-    elif _counts_rows(place, name, cells, distinct, len(table)):
+    elif _counts_rows(place, name, cells, distinct, len(table)) or _is_subset(column, cells):
         return Message("it counts the rows; {key} would keep it", key=key)
     is_row_number = _ROW_NUMBER.fullmatch(name) and distinct >= 0.8 * len(cells)
     return (
@@ -147,6 +150,14 @@ def _counts_rows(place: int, name: str, cells: Floats, distinct: int, rows_read:
     crowded = expected_ties >= max(20 if starts_at_one else 50, 10 * (len(cells) - distinct))
     in_order = place == 0 or not (np.diff(cells) < 0).any()
     return bool(crowded and in_order and low >= 0 and not _is_calendar(name, cells))
+
+
+def _is_subset(column: Column, cells: Floats) -> bool:
+    """Whether these are the row numbers that a filter in R left, however few of them."""
+    if column.name not in _R_ROW_LABELS or len(cells) <= MOST_CATEGORIES:
+        return False
+    steps = np.diff(cells)
+    return bool(cells[0] > 0 and 0 < steps.min() < steps.max())
 
 
 def _is_calendar(name: str, cells: Floats) -> bool:

@@ -77,15 +77,23 @@ def _inspect_open_document(xml: bytes, name: str) -> tuple[list[Range], list[Add
     if b"-spanned" not in xml and b":formula" not in xml:
         return merged, uncomputed
     sheets = ElementTree.fromstring(xml).iter(f"{_TABLE}table")
+    # pandas marks no cell as covered, and gives a merge's last row and column for its size.
+    is_exact = b"covered-table-cell" in xml
+    merging: dict[int, tuple[int, int]] = {}
     line = 0
     for row in {s.get(f"{_TABLE}name"): s for s in sheets}[name].iter(f"{_TABLE}table-row"):
         place = 0
         for cell in row:
             down, across = count(cell, "rows-spanned"), count(cell, "columns-spanned")
-            if down * across > 1:
+            if is_exact and down * across > 1:
                 merged.append(((line, place), (line + down - 1, place + across - 1)))
+            elif not is_exact and len(cell):
+                merging[place] = line, line + down - 1
             if cell.get(f"{_TABLE}formula") and not (cell.get(_VALUE_TYPE) or len(cell)):
                 uncomputed.append((line, place))
             place += count(cell, "columns-repeated")
+        merged += [
+            ((line - 1, at), (line, at)) for at, (top, end) in merging.items() if top < line <= end
+        ]
         line += count(row, "rows-repeated")
     return merged, uncomputed
