@@ -13,12 +13,15 @@ from dtree.report.config import FigureFormat
 DOTS_PER_INCH = 300
 # No font has a glyph for this private character.
 _UNDRAWABLE = "\U0010fffd"
+# What `visible` makes of a line break, as in a workbook's header. Few fonts have these.
+_CONTROL_PICTURES = re.compile("[\u2400-\u241f]")
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _CHINESE_TEXT = re.compile(f"<text([^<]*{_CHINESE.pattern}[^<]*)")
 
 
 def for_paper(picture: str, to: FigureFormat) -> bytes:
     """One of our SVG pictures, scaled to a column or a page. In PDF its text stays text."""
+    picture = _CONTROL_PICTURES.sub(" ", picture)
     if to == "svg":
         return svg.resized(picture, "pt").encode()
     import vl_convert

@@ -12,7 +12,7 @@ from dtree.data.prepared import Prepared
 from dtree.data.schema import Task, Value
 from dtree.evaluate.bootstrap import ResampledSplit
 from dtree.evaluate.compare import DIGITS
-from dtree.evaluate.metrics import baseline
+from dtree.evaluate.metrics import baseline, positive_class
 from dtree.evaluate.scores import Interval, Metrics, Scores
 from dtree.evaluate.settings import METRICS, Evaluation, MetricName
 from dtree.language import Language
@@ -128,6 +128,7 @@ class Summary:
     mistake_costs: Sequence[MistakeCost] = ()
     group: str = ""
     has_missing: bool = False
+    positive: str = ""
 
     @property
     def task(self) -> Task:
@@ -176,6 +177,7 @@ class Summary:
 
 def summarise(name: str, prepared: Prepared, scores: Sequence[Score]) -> Summary:
     dataset, schema, columns = prepared.dataset, prepared.dataset.schema, prepared.decisions.columns
+    positive = positive_class(dataset, prepared.positive)
     return Summary(
         name,
         scores,
@@ -188,6 +190,7 @@ def summarise(name: str, prepared: Prepared, scores: Sequence[Score]) -> Summary
         mistake_costs=_mistake_costs(prepared),
         group=next((each.name for each in columns if each.role == "group"), ""),
         has_missing=any(each.n_missing for each in columns if each.role == "feature"),
+        positive="" if positive is None else str(schema.target.values[positive]),
     )
 
 

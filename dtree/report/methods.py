@@ -316,6 +316,8 @@ def _evaluation(used: Sequence[Summary], design: Design) -> Iterator[str]:
         "were ranked by {titles}.",
         titles=titles,
     )
+    if len(used) == 1 and used[0].positive:
+        yield tr("The positive class was “{positive}”.", positive=used[0].positive)
     plans = sorted({(each.auc_repeats, each.auc_folds) for each in measured if each.auc_folds})
     if len(plans) == 1:
         folds = repeated(*plans[0])

@@ -86,6 +86,16 @@ def caveats(scores: Sequence[Score]) -> Iterator[Block]:
         said.append(tr("Intervals for {costly} would take too many refits.", costly=listed(costly)))
     if said:
         yield note(sentences(said))
+    if certain := [
+        s.algorithm for s in scores if s.measured.confusion and s.value("brier") is None
+    ]:
+        yield note(
+            tr(
+                "There are no probabilities from {algorithms}, and so no AUC or Brier score, "
+                "and no regard to costs.",
+                algorithms=listed(certain),
+            )
+        )
     warned: dict[str, list[str]] = defaultdict(list)
     for score in scores:
         for warning in score.measured.warnings[:MOST_WARNINGS]:

@@ -217,12 +217,12 @@ def _resampled(column: Column, resampled: ResampledSplit) -> str:
     if (ends := threshold_range(column, resampled)) is None:
         return text
     low, high = ends
-    return sentences(
-        [
-            text,
-            tr("The middle 90% of their thresholds lie from {low} to {high}.", low=low, high=high),
-        ]
+    spread = (
+        tr("The middle 90% of their thresholds are all {low}.", low=low)
+        if low == high
+        else tr("The middle 90% of their thresholds lie from {low} to {high}.", low=low, high=high)
     )
+    return sentences([text, spread])
 
 
 def _stability(schema: Schema, stability: Stability) -> str:

@@ -137,6 +137,7 @@ def test_an_estimator_has_mistakes_but_no_tree(page_of, tmp_path):
     files = page_of(path, {}, None, [Result(Score("forest", measured=scores), ["a", "a"])])
     assert "| 2 | b | a |\n" in fold(files, "1 misclassified row")
     assert "> forest warned: did not converge" in files["report.md"]
+    assert "no probabilities from forest, and so no AUC" in files["report.md"]
     assert "Intervals for forest would take too many refits." in files["report.md"]
     assert "tree.svg" not in markdown(files)
 
@@ -195,6 +196,7 @@ def test_two_classes_get_rates_curves_and_test_scores(page_of, tmp_path):
     assert "### With died as the positive class" in text
     assert re.search(r"\| 50\.00% \([\d.]+% to [\d.]+%\) \|", fold(files, "test file"))
     assert "| test accuracy |" in text
+    assert "no probabilities" not in text
 
     row = text.split("positive class")[1].splitlines()[4].split(" | ")
     assert drawn_area(files["roc.svg"]) == pytest.approx(float(row[5].split()[0]), abs=0.002)

@@ -91,4 +91,5 @@ def test_a_datasets_page_is_a_whole_paper(page_of, tmp_path):
     estimate = r"[\d.]+ \(95% interval [\d.]+ to [\d.]+\)"
     assert re.search(f"held-out cost of {estimate}.* test file, the .* scores {estimate}", text)
     assert "predicting “lived” for “died” cost 5; any other mistake cost 1." in text
+    assert "The positive class was “died”." in text
     assert "rows with the same “bed” were always held out together" in text

@@ -11,6 +11,7 @@ import time
 import docx
 import numpy as np
 import pytest
+from pypdf import PdfReader
 from PIL import Image
 
 import dtree
@@ -64,6 +65,12 @@ def test_a_pdf_is_vectors_with_users_text_as_text(awkward):
 def test_a_pdf_has_the_same_bytes_every_time():
     picture = draw_plain(fan("纹理", ("清晰", "other")))
     assert len({for_paper(picture, "pdf") for _ in range(12)}) == 1
+
+
+@pytest.mark.parametrize("control", "\n\t\v")
+def test_a_line_break_in_a_name_is_drawn_as_a_space(control):
+    figure = for_paper(draw_plain(fan(f"weight{control}(kg)", ("low", "high"))), "pdf")
+    assert "weight (kg)" in PdfReader(io.BytesIO(figure)).pages[0].extract_text()
 
 
 def test_without_a_chinese_font_one_line_names_the_package(tmp_path):
