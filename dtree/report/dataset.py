@@ -138,10 +138,10 @@ def _other_scores(summary: Summary, target: Column, design: Design) -> Iterator[
         yield Details(tr("Other metrics"), [metrics_table(scores, others, design, baseline)])
     tested = [score.on_test() for score in scores]
     if n_rows := max(score.measured.rows for score in tested):
-        table = metrics_table(tested, metrics, design)
+        table = metrics_table(tested, others, design)
         yield Details(
             tr(
-                "Every metric on the test file's {rows}",
+                "Other metrics on the test file's {rows}",
                 rows=ngettext("{n:,} row", "{n:,} rows", n_rows),
             ),
             [table],

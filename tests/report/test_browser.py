@@ -11,8 +11,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from dtree.report.blocks import ConfusionCount, Details, Document, Link, Note, Strong, Table
+from dtree.report.blocks import Chart, ConfusionCount, Details, Document, Link, Note, Strong, Table
 from dtree.report.html import to_html
+from dtree.report.svg import picture
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftoppm"), reason="poppler is not on PATH")
@@ -139,6 +140,11 @@ def test_on_a_phone_a_long_name_leaves_room_for_scores(show):
     table = Table(["dataset", "a", "b"], [[Link("customer_churn_" * 6), "81.25%", "79.00%"]])
     page = show(to_html(Document("", [table])), PHONE)
     expect(page.get_by_text("81.25%")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_phone_a_wide_chart_scrolls_and_the_page_does_not(show):
+    page = show(to_html(Document("", [Chart("a.svg", picture(900, 90, []), "wide")])), PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 @pytest.mark.parametrize("path", ["report.html", "id3/report.html"])

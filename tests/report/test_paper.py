@@ -11,8 +11,8 @@ import time
 import docx
 import numpy as np
 import pytest
-from pypdf import PdfReader
 from PIL import Image
+from pypdf import PdfReader
 
 import dtree
 from dtree.cli import main
