@@ -58,7 +58,7 @@ def in_order(values: Sequence[Value]) -> tuple[Value, ...]:
 
 
 def _loosely(value: Value) -> str:
-    text = _POINTLESS_POINT.sub(r"\1", composed(spelled(value)).strip())
+    text = _POINTLESS_POINT.sub(r"\1", composed(spelled(value)).replace("\xa0", " ").strip())
     return text.lower() if text.lower() in ("true", "false") else text
 
 

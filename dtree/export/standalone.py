@@ -105,5 +105,6 @@ def _read(name: str, cell: Any) -> Any:
 
 def _spelled(cell: Any) -> str:
     """Tools retype cells, so 1, "1" and 1.0 are spelled alike, as are True and "TRUE"."""
-    text = re.sub(r"^(-?[0-9]+)\.0+$", r"\1", normalize("NFC", str(cell)).strip())
+    text = normalize("NFC", str(cell)).replace("\xa0", " ").strip()
+    text = re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text)
     return text.lower() if text.lower() in ("true", "false") else text

@@ -15,6 +15,7 @@ from dtree.data.reading import read_table
 from dtree.data.schema import Column, Notation
 from dtree.data.spec import DatasetSpec
 from dtree.errors import DtreeError
+from dtree.estimators import TreeClassifier
 from dtree.export.exporters import export
 from dtree.learn.fit import fit
 from dtree.learn.options import Options
@@ -200,3 +201,12 @@ def test_names_that_sql_cannot_express_are_refused(name, reason):
     features = (Column("x", "numeric"), Column(name, "numeric"))
     with pytest.raises(DtreeError, match=reason):
         export(replace(tree, schema=replace(tree.schema, features=features)), "sql")
+
+
+@pytest.mark.parametrize(("trained", "typed"), [(" ", "\xa0"), ("\xa0", " ")])
+def test_a_no_break_space_matches_a_plain_one(trained, typed):
+    cities = pd.DataFrame({"city": ["Rome", "Rome", f"New{trained}York"]})
+    model, module = TreeClassifier().fit(cities, ["a", "a", "b"]), {}
+    exec(model.export("python"), module)
+    row = {"city": f"New{typed}York"}
+    assert module["predict"](row) == model.predict(pd.DataFrame([row]))[0] == "b"
