@@ -11,6 +11,7 @@ import pandas as pd
 
 import dtree
 from benchmarks.tables import Table, mixed
+from benchmarks.tuning import TUNE
 from dtree.export.exporters import FORMATS
 from dtree.learn.options import ALGORITHMS
 from dtree.study import SNAKEFILE
@@ -33,6 +34,10 @@ def once(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
+def influence_on(model: dtree.TreeClassifier, features: pd.DataFrame, targets: pd.Series) -> None:
+    dtree.leave_one_out_trees(model, features, targets).influence(features[:100], targets[:100])
+
+
 def in_python(table: Table, file: Path) -> Times:
     _, features, targets = table
     yield "`read_table`", once(dtree.read_table, file)
@@ -40,11 +45,19 @@ def in_python(table: Table, file: Path) -> Times:
         model = dtree.TreeClassifier(algorithm=algorithm)
         yield f"`fit`, {algorithm}", once(model.fit, features, targets)
         yield f"`leave_one_out`, {algorithm}", once(dtree.leave_one_out, model, features, targets)
+    tuned = dtree.TreeClassifier(tune=TUNE)
+    yield "`leave_one_out`, `tune` of 12", once(dtree.leave_one_out, tuned, features, targets)
+    model = dtree.TreeClassifier().fit(features, targets)
+    yield "`assess`", once(dtree.assess, model, features, targets)
+    yield (
+        "`leave_one_out_trees`, influence on 100 rows",
+        once(influence_on, model, features, targets),
+    )
     yield "`predict_proba`", once(model.predict_proba, features)
     yield "`save`", once(model.save, file.with_name("tree.json"))
     yield "`load`", once(dtree.load, file.with_name("tree.json"))
     yield "drawing", once(model._repr_svg_)
-    for name in FORMATS:
+    for name in (*FORMATS, "png"):
         yield f"`export`, {name}", once(model.export, name)
 
 
@@ -61,6 +74,9 @@ def in_the_shell(file: Path) -> Times:
     workflow = ("--snakefile", SNAKEFILE, "--configfile", "study.yaml", "--config", "out=other")
     yield "`snakemake`", command("snakemake", *workflow)
     yield "`snakemake` again", command("snakemake", *workflow)
+    with file.with_name("study.yaml").open("a") as study:
+        study.write("\nreport: {formats: [docx], figures: [png, pdf]}")
+    yield "adding Word, PNG and PDF", command("dtree", "run", "study.yaml", "--out", "other")
     tree = "results/datasets/table/cart/tree.json"
     yield "`dtree predict`", command("dtree", "predict", tree, file)
     yield "`dtree predict --explain`", command("dtree", "predict", tree, file, "--explain")

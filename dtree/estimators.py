@@ -223,6 +223,13 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         """Each row's class probabilities, in the order of `classes_`."""
         return _sorted_shares(self._outputs(X), self._places)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. scikit-learn's own refuses some classes, such as the bins of `pd.cut`."""
+        predicted, actual = self.predict(X), np.asarray(y, object).ravel()
+        if len(actual) != len(predicted):
+            raise DtreeError(f"there are {len(predicted)} rows but {len(actual)} targets")
+        return float(np.average(predicted == actual, weights=sample_weight))
+
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))

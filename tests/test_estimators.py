@@ -245,3 +245,9 @@ def test_tune_takes_arrays_ranges_and_the_algorithm_itself(loan):
     model = dtree.TreeClassifier(tune=tune).fit(*loan)
     assert model.best_params_["max_depth"] == 2
     assert model.to_dict() == dtree.TreeClassifier(**model.best_params_).fit(*loan).to_dict()
+
+
+def test_the_bins_of_a_number_can_be_scored():
+    X = pd.DataFrame({"age": range(12)})
+    y = pd.cut(X.age, 3)
+    assert TreeClassifier(max_depth=1).fit(X, y).score(X, y) == pytest.approx(2 / 3)

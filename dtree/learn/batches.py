@@ -8,7 +8,7 @@ from dtree._numba.arrays import Indices
 from dtree.data.schema import Dataset, Floats
 from dtree.learn.encode.constants import constants_keys
 from dtree.learn.encode.sample import Sample
-from dtree.learn.fit import fit_sample, pool_for
+from dtree.learn.fit import fit_tree, pool_for, train_on
 from dtree.learn.options import Options
 from dtree.learn.select.grid import Grid
 from dtree.learn.select.guides import GUIDES
@@ -34,7 +34,7 @@ def left_to_right(sample: Sample, options: Options, threads: ThreadPool) -> Floa
     dataset, progress = sample.given, threads.progress and (lambda _: threads.report())
     grid = Grid([shallow], dataset.schema.task)
     pool = pool_for(dataset, grid, threads.threads, progress)
-    guide = fit_sample(sample, grid, pool, all_surrogates=False)
+    guide = fit_tree(train_on(sample, grid, pool), grid, all_surrogates=False)
     parents, weights = guide.parents.clip(0), guide.nodes["weight"]
     before = weights.cumsum() - weights
     among_siblings = np.append(0, (before - before[guide.nodes["first_child"][parents]])[1:])

@@ -6,6 +6,7 @@ from dtree._numba.arrays import Indices, Mask
 from dtree.data.schema import Dataset
 from dtree.errors import DtreeError, memory_errors_explained
 from dtree.learn.encode.sample import Sample, take_sample
+from dtree.learn.grow.grower import Memory
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.extract import extract
@@ -56,20 +57,22 @@ def fit(
         raise DtreeError("validation_share has no effect when the validation rows are given")
     pool = pool_for(dataset, grid, threads, progress)
     sample = take_sample(dataset, grid.variants, pool, validation, groups)
-    return fit_sample(sample, grid, pool, all_surrogates=True)
+    return fit_tree(train_on(sample, grid, pool), grid, all_surrogates=True)
 
 
-def train_on(sample: Sample, grid: Grid, threads: ThreadPool) -> TrainingSet:
+def train_on(
+    sample: Sample, grid: Grid, threads: ThreadPool, memory: Memory | None = None
+) -> TrainingSet:
     """For the one tree that leaves nothing out."""
-    training = TrainingSet(sample, NO_ROW, threads)
+    training = TrainingSet(sample, NO_ROW, threads, memory)
     threads.share_done = lambda: training.progress / count_descents(grid)
     return training
 
 
-def fit_sample(sample: Sample, grid: Grid, threads: ThreadPool, all_surrogates: bool) -> Tree:
-    training = train_on(sample, grid, threads)
+def fit_tree(training: TrainingSet, grid: Grid, all_surrogates: bool) -> Tree:
     choices = choose(training, grid)
     needs = Needs(whole_trees=True, all_surrogates=all_surrogates)
     [selection] = select(training, grid, choices, needs)
-    tree = extract(sample.dataset.schema, selection, training.constants(selection.options).unit)
+    schema, unit = training.sample.dataset.schema, training.constants(selection.options).unit
+    tree = extract(schema, selection, unit)
     return replace(tree, best_params=grid.params[0][choices[0, 0]])

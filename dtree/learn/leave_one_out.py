@@ -13,6 +13,7 @@ from dtree.errors import DtreeError, memory_errors_explained
 from dtree.learn.batches import make_batches
 from dtree.learn.encode.sample import Sample, take_sample
 from dtree.learn.fit import fit, pool_for
+from dtree.learn.grow.grower import Memory
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.estimates import predict_own_rows
@@ -26,13 +27,22 @@ from dtree.tree.predict import predict
 # Subtracting a heavier row would leave too few digits of the rest.
 MOST_UNEVEN = 1e8
 # A descent of all the trees takes about as long as this many fits.
-FITS_PER_DESCENT = 4
+FITS_PER_DESCENT = 8
 
 
 class LeaveOneOut:
     """The trees that each lack one row, under some variants of the options that tune alike."""
 
-    def __init__(self, dataset: Dataset, grid: Grid, sample: Sample, threads: ThreadPool) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        grid: Grid,
+        sample: Sample,
+        threads: ThreadPool,
+        memory: Memory | None = None,
+    ) -> None:
+        """A `memory` is for a pool of at most one thread."""
+        self.memory = memory
         self.dataset, self.grid, self.sample, self.threads = dataset, grid, sample, threads
         weights = self.sample.given.weights
         if len(weights) < 2:
@@ -65,7 +75,7 @@ class LeaveOneOut:
         n_done: dict[int, Callable[[], float]] = {}
 
         def descend(rows: Indices) -> None:
-            training = TrainingSet(self.sample, rows, threads.alone(n_each))
+            training = TrainingSet(self.sample, rows, threads.alone(n_each), self.memory)
             n_done[rows[0]] = lambda: min(training.progress / n_descents, 0.95) * len(rows)
             for selection in select(training, grid, choose(training, grid), needs(training)):
                 use(selection)

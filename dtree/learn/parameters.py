@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dtree._numba.arrays import Mask, Matrix, Vector
 
 # Figures this close, for their scale, differ by rounding only.
@@ -10,6 +12,7 @@ ROUNDING = 1e-10
 WEIGHT_TIE = 1e-6
 # C4.5 calls gains and gain ratios this close equal.
 RATIO_TIE = 1e-6
+ALL_ROWS = np.empty(0, np.bool_)
 
 
 class Parameters(NamedTuple):
@@ -38,6 +41,7 @@ class Needs(NamedTuple):
 
     whole_trees: bool = False  # not just the path of the held-out row
     whole_depth: float = 0.0  # or every branch, but only down to this depth
+    wanted_rows: Mask = ALL_ROWS  # by encoded row: a node that has none of these is not split
     either_side: bool = False  # also any branch in which the full tree could have that row
     all_surrogates: bool = False  # even where no row is known to need one
     validation: bool = False  # each node's validation rows, summed up

@@ -15,7 +15,7 @@ from dtree.learn.encode.constants import Constants, classes_of, find_constants, 
 from dtree.learn.encode.copies import Copies, count_aside, find_copies
 from dtree.learn.encode.hashing import draw_by_content, draw_by_group
 from dtree.learn.encode.sample import Sample
-from dtree.learn.grow.grower import Grower
+from dtree.learn.grow.grower import Grower, Memory
 from dtree.learn.grow.pool import NONE
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.grow.visits import HeldOutTree
@@ -47,11 +47,13 @@ class TrainingSet:
     Those are positions in `sample.given` whose absence gives the same constants, or else NO_ROW.
     """
 
-    def __init__(self, sample: Sample, left_out: Indices, threads: ThreadPool) -> None:
+    def __init__(
+        self, sample: Sample, left_out: Indices, threads: ThreadPool, memory: Memory | None = None
+    ) -> None:
         self.sample, self.left_out = sample, left_out
         self.places = np.where(left_out == NONE, NONE, sample.places[left_out])
         self.no_duplicate = (sample.copies[self.places] == 1) & (left_out != NONE)
-        self.grower = Grower(sample.data, sample.order, threads)
+        self.grower = Grower(sample.data, sample.order, threads, memory)
         self.growers = [self.grower]
         self._constants: dict[str, Constants] = {}
         self._parameters: dict[int, tuple[Parameters, Options]] = {}

@@ -32,7 +32,8 @@ def test_predictions_for_the_other_rows(problem, seed, grouped):
     except DtreeError:
         reject()
     refits, expected = Refits(dataset, [options], groups), predict(tree, dataset.cells)
-    np.testing.assert_allclose(refits.predict(rows, every)[0], expected, rtol=1e-9, atol=1e-12)
+    for new in (every, every[seed % 3 :: 7]):
+        np.testing.assert_allclose(refits.predict(rows, new)[0], expected[new], 1e-9, 1e-12)
     np.testing.assert_allclose(refits.fit(rows).predictions, tree.predictions, 1e-9, 1e-12)
 
 

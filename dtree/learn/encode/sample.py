@@ -54,7 +54,7 @@ class Sample:
     def part(self, training: Indices, new: Indices) -> "Sample":
         """The sample of some of the caller's rows, which may repeat, with nothing sorted again.
 
-        The `new` rows go down its trees with no weight, to show which splits need surrogates.
+        The `new` rows go down its trees with no weight, to show what they need of them.
         """
         training, new = self.find(training), self.find(new)
         if not len(given_rows := np.flatnonzero(training >= 0)):

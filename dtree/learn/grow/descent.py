@@ -5,7 +5,7 @@ import numpy as np
 from dtree._numba.arrays import Int32s, Records
 from dtree._numba.jit import allocating_step, by_reference, empty, kernel, step
 from dtree.learn.grow.best_first import split_best_first
-from dtree.learn.grow.error_based import decide, plan_trials
+from dtree.learn.grow.error_based import add_up_leaves, decide, plan_trials
 from dtree.learn.grow.examine import examine
 from dtree.learn.grow.grouping import (
     commonest_split,
@@ -123,7 +123,8 @@ def prune_by_errors(descent: Descent, visit: Visit, pending: list[Visit]) -> Non
     """Add what follows one of error-based pruning's stages at a node."""
     trees, none = visit.trees, visit.branches
     if visit.stage == EXAMINE:
-        pending.append(at_same_node(descent, visit, PRUNE, TRY_RAISING, trees, none))
+        if not add_up_leaves(descent, trees):
+            pending.append(at_same_node(descent, visit, PRUNE, TRY_RAISING, trees, none))
     elif visit.stage == DECIDE:
         n_raised = decide(descent, trees, visit.made_at)
         if n_raised:
@@ -191,7 +192,7 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             partition(descent, visit, pending)
         elif visit.stage == EXAMINE:
             examine(descent, visit)
-            if visit.purpose == PRUNE:
+            if visit.purpose == PRUNE and not is_cut_short(descent):
                 prune_by_errors(descent, visit, pending)
             n_going_on = 0 if is_cut_short(descent) else gather_going_on(descent, visit)
             if n_going_on:

@@ -60,6 +60,17 @@ def add_up(descent: Descent, node: GrownNode) -> None:
 
 
 @step
+def add_up_leaves(descent: Descent, trees: Records[HeldOutTree]) -> bool:
+    """If the node is a leaf of every tree, there is nothing to decide. Returns whether it is."""
+    for tree in trees:
+        if descent.pool.nodes[tree.node].split != NONE:
+            return False
+    for tree in trees:
+        add_up(descent, descent.pool.nodes[tree.node])
+    return True
+
+
+@step
 def heaviest_child(pool: NodePool, node: GrownNode, tie: float) -> int:
     heaviest, weight = NONE, 0.0
     for link in links_of(pool, node):

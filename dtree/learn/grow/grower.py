@@ -1,6 +1,7 @@
 """Running the descent: making room for it, and sharing it among threads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from operator import gt
 
 import numpy as np
 
@@ -62,15 +63,27 @@ class TreeSet:
         return int(self.pool.space[NEXT, NODES])
 
 
+@dataclass
+class Memory:
+    """What one descent leaves for the next on the same data. Fresh pages are slow to touch."""
+
+    pool: NodePool | None = None
+    route_room: int = 1
+    # By thread: the trees, members and routes that there is room for, and that room.
+    workspaces: dict[int, tuple[tuple[int, ...], Workspace, Scratch]] = field(default_factory=dict)
+
+
 class Grower:
     """Makes one descent after another on the same data. Each overwrites the last one's trees."""
 
-    def __init__(self, data: EncodedData, order: Records[ColumnEntry], threads: ThreadPool) -> None:
-        self.data, self.order, self.threads = data, order, threads
-        # What one descent has needed, the next starts with.
-        self.pool: NodePool | None = None
-        self.route_room = 1
-        self.workspaces: dict[int, tuple[tuple[int, int, int], Workspace, Scratch]] = {}
+    def __init__(
+        self,
+        data: EncodedData,
+        order: Records[ColumnEntry],
+        threads: ThreadPool,
+        memory: Memory | None = None,
+    ) -> None:
+        self.data, self.order, self.threads, self.memory = data, order, threads, memory or Memory()
         self.n_finished, self.done, self.to_do = 0, np.zeros(2, np.intp), (ROWS, 1)
 
     @property
@@ -88,16 +101,12 @@ class Grower:
     ) -> TreeSet:
         guess = ROOM_PER_ROW * (len(rows) + 16) + ROOM_PER_TREE * len(held_out)
         width, none = summary_width(parameters.n_classes, needs.validation), np.empty(0, np.intp)
-        pool = self.pool
+        pool = self.memory.pool
         if pool is None or pool.summaries.shape[1] != width or (pool.space[END] < guess).any():
-            pool = self.pool = make_pool(guess, width)
+            pool = self.memory.pool = make_pool(guess, width)
         pool.space[NEXT] = 0
         bare = TreeSet(self, parameters, limits, needs, rows, held_out, pool, none, none)
         return self._descend(bare, GROW, Copying(np.empty(0, np.bool_)), self.order)
-
-    def release(self) -> None:
-        """Free the memory that is kept for the next descent."""
-        self.pool, self.workspaces = None, {}
 
     def copy(self, trees: TreeSet, purpose: int, copying: Copying) -> TreeSet:
         """Send a set's rows down copies of its trees, which go after them in the pool.
@@ -110,18 +119,15 @@ class Grower:
     def make_descent(
         self, trees: TreeSet, pool: NodePool, copying: Copying, handoff: int, thread: int
     ) -> Descent:
-        """One thread's. Its workspace serves the next descent too, if that needs the same room."""
-        room = (
-            len(trees.held_out),
-            min(2 * trees.needs.max_leaves, len(pool.nodes)),
-            self.route_room,
-        )
-        if thread not in self.workspaces or self.workspaces[thread][0] != room:
-            n_trees, n_members, route_room = room
-            n_classes, stop = trees.parameters.n_classes, self.threads.stop
-            work = make_workspace(self.data, n_classes, n_trees, route_room, stop)
-            self.workspaces[thread] = room, work, make_scratch(self.data, n_trees, n_members)
-        _, work, scratch = self.workspaces[thread]
+        """One thread's. Its workspace serves the next descent too, if that needs no more room."""
+        workspaces, stop = self.memory.workspaces, self.threads.stop
+        n_trees, n_members = len(trees.held_out), min(2 * trees.needs.max_leaves, len(pool.nodes))
+        room = n_trees, n_members, self.memory.route_room
+        if thread not in workspaces or any(map(gt, room, workspaces[thread][0])):
+            work = make_workspace(self.data, trees.parameters.n_classes, n_trees, room[2], stop)
+            workspaces[thread] = room, work, make_scratch(self.data, n_trees, n_members)
+        _, work, scratch = workspaces[thread]
+        work = work if work.stop is stop else work._replace(stop=stop)
         settings = trees.parameters, trees.limits, trees.needs, copying
         return Descent(self.data, *settings, pool, work, scratch, handoff, self.done)
 
@@ -172,8 +178,8 @@ class Grower:
         sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
         if used[NODES] > MOST_NODES or sizes.max() >= 2**31:
             raise DtreeError("the trees grow too large to hold; set max_depth or min_samples_leaf")
-        self.pool = resized(trees.pool, sizes)
-        return replace(trees, pool=self.pool)
+        self.memory.pool = resized(trees.pool, sizes)
+        return replace(trees, pool=self.memory.pool)
 
     def _work_off(
         self,
@@ -187,6 +193,7 @@ class Grower:
         space, backlog, handoff = trees.pool.space, Backlog(visits), NEVER
         if n_threads > 1:
             handoff = max(len(trees.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF)
+            handoff //= 4 if len(trees.held_out) > 1 else 1  # then each row brings more work
         # Each thread fills its own stretch of the pool.
         stretches, share = (
             space[None].repeat(n_threads, axis=0),
@@ -206,7 +213,7 @@ class Grower:
                 if self.threads.stop[0]:
                     raise Stopped
                 if left and descent.work.usage[0].out_of_room:
-                    self.route_room *= 4
+                    self.memory.route_room *= 4
                 return left
 
             def can_go_on() -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Indices, Records, Vector
+from dtree._numba.arrays import Indices, Mask, Records, Vector
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import Row
 from dtree.learn.grow.pool import NEXT, NONE, SPLITS, is_full
@@ -111,10 +111,20 @@ def choose_splits(descent: Descent, active: Indices, n_removals: int) -> None:
 
 
 @step
+def has_any(wanted: Mask, rows: Records[Row]) -> bool:
+    found, at = not len(wanted), 0
+    while not found and at < len(rows):
+        found, at = wanted[rows[at].row], at + 1
+    return found
+
+
+@step
 def search_node(descent: Descent, visit: Visit, trees: Records[HeldOutTree]) -> None:
     """Give each tree its split: first a test, then surrogates for each test that was chosen."""
     pool, work, first = descent.pool, descent.work, descent.pool.space[NEXT, SPLITS]
-    n_removals = 0 if is_full(pool.space) else list_removals(descent, visit, trees)
+    if is_full(pool.space) or not has_any(descent.needs.wanted_rows, visit.rows):
+        return
+    n_removals = list_removals(descent, visit, trees)
     if not n_removals:
         return
     for feature in range(len(visit.barred)):

@@ -8,7 +8,7 @@ from dtree._numba.arrays import Indices, Records, Vector
 from dtree.learn.grow.grower import TreeSet
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.options import Options
-from dtree.learn.parameters import Needs
+from dtree.learn.parameters import ALL_ROWS, Needs
 from dtree.learn.select.grid import Combination
 from dtree.learn.select.pruners import PRUNERS
 from dtree.learn.select.subtrees import Subtrees, within_limits
@@ -36,8 +36,9 @@ def grow(
     most_leaves = combinations["max_leaf_nodes"].max()
     parameters, root = training.parameters(options), training.weigh(options, which, fold)
     raising = any(each.prune == "error_based" and each.subtree_raising for each in group)
+    if pruners != {"none"} or most_leaves < np.inf:
+        needs = needs._replace(whole_trees=True, wanted_rows=ALL_ROWS)
     needs = needs._replace(
-        whole_trees=needs.whole_trees or pruners != {"none"} or bool(most_leaves < np.inf),
         all_surrogates=needs.all_surrogates or raising,
         validation=needs.validation or PRUNERS[options.prune].sets_rows_aside,
         max_leaves=int(most_leaves) if pruners == {"none"} and most_leaves < np.inf else 0,

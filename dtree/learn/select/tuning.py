@@ -11,6 +11,7 @@ import numpy as np
 from dtree._numba.arrays import IndexMatrix, Indices, Records
 from dtree.data.labels import position_of
 from dtree.data.schema import Floats
+from dtree.learn.grow.grower import Memory
 from dtree.learn.grow.visits import COPY, Copying
 from dtree.learn.options import Options
 from dtree.learn.parameters import ROUNDING, Needs, Parameters
@@ -111,7 +112,7 @@ def score_folds(
 
     losses = threads.map(score, folds)
     for each in idle:
-        each.grower.release()
+        each.grower.memory = Memory()  # which frees it
     return losses
 
 
