@@ -15,15 +15,24 @@ SECONDS_PER_VALUE = 3e-7
 ESTIMATOR_SLOWNESS = 30
 # About what a tree's leave-one-out, the AUC, the intervals and the resamples add.
 FURTHER_FITS = 30
+# Where rows with missing values are shared out over branches, leave-one-out shares less.
+FITS_PER_PERCENT_MISSING, MOST_PERCENT_MISSING = 12, 10
 MOST_TIMED_ROWS = 2000
 
 
-def count_fits(learner: Learner, evaluation: Evaluation | None, n_rows: int, n_groups: int) -> int:
-    """With no evaluation, those that give the model of all rows."""
+def count_fits(
+    learner: Learner, evaluation: Evaluation | None, n_rows: int, n_groups: int, missing: float
+) -> float:
+    """With no evaluation, those that give the model of all rows. `missing` is a share of cells."""
     if evaluation is None:
         return count_refits(learner, Evaluation(), 1) or 1
     groups = np.arange(n_groups) if n_groups else None
-    return count_refits(learner, evaluation, n_rows, groups) + FURTHER_FITS
+    first, count = first_candidate(learner), count_refits(learner, evaluation, n_rows, groups)
+    if isinstance(first, Estimator) or first.missing != "fractional":
+        return count + FURTHER_FITS
+    return (
+        count + FURTHER_FITS + FITS_PER_PERCENT_MISSING * min(100 * missing, MOST_PERCENT_MISSING)
+    )
 
 
 def guess_fit(learner: Learner, n_rows: int, n_features: int) -> float:

@@ -80,12 +80,18 @@ def is_sequential(grid: Grid) -> bool:
     return bool(best_first) or any(each.prune == "error_based" for each in grid.options)
 
 
+def shares_rows_out(sample: Sample, grid: Grid) -> bool:
+    """Then a tree needs hundreds of nodes, and not one path."""
+    is_fractional = any(each.missing == "fractional" for each in grid.options)
+    return is_fractional and bool(sample.data.features["has_missing"].any())
+
+
 def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
     """As few as memory allows, where threads can share one descent."""
     n_rows, size = len(sample.given), math.inf
     # Unless sums are exact, batches could change a last digit, so must not depend on the threads.
     n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES)) if sample.exact else 2
-    if is_sequential(grid):
+    if is_sequential(grid) or shares_rows_out(sample, grid):
         # Smaller batches would repeat more work, and larger ones leave threads idle.
         size = math.ceil(n_rows / n_lanes) if sample.exact else (LEAST_TREES * n_rows) ** 0.5
     size, groups = min(size, most_trees(sample.given, grid)), alike_without(sample, grid)

@@ -1,5 +1,6 @@
 """Fitting one tree."""
 
+import weakref
 from dataclasses import replace
 
 from dtree._numba.arrays import Indices, Mask
@@ -65,7 +66,8 @@ def train_on(
 ) -> TrainingSet:
     """For the one tree that leaves nothing out."""
     training = TrainingSet(sample, NO_ROW, threads, memory)
-    threads.share_done = lambda: training.progress / count_descents(grid)
+    watched = weakref.proxy(training)  # a cycle would keep its memory until the next collection
+    threads.share_done = lambda: watched.progress / count_descents(grid)
     return training
 
 

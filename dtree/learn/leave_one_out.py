@@ -81,9 +81,8 @@ class LeaveOneOut:
                 use(selection)
             n_done[rows[0]] = lambda: len(rows)
 
-        threads.share_done = lambda: (
-            sum(count() for count in list(n_done.values())) / len(self.sample.given)
-        )
+        n_rows = len(self.sample.given)
+        threads.share_done = lambda: sum(count() for count in list(n_done.values())) / n_rows
         threads.map(descend, batches)
 
     def predict(

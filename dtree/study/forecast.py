@@ -33,7 +33,7 @@ class Forecast:
             learner, info = self.plan.learners[fit.algorithm], self.plan.infos[job.dataset]
             method = None if job.stage == "train" else self.plan.design.evaluation_of(fit.algorithm)
             each = timed.get(fit) or guess_fit(learner, info.rows, info.features)
-            seconds += each * count_fits(learner, method, info.rows, info.groups)
+            seconds += each * count_fits(learner, method, info.rows, info.groups, info.missing)
         return seconds
 
     def fits_of(self, job: Job) -> list[Job]:

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from dtree.data.prepared import Prepared
 from dtree.errors import DtreeError
 from dtree.study.plan import Plan, Source
@@ -55,5 +57,6 @@ def _info(key: str, source: Source) -> DatasetInfo:
         rows=rows,
         features=features,
         groups=0 if prepared.groups is None else len(set(prepared.groups)),
+        missing=float(np.isnan(prepared.dataset.cells).sum()) / max(rows * features, 1),
         lines=decisions.summary,
     )

@@ -63,6 +63,7 @@ class DatasetInfo(BaseModel):
     rows: int = 0
     features: int = 0
     groups: int = 0
+    missing: float = 0.0  # the share of cells
     lines: list[Translatable] = []
 
 
