@@ -96,7 +96,8 @@ def run_study(study: Path, out: Path, **environment: str) -> tuple[float, float]
             family = [main := psutil.Process(run.pid), *main.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
         with suppress(subprocess.TimeoutExpired):
-            run.wait(1)
+            # Reading the pages takes a core's time too, so a long run is watched less often.
+            run.wait(min(0.2 + (time.perf_counter() - start) / 4, 1))
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, list(map(str, command)))
     return time.perf_counter() - start, peak / 2**20

@@ -9,6 +9,7 @@ import numpy as np
 from dtree._numba.arrays import Int32s, Records
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Feature, Row
+from dtree.learn.split.bounds import least_useful, set_upper_bounds
 from dtree.learn.split.contingency import (
     fill_histogram,
     table_from_column,
@@ -21,7 +22,7 @@ from dtree.learn.split.nominal import split_in_groups, split_multiway, sum_branc
 from dtree.learn.split.orders import sort_values
 from dtree.learn.split.subsets import list_channels, needs_orders
 from dtree.learn.split.sweep import sweep
-from dtree.learn.split.thresholds import accumulate, best_cut, least_useful, set_upper_bounds
+from dtree.learn.split.thresholds import accumulate, best_cut
 from dtree.learn.split.workspace import (
     NO_BIN,
     NO_CANDIDATE,
