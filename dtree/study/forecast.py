@@ -13,7 +13,8 @@ from dtree.study.results import Job
 
 SECONDS_PER_JOB = 0.02
 LONG_SECONDS = 60
-# Below this, jobs side by side use the cores better than one job's threads.
+# Below this, jobs side by side use the cores better than one job's threads, unless it is most
+# of the run.
 SECONDS_FOR_THREADS = 10
 # Snakemake lowers it to the cores that there are.
 ALL_CORES = 1024
@@ -50,7 +51,9 @@ class Forecast:
 
     def threads(self, job: Job) -> int:
         """An estimator's threads often wait for Python, so it gets them only where it dominates."""
-        least = SECONDS_FOR_THREADS if self.plan.has_tree(job.algorithm) else self._total / 2
+        least = self._total / 2
+        if self.plan.has_tree(job.algorithm):
+            least = min(SECONDS_FOR_THREADS, max(least, 1))
         return ALL_CORES if self.guess(job) > least else 1
 
     def warning(self, seconds: Mapping[Job, float], cores: int) -> str:
