@@ -17,7 +17,7 @@ from dtree.threads import ThreadPool
 from dtree.tree.predict import final_nodes
 
 # Each descent repeats the work near the root, so up to the least are never divided among threads.
-LEAST_TREES, MOST_TREES_PER_THREAD, MOST_TREES_AT_ONCE = 1200, 50_000, 100_000
+LEAST_TREES, MOST_TREES = 1200, 50_000
 # Trees times features, which bounds a descent's memory.
 MOST_CANDIDATES = 2_000_000
 VALUES_PER_CANDIDATE = 2  # listing this many values of a subset takes about a candidate's memory
@@ -55,7 +55,7 @@ def most_trees(dataset: Dataset, grid: Grid) -> float:
     whole = first.is_tuned or any(each.prune != "none" for each in grid.options)
     n_sums = 3 * n_classes if first.tune_metric and GUIDES[first.tune_metric].metric else 1
     return min(
-        MOST_TREES_PER_THREAD if whole else math.inf,
+        MOST_TREES,
         MOST_CANDIDATES / width + 1,
         MOST_CLASS_TREES / (n_classes if whole else 1),
         MOST_LEAVES / min(sizes[sizes < np.inf].max(initial=1), len(dataset)) + 1,
@@ -74,31 +74,26 @@ def alike_without(sample: Sample, grid: Grid) -> list[Indices]:
     return np.split(order, np.flatnonzero(np.diff(varying[:, order]).any(axis=0)) + 1)
 
 
-def is_divisible(sample: Sample, grid: Grid) -> bool:
-    """Whether threads can share each descent, and so need not have a batch each.
-
-    Best-first growth and error-based pruning go in order. Where rows are shared out, a tree needs
-    hundreds of nodes, and small batches save more than they repeat.
-    """
+def is_sequential(grid: Grid) -> bool:
+    """Whether most of a descent's work must be done in order, and so on one thread."""
     best_first = np.isfinite(grid.combinations["max_leaf_nodes"]).any()
-    has_missing = sample.data.features["has_missing"].any()
-    return not best_first and not any(
-        each.prune == "error_based" or (has_missing and each.missing == "fractional")
-        for each in grid.options
-    )
+    return bool(best_first) or any(each.prune == "error_based" for each in grid.options)
+
+
+def shares_rows_out(sample: Sample, grid: Grid) -> bool:
+    """Then a tree needs hundreds of nodes, and not one path."""
+    is_fractional = any(each.missing == "fractional" for each in grid.options)
+    return is_fractional and bool(sample.data.features["has_missing"].any())
 
 
 def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
-    n_rows = len(sample.given)
-    if is_divisible(sample, grid):
-        n_lanes, size = 1, float(MOST_TREES_AT_ONCE)
-    elif sample.exact:
-        n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES))
-        size = min(math.ceil(n_rows / n_lanes), MOST_TREES_PER_THREAD)
-    else:
-        # Batches could change the last digit of a sum, so they must not depend on the threads.
-        # Smaller ones would repeat more work, and larger ones leave threads idle.
-        n_lanes, size = 2, (LEAST_TREES * n_rows) ** 0.5
+    """As few as memory allows, where threads can share one descent."""
+    n_rows, size = len(sample.given), math.inf
+    # Unless sums are exact, batches could change a last digit, so must not depend on the threads.
+    n_lanes = min(max(threads.threads, 1), math.ceil(n_rows / LEAST_TREES)) if sample.exact else 2
+    if is_sequential(grid) or shares_rows_out(sample, grid):
+        # Smaller batches would repeat more work, and larger ones leave threads idle.
+        size = math.ceil(n_rows / n_lanes) if sample.exact else (LEAST_TREES * n_rows) ** 0.5
     size, groups = min(size, most_trees(sample.given, grid)), alike_without(sample, grid)
     if n_rows > size:
         places = left_to_right(sample, grid.options[0], threads)

@@ -10,7 +10,7 @@ import numpy as np
 from dtree._numba.arrays import Indices
 from dtree.data.schema import Dataset, Floats
 from dtree.errors import DtreeError, memory_errors_explained
-from dtree.learn.batches import LEAST_TREES, is_divisible, make_batches
+from dtree.learn.batches import make_batches
 from dtree.learn.encode.sample import Sample, take_sample
 from dtree.learn.fit import fit, pool_for
 from dtree.learn.grow.grower import Memory
@@ -71,10 +71,7 @@ class LeaveOneOut:
         """Show `use` all the trees of the rows that have weight, some at a time, on any thread."""
         grid, threads, n_descents = self.grid, self.threads, count_descents(self.grid)
         batches = make_batches(self.sample, grid, threads)
-        # Batches that differ in their constants may be many and small.
-        is_serial = is_divisible(self.sample, grid) and min(map(len, batches)) >= LEAST_TREES
-        n_at_once = 1 if is_serial else len(batches)
-        n_each = 0 if threads.threads < 2 * n_at_once else threads.threads // n_at_once
+        n_each = 0 if threads.threads < 2 * len(batches) else threads.threads // len(batches)
         n_done: dict[int, Callable[[], float]] = {}
 
         def descend(rows: Indices) -> None:
@@ -86,7 +83,7 @@ class LeaveOneOut:
 
         n_rows = len(self.sample.given)
         threads.share_done = lambda: sum(count() for count in list(n_done.values())) / n_rows
-        threads.map(descend, batches, n_at_once)
+        threads.map(descend, batches)
 
     def predict(
         self,
