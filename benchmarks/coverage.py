@@ -6,6 +6,9 @@ centred on the estimate, that covers in 95% of the samples.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +38,7 @@ TREES = {
     "depth 3": Options(max_depth=3),
     "compact": Options(algorithm="compact"),
 }
-SAMPLES = 48
+SAMPLES = 192
 MOST_OTHER_ROWS = 20_000
 LEAST_CLASS_ROWS = 10
 OVER_CLASSES = ("balanced_accuracy", "macro_f1", "auc")
@@ -113,19 +116,24 @@ def show(found: pd.DataFrame) -> None:
             covered = f"{part.coverage.mean():.1%} | {part.coverage.min():.0%}"
             widths = f"{part.width.mean():.2f} | {part.width.max():.2f}"
             print(f"| {name} | {len(part)} | {covered} | {widths} |")
+    low, wide = found[found.coverage < 0.85], found[found.width > 1.5]
+    print(f"\nOf {len(found)} cases, {len(wide)} are over 1.5 times as wide as needed.")
+    print(f"{len(low)} cover in under 85% of the samples. The least:")
+    print(found.nsmallest(5, "coverage").to_string(index=False))
+
+
+def simulate(path: Path, size: int, samples: int) -> list[tuple]:
+    table, name = load(path), path.name.partition(".")[0]
+    return [
+        (name, size, *each) for seed in range(samples) for each in records(draw(table, size, seed))
+    ]
 
 
 def main(folder: Path, samples: int = SAMPLES) -> None:
     if absent := [name for name in SIZES if not (folder / name).exists()]:
         print(f"\nCoverage is not simulated: {folder} lacks {', '.join(absent)}.")
         return
-    lines = []
-    for name, sizes in SIZES.items():
-        table = load(folder / name)
-        lines += [
-            (name.partition(".")[0], size, *record)
-            for size in sizes
-            for seed in range(samples)
-            for record in records(draw(table, size, seed))
-        ]
-    show(cases(lines))
+    jobs = [(folder / name, size, samples) for name, sizes in SIZES.items() for size in sizes]
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        by_job = pool.map(simulate, *zip(*jobs, strict=True))
+        show(cases(list(chain.from_iterable(by_job))))
