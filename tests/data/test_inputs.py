@@ -73,8 +73,14 @@ def test_a_key_is_left_out_and_the_terminal_says_so(prepared, name, key):
     assert features(prepared(name, features=key)) == [key]
 
 
-KEYS = "USERID CustomerNumber id_number 住院号 id 患者ID case_no PassengerId index ...1"
-MEASURES = "paid lipid uric_acid fluid copy_number number_of_visits 信号 width carotid Chlorid"
+KEYS = """
+    USERID CustomerNumber id_number 住院号 id 患者ID case_no PassengerId index ...1
+    USUBJID ptid movieid 订单id
+"""
+MEASURES = """
+    paid lipid uric_acid fluid copy_number number_of_visits 信号 width carotid Chlorid
+    opioid COVID humid Peptid Nukleotid Sulfid Polyamid lucid hominid Madrid spermatid bid
+"""
 
 
 @pytest.mark.parametrize("name", [*KEYS.split(), "Unnamed: 0", *MEASURES.split()])

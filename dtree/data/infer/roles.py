@@ -25,13 +25,18 @@ _SUBJECT = (
     "|employee|household|animal|患者|病人|受试者|客户|用户|姓名"
 )
 _RECORD = "row|case|record|serial|seq|sample|account|order|invoice|ticket|policy|phone|id"
+# Many words end in `id`, so without a space before it, it must follow a thing that has a key.
+_KEYED = (
+    rf"{_SUBJECT}|{_RECORD}|passenger|family|visit|encounter|admission|study|site|school|hospital"
+    r"|store|product|item|object|movie|session|transaction|loan|device|subj"
+    r"|\b(pat|pt|cust|emp|resp|hh|[cfps])"
+)
 _ROW_NUMBER = re.compile(r"(unnamed|level) \d+|row ?names?|row|index|idx|obs|no|nr|s ?no?|#|1")
 # R's read.csv and fread give these names to row labels that have none.
 _R_ROW_LABELS = ("X", "X.1", "V1")
 _KEY = re.compile(
     rf"\b(id|u?uid|guid|mrn|seqn)\b|({_SUBJECT}|{_RECORD}) ?(code|key|no|nr|num|number)\b"
-    r"|id$(?<![aou]id)(?<!acid|ipid|olid|alid|grid|brid|umid|ovid)(?<!\b[bkm]id)"
-    r"(?<!rapid|rotid|orbid|urbid|rigid|aphid|asmid|lorid|cerid|eptid|ioxid|yelid)"
+    rf"|({_KEYED}|[^a-z])id$"
     r"|(?<![信型符])[号號]$|编码$|編碼$"
 )
 _REMARKS = re.compile("remarks?|comments?|notes|备注|備註|说明|說明")
