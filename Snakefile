@@ -14,7 +14,8 @@ include: "workflow/rules/common.smk"
 rule all:
     input:
         OUT / "report.md",
-        study.extras,
+        study.papers,
+        STATE / "charts.log",
         STATE / "checked" if study.run.plan.unreadable else [],
 
 

@@ -1,7 +1,7 @@
 """What `dtree run` shows: what was decided for each dataset, a progress bar, and the scores."""
 
 import sys
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import TypeVar
@@ -20,7 +20,7 @@ from rich.table import Column, Table
 
 from dtree.evaluate.settings import METRICS, MetricName
 from dtree.export.typeset import visible
-from dtree.language import N_, ngettext, pgettext, tr, translated
+from dtree.language import N_, current_language, ngettext, pgettext, sentences, tr, translated
 from dtree.report.inputs import Design, Score, Summary
 from dtree.report.wording import STATUSES, amount, method_text, with_interval
 
@@ -80,6 +80,26 @@ def print_datasets(lines: Mapping[str, Sequence[str]]) -> None:
             print(
                 f"{name}:", "\n  ".join(visible(translated(line)) for line in said), file=sys.stderr
             )
+
+
+def long_run_warning(
+    seconds: Mapping[str, float], cores: int, is_refitted: Callable[[str], bool]
+) -> str:
+    """`seconds` is by algorithm, and has no name for the work that they share."""
+    from babel.dates import format_timedelta
+
+    def in_words(seconds: float) -> str:
+        return format_timedelta(int(seconds), threshold=2, locale=current_language())
+
+    total, on = sum(seconds.values()), ngettext("{n:,} core", "{n:,} cores", cores)
+    said = [tr("This will take about {time} on {cores}.", time=in_words(total), cores=on)]
+    for name in sorted(seconds, key=seconds.__getitem__, reverse=True)[:3]:
+        if name and seconds[name] > total / 5:
+            said.append(tr("{name} needs {time} of that.", name=name, time=in_words(seconds[name])))
+            if is_refitted(name):
+                cheaper = "evaluation: {method: k_fold}"
+                said.append(tr("It is refitted for every row; give it {cheaper}.", cheaper=cheaper))
+    return sentences(said)
 
 
 def print_scores(summaries: Sequence[Summary], design: Design, out: Path) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import platform
 import re
 import sys
 from functools import cache
@@ -11,9 +12,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from dtree.errors import DtreeError
 from dtree.evaluate.estimator import Estimator
 from dtree.language import LOCALE
+from dtree.learn.options import Options
 from dtree.study import HOME, PACKAGE
+from dtree.version import __version__
 
 # The libraries whose version can change a result.
 LIBRARIES = (
@@ -34,8 +38,11 @@ IMPORT = re.compile(r"^\s*(?:from|import) dtree([\w.]*)(?: import (\([^)]*\)|.*)
 
 
 def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise DtreeError(f"cannot read {path}: {error.strerror}") from None
 
 
 _source_checksum = cache(checksum)
@@ -47,12 +54,14 @@ def digest(*values: object) -> str:
 
 def _plain(value: object) -> object:
     if isinstance(value, BaseModel):
-        return value.model_dump()
+        # An option's default can depend on the task, so one that restates it is not the same.
+        return value.model_dump(exclude_unset=isinstance(value, Options))
     return str(value) if isinstance(value, Path) else vars(value)
 
 
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+def versions() -> dict[str, str]:
+    own = {"dtree": __version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in LIBRARIES}
 
 
 def script_code(name: str) -> str:

@@ -12,6 +12,7 @@ from dtree.data.prepared import load_prepared
 from dtree.errors import DtreeError
 from dtree.evaluate.duration import time_fit
 from dtree.evaluate.resample import Learner
+from dtree.language import in_language, tr
 from dtree.learn.compiled import compile_kernels, is_compiled
 from dtree.study.results import CLEANUP, Job, write_whole
 from dtree.study.run import Run
@@ -26,14 +27,15 @@ def clean_up(run: Run, outputs: Mapping[str, Iterable[str]], cores: int) -> None
     try:
         results.claim()
         results.refuse_to_replace(files, results.written())
-        if any(run.plan.has_tree(job.algorithm) for job in outdated) and not is_compiled():
-            run.bar.say("Compiling the learner. This takes a minute, and only the first time.")
-            run.workers.call(compile_kernels)
-        _refuse_broken_entries(run, outdated)
-        timed = {} if run.forecast.is_short else _time_slow_entries(run, outdated, cores)
-        seconds = {job: run.forecast.guess(job, timed) for job in outdated}
-        if warning := run.forecast.warning(seconds, cores):
-            run.bar.say(warning)
+        with in_language(run.plan.design.language):
+            if any(run.plan.has_tree(job.algorithm) for job in outdated) and not is_compiled():
+                run.bar.say(tr("Compiling the learner. This takes a minute, and only once."))
+                run.workers.call(compile_kernels)
+            _refuse_broken_entries(run, outdated)
+            timed = {} if run.forecast.is_short else _time_slow_entries(run, outdated, cores)
+            seconds = {job: run.forecast.guess(job, timed) for job in outdated}
+            if warning := run.forecast.warning(seconds, cores):
+                run.bar.say(warning)
         results.keep_only(run.jobs.keys() - run.outdated)
         write_whole(results.plan_file, run.plan.as_json(), results.plan_file)
     except (DtreeError, OSError) as error:

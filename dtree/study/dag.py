@@ -10,8 +10,10 @@ import re
 import signal
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 from snakemake.io import ancient
@@ -27,12 +29,10 @@ from dtree.study.results import REPORT, STATE, Job, ResultsFolder
 from dtree.study.run import Run, Script
 
 Wildcards = Mapping[str, str]
+Function = Callable[[Wildcards], object]
 
 # In a path, Snakemake takes these for a wildcard and a path variable.
 PLACEHOLDER = re.compile(r"\{.*\}|<\w+>")
-FORCING = re.compile(r"-[a-zA-Z]*[Rf].*|--force(run.*)?")
-# By their number of wildcards.
-PAGES = ("report", "page", "algorithm_page")
 
 
 class Dag:
@@ -40,62 +40,87 @@ class Dag:
     launched: ClassVar[Run | None] = None
 
     def __init__(self, config: Mapping[str, Any], configfiles: Sequence[str]) -> None:
-        config = dict(config)
-        self.out = Path(str(config.pop("out", "results")))
+        self.out = Path(str(config.get("out", "results")))
         # A process that Snakemake starts for a job finds the plan through this variable.
         variable = f"DTREE_PLAN_{digest(self.out.resolve())[:12]}"
         inherited = os.environ.get(variable)
-        results = ResultsFolder(self.out, is_claimed=bool(inherited))
         try:
-            if Dag.launched and (config or self.out != Path()):
-                raise DtreeError("dtree run takes its study and --out before the --, not after")
-            if inherited:
-                file = Path(inherited) if Path(inherited).exists() else results.plan_file
-                plan = Plan.model_validate_json(file.read_bytes())
-            elif not Dag.launched:
-                plan = Plan.from_config(config, configfiles)
-            run = Dag.launched or Run(plan, results, Bar(shown=False))
+            self.run = run = self._open(dict(config), configfiles, inherited)
         except DtreeError as error:
             sys.exit(f"dtree: {error}")
-        self.run, self._wants_report = run, False
         self.new_plan = os.environ.setdefault(variable, str(run.plan.scratch / "plan.json"))
-        self.outdated = run.jobs.keys() if inherited else run.outdated
-        self._names = {_wildcard(name): name for job in run.jobs for name in job[1:]}
-        estimators = (_wildcard(name) for name in run.plan.learners if not run.plan.has_tree(name))
-        # Spelled by code points, since a constraint is part of a path, and can hold no brace.
-        spelled = ("".join(f"\\U{ord(letter):08x}" for letter in name) for name in estimators)
-        self.estimators = "|".join(spelled) or "/"
-        self.extras = [self._log(job) for job in run.jobs if STAGES[job.stage] == "paper"]
-        self.made: Callable[[Any], Any] = lambda files: files
         if not inherited:
             Path(self.new_plan).write_bytes(run.plan.as_json())
-            self._look_at_files()
+        self.outdated = run.jobs.keys() if inherited else run.outdated
+        self._wants_report = False
+        self._names = {_wildcard(name): name for job in run.jobs for name in job[1:]}
+        self._needed_in = defaultdict[tuple[str, ...], dict[Job, None]](dict)
+        for job, spec in run.jobs.items():
+            self._needed_in[job[1:]] |= dict.fromkeys(spec.needs)
+        self._dates = {job: self._dates_of(job) for job in run.jobs if job not in self.outdated}
+        # Dates that a copy has shuffled must rerun nothing.
+        self._too_new = {
+            file
+            for job, own in self._dates.items()
+            for need in run.jobs[job].needs
+            for file, date in self._dates[need].items()
+            if date > min(own.values(), default=date)
+        }
 
-    def plan_for(self, stage: str) -> Callable[[Wildcards], object]:
+    def _open(self, config: dict[str, Any], files: Sequence[str], inherited: str | None) -> Run:
+        if Dag.launched and config != {"out": "."}:
+            raise DtreeError("dtree run takes its study and --out before the --, not after")
+        if Dag.launched:
+            return Dag.launched
+        results = ResultsFolder(self.out, is_claimed=bool(inherited))
+        if inherited:
+            file = Path(inherited) if Path(inherited).exists() else results.plan_file
+            return Run(Plan.model_validate_json(file.read_bytes()), results, Bar(shown=False))
+        config.pop("out", None)
+        return Run(Plan.from_config(config, files), results, Bar(shown=False))
+
+    @property
+    def estimators(self) -> str:
+        """Spelled by code points, since a constraint is part of a path, and can hold no brace."""
+        plan = self.run.plan
+        names = (_wildcard(name) for name in plan.learners if not plan.has_tree(name))
+        return "|".join("".join(f"\\U{ord(c):08x}" for c in name) for name in names) or "/"
+
+    @property
+    def papers(self) -> list[Path]:
+        return [self._log(job) for job in self.run.jobs if STAGES[job.stage] == "paper"]
+
+    @property
+    def charts(self) -> list[Path]:
+        files = (file for job, own in self._dates.items() if not job.algorithm for file in own)
+        return [file for file in files if file.suffix in (".svg", ".png", ".pdf")]
+
+    def plan_for(self, stage: str) -> Function:
         file = self.out / STATE / "plan.json"
         return lambda wildcards: self._newer(self._job(stage, wildcards), file)
 
-    def page_of(self, wildcards: Wildcards) -> object:
-        """A file of the job that writes a chart."""
-        folder = wildcards["folder"]
-        page = Job("page", Path(folder).name) if folder else REPORT
-        if wildcards["ending"] == "svg":
-            return self._newer(page, self.out / f"{folder}report.md")
-        paper = page._replace(stage="dataset_paper" if page.dataset else "study_paper")
-        return self._newer(paper, self._log(paper))
-
-    def setting(self, stage: str, name: str) -> Callable[[Wildcards], object]:
-        return lambda wildcards: self.run.jobs[self._job(stage, wildcards)].params[name]
-
-    def each(self, stage: str, pattern: Path, of: str = "") -> Callable[[Wildcards], object]:
-        """The file of each job of this stage that a page, the report or a job `of` needs."""
+    def made_by(self, stage: str, name: str) -> Function:
+        """The file of this name from each job of a stage that is needed at the wildcards."""
 
         def files(wildcards: Wildcards) -> object:
-            needs = self.run.jobs[self._job(of or PAGES[len(wildcards)], wildcards)].needs
-            names = (map(_wildcard, job[1:]) for job in needs if job.stage == stage)
-            return self.made([str(pattern).format(dataset=d, algorithm=a) for d, a in names])
+            needs = self._needed_in[self._place(wildcards)]
+            paths = (self._folder(job) / name for job in needs if job.stage == stage)
+            return [ancient(str(path)) if path in self._too_new else str(path) for path in paths]
 
         return files
+
+    def page_of(self, wildcards: Wildcards) -> object:
+        """A file of the job that writes a chart."""
+        dataset = Path(wildcards["folder"]).name
+        page = self._job("page" if dataset else "report", {"dataset": dataset})
+        if wildcards["ending"] == "svg":
+            return self._newer(page, self._folder(page) / "report.md")
+        paper = page._replace(stage="dataset_paper" if dataset else "study_paper")
+        return self._newer(paper, self._log(paper))
+
+    def settings(self, stage: str) -> Function:
+        # Snakemake would record a dict's text, and rerun the job for a mere change of folder.
+        return lambda wildcards: MappingProxyType(self.run.jobs[self._job(stage, wildcards)].params)
 
     def sources(self, wildcards: Wildcards) -> object:
         """The data's files, whose content counts. Snakemake refuses a date in the future."""
@@ -103,10 +128,10 @@ class Dag:
         plain = (file for file in files if not PLACEHOLDER.search(str(file)))
         return ancient([str(file) for file in plain if file.stat().st_mtime < time.time()])
 
-    def priority(self, stage: str) -> Callable[[Wildcards], int]:
+    def priority(self, stage: str) -> Function:
         return lambda wildcards: self.run.forecast.priority(self._job(stage, wildcards))
 
-    def threads(self, stage: str) -> Callable[[Wildcards], int]:
+    def threads(self, stage: str) -> Function:
         return lambda wildcards: self.run.forecast.threads(self._job(stage, wildcards))
 
     def start(self) -> None:
@@ -131,49 +156,40 @@ class Dag:
                 link.symlink_to(folder.name)
 
     def perform(
-        self,
-        script: Script,
-        wildcards: Wildcards,
-        params: Mapping[str, object],
-        files: Mapping[str, str] = {},
-        **more: object,
+        self, script: Script, wildcards: Wildcards, params: Any, input: Any, **more: object
     ) -> None:
-        """Call a script with a rule's params and input files, each by its name."""
-        paths = {name: Path(str(f)).absolute() for name, f in files.items() if f and name != "plan"}
-        arguments = dict(params.items()) | paths | more
-        self.run.perform(self._job(script.__name__, wildcards), script, arguments)
+        """Call a script with a rule's settings, and the first file of each named input."""
+        paths = {name: Path(files[0]).absolute() for name, files in input.items() if files}
+        job = self._job(script.__name__, wildcards)
+        self.run.perform(job, script, params.settings | paths | more)
 
     def report_failures(self, *scripts: Script) -> None:
         if self._wants_report:
             report_failures(self.run, *scripts)
 
-    def _job(self, stage: str, wildcards: Wildcards) -> Job:
+    def _place(self, wildcards: Wildcards) -> tuple[str, ...]:
         names = (wildcards.get(key, "") for key in ("dataset", "algorithm"))
-        job = Job(stage, *(self._names.get(name, name) for name in names))
+        return tuple(self._names.get(name, name) for name in names)
+
+    def _job(self, stage: str, wildcards: Wildcards) -> Job:
+        job = Job(stage, *self._place(wildcards))
         if job not in self.run.jobs:
             raise DtreeError(f"{job.subject} is not in the study, or cannot be read or learned")
         self._wants_report |= job == REPORT
         return job
 
     def _newer(self, job: Job, file: Path) -> object:
-        return str(file) if job in self.outdated else ancient(str(file))
+        return [str(file) if job in self.outdated else ancient(str(file))]
+
+    def _folder(self, job: Job) -> Path:
+        return self.out / Job(*map(_wildcard, job)).folder
 
     def _log(self, job: Job) -> Path:
-        log = self.run.results.state_file(Job(*map(_wildcard, job)), "log")
-        return self.out / log.relative_to(self.run.results.folder)
+        return self.out / Job(*map(_wildcard, job)).state_file("log")
 
-    def _look_at_files(self) -> None:
-        """Find dates that a copy has shuffled, which must rerun nothing, and charts to delete."""
-        run, dates = self.run, {}
-        is_forced = any(map(FORCING.fullmatch, sys.argv[1:]))
-        for job in filter(lambda job: job not in run.outdated, run.jobs):
-            files = [self.out / name for name in run.results.manifest(job).files]
-            dates[job] = [file.stat().st_mtime for file in files] or [time.time()]
-            if not is_forced and any(max(dates[n]) > min(dates[job]) for n in run.jobs[job].needs):
-                self.made = ancient
-            if not job.algorithm and "--delete-all-output" in sys.argv:
-                charts = (file for file in files if file.suffix in (".svg", ".png", ".pdf"))
-                self.extras += (file for file in charts if not PLACEHOLDER.search(str(file)))
+    def _dates_of(self, job: Job) -> dict[Path, float]:
+        files = (self.out / name for name in self.run.results.manifest(job).files)
+        return {self._folder(job) / file.name: file.stat().st_mtime for file in files}
 
 
 def _wildcard(name: str) -> str:

@@ -1,12 +1,12 @@
 """How long jobs will take: guessed from their sizes, and timed by one fit where it matters."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 
 from dtree.evaluate.duration import count_fits, guess_fit
 from dtree.evaluate.estimator import Estimator
 from dtree.evaluate.resample import Tuned
+from dtree.report.terminal import long_run_warning
 from dtree.study.jobs import Jobs
 from dtree.study.plan import Plan
 from dtree.study.results import Job
@@ -39,10 +39,11 @@ class Forecast:
 
     def fits_of(self, job: Job) -> list[Job]:
         """The fits that a job repeats. An entry's own job only unpacks what its grid's did."""
-        names = [job.algorithm] * (job.stage in ("train", "evaluate"))
+        is_unpacking = any(need.stage == "evaluate_grid" for need in self.jobs[job].needs)
+        names = [job.algorithm] * (job.stage in ("train", "evaluate") and not is_unpacking)
         if job.stage == "evaluate_grid":
             names = list(self.plan.grids[job.algorithm])
-        return [Job("train", job.dataset, name) for name in names if not self.jobs[job].needs[1:]]
+        return [Job("train", job.dataset, name) for name in names]
 
     def priority(self, job: Job) -> int:
         """Cheap jobs go first. A short run ends on cheap evaluations, so that no core idles."""
@@ -58,19 +59,12 @@ class Forecast:
 
     def warning(self, seconds: Mapping[Job, float], cores: int) -> str:
         """What to say before these jobs start, if they will take long."""
-        by_algorithm: Counter[str] = Counter()
+        by_algorithm = defaultdict[str, float](float)
         for job, own in seconds.items():
-            by_algorithm[job.algorithm] += own / cores  # type: ignore[assignment]
-        if (total := by_algorithm.total()) < LONG_SECONDS:
-            return ""
-        from babel.dates import format_timedelta
+            by_algorithm[job.algorithm] += own / cores
+        is_long = sum(by_algorithm.values()) >= LONG_SECONDS
+        return long_run_warning(by_algorithm, cores, self._is_refitted) if is_long else ""
 
-        in_words = partial(format_timedelta, threshold=2, locale="en")
-        text = f"This will take about {in_words(int(total))} on {cores} core{'s' * (cores > 1)}."
-        for name, own in by_algorithm.most_common(3):
-            if name and own > total / 5:
-                text += f" {name} needs {in_words(int(own))} of that."
-                is_refitted = isinstance(self.plan.learners.get(name), Estimator | Tuned)
-                if self.plan.design.evaluation_of(name).method == "leave_one_out" and is_refitted:
-                    text += " It is refitted for every row; give it evaluation: {method: k_fold}."
-        return text
+    def _is_refitted(self, name: str) -> bool:
+        by_row = self.plan.design.evaluation_of(name).method == "leave_one_out"
+        return by_row and isinstance(self.plan.learners.get(name), Estimator | Tuned)

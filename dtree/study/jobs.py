@@ -30,9 +30,10 @@ class Jobs(dict[Job, JobSpec]):
         self._plan, self._design = plan, {"design": digest(plan.design)}
         self._has_paper = plan.study.report.word or plan.study.report.paper_figures
         pages = [self._add_dataset(name) for name in plan.infos if name not in plan.unreadable]
-        self._add(REPORT, pages, plan.unreadable, design=plan.design, provenance=plan.provenance())
+        study = {"design": plan.design, "unreadable": plan.unreadable}
+        self._add(REPORT, pages, **study, provenance=plan.provenance())
         if self._has_paper:
-            self._add(Job("study_paper"), [REPORT], design=plan.design, settings=plan.study.report)
+            self._add(Job("study_paper"), pages, **study, paper=plan.study.report)
 
     def _add_dataset(self, name: str) -> Job:
         plan, info = self._plan, self._plan.infos[name]
@@ -48,11 +49,9 @@ class Jobs(dict[Job, JobSpec]):
             page = Job("algorithm_page", name, algorithm)
             needs += [*own, self._add(page, [prepare, *own], **shown, algorithm=algorithm)]
         shown["credit"] = plan.study.datasets[name].credit
-        page = self._add(Job("page", name), needs, **shown)
         if self._has_paper:
-            paper = Job("dataset_paper", name)
-            self._add(paper, [*needs, page], **shown, settings=plan.study.report)
-        return page
+            self._add(Job("dataset_paper", name), needs, **shown, paper=plan.study.report)
+        return self._add(Job("page", name), needs, **shown)
 
     def _add_grids(self, prepare: Job, skipped: Container[str]) -> dict[str, list[Job]]:
         """By entry, the job that evaluates it together with others of its grid."""
@@ -60,41 +59,38 @@ class Jobs(dict[Job, JobSpec]):
         for name, entries in self._plan.grids.items():
             if learners := {key: entries[key] for key in sorted(entries) if key not in skipped}:
                 job = Job("evaluate_grid", prepare.dataset, name)
-                given = [sorted(each.model_fields_set) for each in learners.values()]
-                scoring = self._scoring(min(learners)) | {"stability": self._plan.study.stability}
-                self._add(job, [prepare], given, learners=learners, **scoring)
+                self._add(job, [prepare], learners=learners, **self._scoring(min(learners)))
                 jobs |= {key: [job] for key in learners}
         return jobs
 
     def _scoring(self, algorithm: str) -> dict[str, object]:
-        evaluation = self._plan.design.evaluation_of(algorithm)
+        study, evaluation = self._plan.study, self._plan.design.evaluation_of(algorithm)
         if not _is_tuned_by_metric(self._plan.learners[algorithm]):
             # Every metric is measured, so the one that ranks matters only to tuning.
             evaluation = evaluation.model_copy(update={"metric": ()})
-        return {"evaluation": evaluation, "seed": self._plan.study.seed}
+        return {"evaluation": evaluation, "seed": study.seed, "stability": study.stability}
 
     def _add_result(self, prepare: Job, algorithm: str, grid: list[Job]) -> list[Job]:
         plan, place = self._plan, (prepare.dataset, algorithm)
         learner = plan.learners[algorithm]
-        training = scoring = {"learner": learner, **self._scoring(algorithm)}
-        if not _is_tuned_by_metric(learner):
-            training = {"learner": learner, "evaluation": Evaluation(), "seed": 0}
-        evaluate, stability = Job("evaluate", *place), plan.study.stability
+        scoring, evaluate = self._scoring(algorithm) | {"learner": learner}, Job("evaluate", *place)
         if isinstance(first := first_candidate(learner), Estimator):
-            code = plan.code[first.estimator]
-            return [self._add(evaluate, [prepare], code, **scoring, stability=False)]
-        # A default can depend on the task, so an option that restates it is not the same.
-        given = sorted(first.model_fields_set)
-        train = self._add(Job("train", *place), [prepare], given, **training)
+            scoring |= {"stability": False, "code": plan.code[first.estimator]}
+            return [self._add(evaluate, [prepare], **scoring)]
+        tuning = {"evaluation": Evaluation(), "seed": 0}
+        if _is_tuned_by_metric(learner):
+            tuning = {name: scoring[name] for name in tuning}
+        train = self._add(Job("train", *place), [prepare], learner=learner, **tuning)
         if plan.study.report.paper_figures:
-            self._add(Job("figures", *place), [train], settings=plan.study.report)
-        self._add(evaluate, [train, *grid], **scoring, stability=stability)
-        render, drawn = Job("render", *place), evaluate if stability else train
-        return [evaluate, self._add(render, [drawn], plan.design.language)]
+            self._add(Job("figures", *place), [prepare, train], paper=plan.study.report)
+        self._add(evaluate, [prepare, train, *grid], **scoring)
+        drawn = [prepare, train, evaluate] if plan.study.stability else [prepare, train]
+        render = self._add(Job("render", *place), drawn, language=plan.design.language)
+        return [train, evaluate, render]
 
-    def _add(self, job: Job, needs: list[Job], also: object = None, **params: object) -> Job:
+    def _add(self, job: Job, needs: list[Job], **params: object) -> Job:
         settings = params | self._design if "design" in params else params
-        key = digest(job, settings, also, self._plan.code[job.stage], [self[n].key for n in needs])
+        key = digest(job, settings, self._plan.code[job.stage], [self[n].key for n in needs])
         self[job] = JobSpec(params, tuple(needs), key)
         return job
 

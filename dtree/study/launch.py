@@ -10,7 +10,10 @@ from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
+import yaml
+
 from dtree.errors import DtreeError
+from dtree.language import tr
 from dtree.report.terminal import Bar, print_datasets, print_scores
 from dtree.study import PROFILE, SNAKEFILE, outcome
 from dtree.study.plan import Plan
@@ -38,7 +41,7 @@ def launch(plan: Plan, out: Path, options: Sequence[str]) -> int:
         status, printed, log = _snakemake(run, options, int(cores[1]) if cores else 0)
     print(printed, end="")
     if run.workers.stopped_by:
-        print("Stopped. The same command carries on from here.", file=sys.stderr)
+        print(tr("Stopped. The same command carries on from here."), file=sys.stderr)
         return 128 + run.workers.stopped_by
     if is_new and list(out.glob("*")) == [out / ".snakemake"]:
         # Snakemake makes its own folder even where it only looks.
@@ -86,29 +89,33 @@ def _snakemake(run: Run, options: Sequence[str], cores: int) -> tuple[int, str, 
 def _execute(folder: Path, cores: int, subsample: int) -> None:
     """The default profile, without the limit to the rate of jobs, which only the API can lift.
 
-    Any limit wakes the scheduler once a second for every job so far, which soon takes a core.
+    Any limit leaves a timer's thread for every job so far, and under a short timespan their
+    waking of the scheduler soon takes a core.
     """
     from snakemake.api import SnakemakeApi
     from snakemake.scheduling.greedy import SchedulerSettings
     from snakemake.settings import types
     from snakemake.utils import available_cpu_count
 
-    quiet = {types.Quietness.RULES, types.Quietness.PROGRESS}
-    with SnakemakeApi(types.OutputSettings(quiet=quiet, nocolor=True)) as api:
+    profile = yaml.safe_load(Path(PROFILE).read_bytes())
+    output = types.OutputSettings(quiet={types.Quietness.RULES, types.Quietness.PROGRESS})
+    resources = types.ResourceSettings(cores=cores or available_cpu_count())
+    triggers = types.DAGSettings(
+        rerun_triggers={types.RerunTrigger.parse_choice(profile["rerun-triggers"])},
+        max_checksum_file_size=profile["max-checksum-file-size"],
+    )
+    execution = types.ExecutionSettings(
+        keep_going=profile["keep-going"],
+        use_threads=profile["force-use-threads"],
+        lock=not profile["nolock"],
+        ignore_incomplete=profile["ignore-incomplete"],
+    )
+    with SnakemakeApi(output) as api:
         try:
-            api.workflow(
-                types.ResourceSettings(cores=cores or available_cpu_count()),
-                types.ConfigSettings(config={"out": "."}),
-                snakefile=Path(SNAKEFILE),
-                workdir=folder,
-            ).dag(
-                types.DAGSettings(
-                    rerun_triggers={types.RerunTrigger.MTIME}, max_checksum_file_size=0
-                )
-            ).execute_workflow(
-                execution_settings=types.ExecutionSettings(
-                    keep_going=True, use_threads=True, lock=False, ignore_incomplete=True
-                ),
+            config = types.ConfigSettings(config={"out": "."})
+            workflow = api.workflow(resources, config, snakefile=Path(SNAKEFILE), workdir=folder)
+            workflow.dag(triggers).execute_workflow(
+                execution_settings=execution,
                 scheduling_settings=types.SchedulingSettings(
                     scheduler="greedy", subsample=subsample
                 ),

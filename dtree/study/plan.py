@@ -1,7 +1,6 @@
 """A study made definite: every file found and checksummed, every grid expanded."""
 
 import json
-import platform
 import re
 import sys
 import unicodedata
@@ -23,11 +22,10 @@ from dtree.learn.options import Options
 from dtree.mistakes import Mistake, at
 from dtree.report.inputs import Design, Entry
 from dtree.study import HOME
-from dtree.study.checksums import checksum, digest, estimator_code, library_versions, script_code
+from dtree.study.checksums import checksum, digest, estimator_code, script_code, versions
 from dtree.study.definition import Study
 from dtree.study.results import SavedPlan, results_among
 from dtree.study.study_file import StudyFile
-from dtree.version import __version__
 
 # Each stage is a rule, and a function in this file of workflow/scripts/.
 STAGES = {
@@ -73,9 +71,9 @@ class Plan(SavedPlan):
         if isinstance(content, dict):
             if {"study", "checksums"} <= content.keys():
                 content, folder, expected = content["study"], Path.cwd(), content["checksums"]
-            content = _with_language(content | dict(overrides), language)
+            content = content | dict(overrides)
         try:
-            plan = cls.from_content(content, folder)
+            plan = cls.from_content(content, folder, language)
         except Mistake as mistake:
             raise document.locate(mistake) from None
         for name in expected:
@@ -110,33 +108,27 @@ class Plan(SavedPlan):
         _check_names("datasets", [name for name, _ in found])
         chosen = {key: value for key, value in keys.items() if value is not None}
         datasets = {name: {"path": spec.path, **chosen} for name, spec in found}
-        return cls.from_content(_with_language({"datasets": datasets}, language), Path.cwd())
+        return cls.from_content({"datasets": datasets}, Path.cwd(), language)
 
     @classmethod
-    def from_content(cls, content: Any, folder: Path) -> Self:
+    def from_content(cls, content: Any, folder: Path, language: str | None = None) -> Self:
+        """The command line's `language` replaces the study's."""
         with at(model=Study):
             study = Study.model_validate(content)
+        if language:
+            study.report = study.report.model_copy(update={"language": language})
         checksums, study.datasets = {}, _located(study.datasets, folder)
         for name, spec in study.datasets.items():
             for key, suffix in FILE_KEYS.items():
                 if file := getattr(spec, key):
                     with at("datasets", name, key):
-                        checksums[name + suffix] = _checksum(file)
+                        checksums[name + suffix] = checksum(file)
                     if file.is_relative_to(folder):
                         spec = spec.model_copy(update={key: file.relative_to(folder)})
             study.datasets[name] = spec
 
-        plan = cls(
-            study=study,
-            checksums=checksums,
-            versions={
-                "dtree": __version__,
-                "python": platform.python_version(),
-                **library_versions(),
-            },
-            code={stage: script_code(name) for stage, name in STAGES.items()},
-            folder=folder,
-        )
+        code = {stage: script_code(name) for stage, name in STAGES.items()}
+        plan = cls(study=study, checksums=checksums, versions=versions(), code=code, folder=folder)
         for first in map(first_candidate, plan.learners.values()):
             if isinstance(first, Estimator) and first.estimator not in plan.code:
                 plan.code[first.estimator] = estimator_code(first)
@@ -216,13 +208,6 @@ class Plan(SavedPlan):
         return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 
-def _with_language(content: dict[str, Any], language: str | None) -> dict[str, Any]:
-    """The command line's language replaces the study's, and leaves the rest of `report`."""
-    if language and isinstance(report := content.get("report") or {}, dict):
-        return content | {"report": report | {"language": language}}
-    return content
-
-
 def _located(entries: Mapping[str, DatasetSpec], folder: Path) -> dict[str, DatasetSpec]:
     """Patterns give a dataset for each file, but for one that has its own entry by that name."""
     found = []
@@ -239,13 +224,6 @@ def _located(entries: Mapping[str, DatasetSpec], folder: Path) -> dict[str, Data
 def _without_results(found: list[tuple[str, DatasetSpec]]) -> list[tuple[str, DatasetSpec]]:
     results = results_among([spec.path for _, spec in found if spec.path]) if found[1:] else ()
     return [(name, spec) for name, spec in found if spec.path not in results] or found
-
-
-def _checksum(path: Path) -> str:
-    try:
-        return checksum(path)
-    except OSError as error:
-        raise DtreeError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _natural(found: tuple[str, DatasetSpec]) -> str:

@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
@@ -40,6 +39,10 @@ class Job(NamedTuple):
     def folder(self) -> Path:
         """Where its files go, within the results."""
         return Path("datasets", *self[1:]) if self.dataset else Path()
+
+    def state_file(self, ending: str = "json") -> Path:
+        """Its manifest or its log, within the results."""
+        return Path(STATE, self.stage, f"{'/'.join(filter(None, self[1:])) or 'study'}.{ending}")
 
 
 REPORT, CLEANUP = Job("report"), Job("cleanup")
@@ -77,7 +80,7 @@ class SavedPlan(BaseModel):
 
 class ResultsFolder:
     def __init__(self, folder: Path, is_claimed: bool = False) -> None:
-        self.folder, self.is_claimed, self._claiming = folder.absolute(), is_claimed, Lock()
+        self.folder, self.is_claimed = folder.absolute(), is_claimed
         self.plan_file = self.folder / STATE / "plan.json"
 
     @cached_property
@@ -86,30 +89,25 @@ class ResultsFolder:
 
     def claim(self) -> None:
         """Hold the folder until this process ends, in whatever way."""
-        with self._claiming:
-            if self.is_claimed:
-                return
-            self._lock = FileLock(self.folder / STATE / "lock", blocking=False, thread_local=False)
-            try:
-                self.is_claimed = bool(self._lock.acquire()) and self.last_plan == self.read_plan()
-            except Timeout:
-                pass
-            except OSError as error:
-                raise DtreeError(f"cannot write to {self.folder}: {error.strerror}") from None
-            if not self.is_claimed:
-                raise DtreeError(f"another run is using {self.folder}")
+        if self.is_claimed:
+            return
+        self._lock = FileLock(self.folder / STATE / "lock", blocking=False, thread_local=False)
+        try:
+            self.is_claimed = bool(self._lock.acquire()) and self.last_plan == self.read_plan()
+        except Timeout:
+            pass
+        except OSError as error:
+            raise DtreeError(f"cannot write to {self.folder}: {error.strerror}") from None
+        if not self.is_claimed:
+            raise DtreeError(f"another run is using {self.folder}")
 
     def read_plan(self) -> SavedPlan:
         with suppress(OSError, ValidationError):
             return SavedPlan.model_validate_json(self.plan_file.read_bytes())
         return SavedPlan()
 
-    def state_file(self, job: Job, ending: str = "json") -> Path:
-        name = "/".join(filter(None, job[1:])) or "study"
-        return self.folder / STATE / job.stage / f"{name}.{ending}"
-
     def manifest(self, job: Job) -> Manifest:
-        return _read(self.state_file(job))
+        return _read(self.folder / job.state_file())
 
     def is_intact(self, manifest: Manifest) -> bool:
         return all(self._holds(name, expected) for name, expected in manifest.files.items())
@@ -124,7 +122,7 @@ class ResultsFolder:
 
     def save(self, job: Job, manifest: Manifest, files: Files) -> None:
         """Replace whatever the job wrote before with these files."""
-        path = self.state_file(job)
+        path = self.folder / job.state_file()
         contents = {
             (job.folder / name).as_posix(): text.encode() if isinstance(text, str) else text
             for name, text in files.items()
@@ -141,7 +139,7 @@ class ResultsFolder:
 
     def keep_only(self, jobs: Iterable[Job]) -> None:
         """Remove what every other job wrote, in this study or an earlier one."""
-        others = set(self._manifests()) - set(map(self.state_file, jobs))
+        others = set(self._manifests()) - {self.folder / job.state_file() for job in jobs}
         emptied: set[Path] = set()
         # The report goes first, so that it never outlasts what it speaks of.
         for path in sorted(others, key=lambda path: (path.parent.name != "report", path)):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from inspect import signature
 from pathlib import Path
 
 from dtree.errors import DtreeError
@@ -45,17 +46,17 @@ class Run:
         return is_current and self.results.is_intact(manifest)
 
     def perform(self, job: Job, script: Script, arguments: Mapping[str, object]) -> None:
+        """The script gets those of the arguments that it names."""
         results, (_, needs, key) = self.results, self.jobs[job]
-        results.claim()
+        named = signature(script).parameters.keys() & arguments
+        bound = partial(script, **{name: arguments[name] for name in named})
         # What is learned must not depend on the language.
         language = "en" if STAGES[job.stage] in LEARNING else self.plan.design.language
         has_tree = self.plan.has_tree(job.algorithm)
-        work = partial(
-            _perform, job, key, results.folder, partial(script, **arguments), has_tree, language
-        )
+        work = partial(_perform, job, key, results.folder, bound, has_tree, language)
         show = partial(self.bar.show, description=f"{job.stage} {job.subject:.24}")
         try:
-            self.workers.call(work, results.state_file(job, "log"), partial(show, job))
+            self.workers.call(work, results.folder / job.state_file("log"), partial(show, job))
         except DtreeError as error:
             self.failed[job] = str(error)
             results.save(job, Manifest(key=key, reason=str(error)), {})

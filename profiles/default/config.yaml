@@ -1,4 +1,4 @@
-# dtree/study/launch.py gives Snakemake's API the same settings.
+# dtree/study/launch.py also reads this, for Snakemake's API.
 cores: all
 keep-going: true
 # A job costs a few milliseconds as a thread, and seconds as a new Snakemake process.

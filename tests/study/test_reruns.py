@@ -8,7 +8,6 @@ import shutil
 from collections import defaultdict
 from contextlib import suppress
 from importlib import import_module
-from inspect import signature
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -62,10 +61,10 @@ def inputs(run, job):
     dataset = run.results.folder / "datasets" / job.dataset
     files = [*dataset.glob("prepared.npz"), *(dataset / job.algorithm).glob("*.json")]
     given = {file.stem: file for file in files} | {"threads": 1}
-    for grid in run.jobs[job].needs[1:] if job.stage == "evaluate" else ():
-        given["grid"] = dataset / grid.algorithm / "evaluated.zip"
-    wanted = signature(script(job.stage)).parameters.keys() - run.jobs[job].params.keys()
-    return {name: given[name] for name in wanted & given.keys()}
+    for need in run.jobs[job].needs:
+        if need.stage == "evaluate_grid":
+            given["grid"] = dataset / need.algorithm / "evaluated.zip"
+    return given
 
 
 def pending(folder):
@@ -381,6 +380,15 @@ def test_long_work_is_announced_from_a_timed_fit_with_the_entry_that_causes_it(f
     assert 60 <= int(own) <= int(total) < 120
     order = sorted((job for job in run.jobs if job.stage == "evaluate"), key=run.forecast.priority)
     assert [job.algorithm for job in order[:2]] == ["slow"] * 2
+
+
+def test_the_warning_is_in_the_studys_language(folder, capsys):
+    slow = "  慢: {estimator: tests.study.estimators.Sleeping}\nreport: {language: zh}"
+    write_study(folder, STUDY + slow)
+    clean_up(begin(folder), OUTPUTS, 1)
+    said = capsys.readouterr().err
+    assert re.search(r"其中慢需要\d+秒", said)
+    assert re.findall(r"[A-Za-z_]+", said) == ["evaluation", "method", "k_fold"]
 
 
 def test_a_tuned_tree_is_guessed_to_take_longer_and_a_grids_work_is_counted_once(folder):

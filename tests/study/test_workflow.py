@@ -152,6 +152,14 @@ def test_forcing_a_rule_reruns_all_after_it(done):
     assert outputs(done / "results") == before
 
 
+def test_a_chart_is_a_target_and_is_never_stale(done):
+    chart = "results/datasets/fish/sizes.svg"
+    assert not rules_run(snakemake(done, chart, *ON_STUDY)).keys() - {"charts"}
+    write_study(done, STUDY + "report: {language: zh}")
+    assert rules_run(snakemake(done, chart, *ON_STUDY))["page"] == 1
+    assert "叶结点数" in (done / chart).read_text("utf-8")
+
+
 def test_commands_that_only_look_write_nothing(done):
     write_study(done, STUDY + "  c45:")
     before = stamps(done)

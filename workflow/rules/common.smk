@@ -1,4 +1,4 @@
-from dtree.study.outcome import failures, gathered, summaries
+from dtree.study.outcome import failures, gathered
 from workflow.scripts.evaluate import evaluate, evaluate_grid
 from workflow.scripts.page import algorithm_page, page
 from workflow.scripts.paper import dataset_paper, figures, study_paper
@@ -11,11 +11,10 @@ OUT = study.out
 STATE = OUT / ".dtree"
 DATASET = OUT / "datasets/{dataset}"
 RESULT = DATASET / "{algorithm}"
-STABILITY = [RESULT / "stability.json"] if study.run.plan.study.stability else []
-RESAMPLED = [RESULT / "resampled.json"] if study.run.plan.study.stability else []
+STABILITY = study.run.plan.study.stability
 PAPER = study.run.plan.study.report
 
-plan, setting, made = study.plan_for, study.setting, study.made
+plan, made_by, settings = study.plan_for, study.made_by, study.settings
 
 
 wildcard_constraints:

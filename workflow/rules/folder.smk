@@ -28,6 +28,22 @@ rule chart:
         pass
 
 
+# Those that are drawn already, so that --summary and --delete-all-output know of them.
+rule charts:
+    input:
+        ancient([OUT / "report.md", *study.papers]),
+    output:
+        charts=update(study.charts),
+    log:
+        STATE / "charts.log",
+    localrule: True
+    run:
+        pass
+
+
+ruleorder: charts > chart
+
+
 # The report names the datasets that cannot be read. This fails the workflow after it.
 rule check:
     input:

@@ -9,18 +9,15 @@ rule prepare:
     group:
         "dataset"
     params:
-        spec=setting("prepare", "spec"),
-        group=setting("prepare", "group"),
-        checksums=setting("prepare", "checksums"),
-        inspected=setting("prepare", "inspected"),
+        settings=settings("prepare"),
     run:
-        study.perform(prepare, wildcards, params)
+        study.perform(prepare, wildcards, params, input)
 
 
 rule train:
     input:
         plan=plan("train"),
-        prepared=made(DATASET / "prepared.npz"),
+        prepared=made_by("prepare", "prepared.npz"),
     output:
         tree=RESULT / "tree.json",
         options=RESULT / "options.json",
@@ -31,9 +28,7 @@ rule train:
         "dataset"
     threads: study.threads("train")
     params:
-        learner=setting("train", "learner"),
-        evaluation=setting("train", "evaluation"),
-        seed=setting("train", "seed"),
+        settings=settings("train"),
     run:
         study.perform(train, wildcards, params, input, threads=threads)
 
@@ -41,15 +36,14 @@ rule train:
 rule evaluate:
     input:
         plan=plan("evaluate"),
-        prepared=made(DATASET / "prepared.npz"),
-        tree=made(RESULT / "tree.json"),
-        options=made(RESULT / "options.json"),
-        grid=study.each("evaluate_grid", RESULT / "evaluated.zip", of="evaluate"),
+        prepared=made_by("prepare", "prepared.npz"),
+        tree=made_by("train", "tree.json"),
+        options=made_by("train", "options.json"),
+        grid=made_by("evaluate_grid", "evaluated.zip"),
     output:
         scores=RESULT / "scores.json",
         predictions=RESULT / "predictions.parquet",
-        stability=STABILITY,
-        resampled=RESAMPLED,
+        stability=[RESULT / "stability.json", RESULT / "resampled.json"] * STABILITY,
     log:
         STATE / "evaluate/{dataset}/{algorithm}.log",
     priority: study.priority("evaluate")
@@ -57,10 +51,7 @@ rule evaluate:
         "dataset"
     threads: study.threads("evaluate")
     params:
-        learner=setting("evaluate", "learner"),
-        evaluation=setting("evaluate", "evaluation"),
-        seed=setting("evaluate", "seed"),
-        stability=setting("evaluate", "stability"),
+        settings=settings("evaluate"),
     run:
         study.perform(evaluate, wildcards, params, input, threads=threads)
 
@@ -69,7 +60,7 @@ rule evaluate:
 rule evaluate_grid:
     input:
         plan=plan("evaluate_grid"),
-        prepared=made(DATASET / "prepared.npz"),
+        prepared=made_by("prepare", "prepared.npz"),
     output:
         evaluated=RESULT / "evaluated.zip",
     log:
@@ -79,19 +70,13 @@ rule evaluate_grid:
         "dataset"
     threads: study.threads("evaluate_grid")
     params:
-        learners=setting("evaluate_grid", "learners"),
-        evaluation=setting("evaluate_grid", "evaluation"),
-        seed=setting("evaluate_grid", "seed"),
-        stability=setting("evaluate_grid", "stability"),
+        settings=settings("evaluate_grid"),
     run:
         study.perform(evaluate_grid, wildcards, params, input, threads=threads)
 
 
-# An estimator has no tree.
+# An estimator has no tree, and so no stability.
 use rule evaluate as evaluate_estimator with:
-    input:
-        plan=plan("evaluate"),
-        prepared=made(DATASET / "prepared.npz"),
     output:
         scores=RESULT / "scores.json",
         predictions=RESULT / "predictions.parquet",

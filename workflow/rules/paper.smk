@@ -2,15 +2,15 @@
 rule figures:
     input:
         plan=plan("figures"),
-        prepared=made(DATASET / "prepared.npz"),
-        tree=made(RESULT / "tree.json"),
+        prepared=made_by("prepare", "prepared.npz"),
+        tree=made_by("train", "tree.json"),
     output:
         figures=[RESULT / f"tree.{ending}" for ending in PAPER.paper_figures],
     log:
         STATE / "figures/{dataset}/{algorithm}.log",
     localrule: True
     params:
-        settings=PAPER,
+        settings=settings("figures"),
     run:
         study.perform(figures, wildcards, params, input)
 
@@ -18,34 +18,31 @@ rule figures:
 rule dataset_paper:
     input:
         plan=plan("dataset_paper"),
-        prepared=made(DATASET / "prepared.npz"),
-        page=made(DATASET / "report.md"),
+        prepared=made_by("prepare", "prepared.npz"),
+        trees=made_by("train", "tree.json"),
+        scores=made_by("evaluate", "scores.json"),
+        drawings=made_by("render", "tree.svg"),
     output:
         word=[DATASET / "report.docx"] * PAPER.word,
     log:
         STATE / "dataset_paper/{dataset}.log",
     localrule: True
     params:
-        name=setting("dataset_paper", "name"),
-        design=setting("dataset_paper", "design"),
-        credit=setting("dataset_paper", "credit"),
-        unscored=setting("dataset_paper", "unscored"),
-        settings=PAPER,
+        settings=settings("dataset_paper"),
     run:
-        study.perform(dataset_paper, wildcards, params, {"prepared": input.prepared})
+        study.perform(dataset_paper, wildcards, params, input)
 
 
 rule study_paper:
     input:
         plan=plan("study_paper"),
-        report=made(OUT / "report.md"),
+        summaries=made_by("page", "summary.json"),
     output:
         word=[OUT / "report.docx"] * PAPER.word,
     log:
         STATE / "study_paper/study.log",
     localrule: True
     params:
-        design=setting("study_paper", "design"),
-        settings=PAPER,
+        settings=settings("study_paper"),
     run:
-        study.perform(study_paper, wildcards, params, summaries=summaries(study.run))
+        study.perform(study_paper, wildcards, params, input, **gathered(study.run))

@@ -1,9 +1,9 @@
 rule render:
     input:
         plan=plan("render"),
-        prepared=made(DATASET / "prepared.npz"),
-        tree=made(RESULT / "tree.json"),
-        resampled=made(RESAMPLED),
+        prepared=made_by("prepare", "prepared.npz"),
+        tree=made_by("train", "tree.json"),
+        resampled=made_by("evaluate", "resampled.json") if STABILITY else [],
     output:
         dot=RESULT / "tree.dot",
         svg=report(RESULT / "tree.svg", category="Trees", subcategory="{dataset}"),
@@ -11,6 +11,8 @@ rule render:
         STATE / "render/{dataset}/{algorithm}.log",
     group:
         "dataset"
+    params:
+        settings=settings("render"),
     run:
         study.perform(render, wildcards, params, input)
 
@@ -18,9 +20,10 @@ rule render:
 rule algorithm_page:
     input:
         plan=plan("algorithm_page"),
-        prepared=made(DATASET / "prepared.npz"),
-        scores=study.each("evaluate", RESULT / "scores.json"),
-        drawing=study.each("render", RESULT / "tree.svg"),
+        prepared=made_by("prepare", "prepared.npz"),
+        tree=made_by("train", "tree.json"),
+        scores=made_by("evaluate", "scores.json"),
+        drawing=made_by("render", "tree.svg"),
     output:
         markdown=RESULT / "report.md",
         html=RESULT / "report.html",
@@ -28,21 +31,19 @@ rule algorithm_page:
         STATE / "algorithm_page/{dataset}/{algorithm}.log",
     localrule: True
     params:
-        name=setting("algorithm_page", "name"),
-        algorithm=setting("algorithm_page", "algorithm"),
-        design=setting("algorithm_page", "design"),
-        unscored=setting("algorithm_page", "unscored"),
+        settings=settings("algorithm_page"),
     run:
-        study.perform(algorithm_page, wildcards, params, {"prepared": input.prepared})
+        study.perform(algorithm_page, wildcards, params, input)
 
 
 rule page:
     input:
         plan=plan("page"),
-        prepared=made(DATASET / "prepared.npz"),
-        scores=study.each("evaluate", RESULT / "scores.json"),
-        drawings=study.each("render", RESULT / "tree.svg"),
-        pages=study.each("algorithm_page", RESULT / "report.md"),
+        prepared=made_by("prepare", "prepared.npz"),
+        trees=made_by("train", "tree.json"),
+        scores=made_by("evaluate", "scores.json"),
+        drawings=made_by("render", "tree.svg"),
+        pages=made_by("algorithm_page", "report.md"),
     output:
         markdown=DATASET / "report.md",
         html=report(DATASET / "report.html", category="Datasets"),
@@ -51,18 +52,15 @@ rule page:
         STATE / "page/{dataset}.log",
     localrule: True
     params:
-        name=setting("page", "name"),
-        design=setting("page", "design"),
-        credit=setting("page", "credit"),
-        unscored=setting("page", "unscored"),
+        settings=settings("page"),
     run:
-        study.perform(page, wildcards, params, {"prepared": input.prepared})
+        study.perform(page, wildcards, params, input)
 
 
 rule report:
     input:
         plan=plan("report"),
-        summaries=study.each("page", DATASET / "summary.json"),
+        summaries=made_by("page", "summary.json"),
     output:
         markdown=OUT / "report.md",
         html=report(OUT / "report.html", category="Study"),
@@ -74,7 +72,6 @@ rule report:
         STATE / "report/study.log",
     localrule: True
     params:
-        design=setting("report", "design"),
-        provenance=setting("report", "provenance"),
+        settings=settings("report"),
     run:
-        study.perform(write_report, wildcards, params, **gathered(study.run))
+        study.perform(write_report, wildcards, params, input, **gathered(study.run))

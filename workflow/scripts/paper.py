@@ -11,10 +11,10 @@ from dtree.study.results import Files
 from dtree.tree.storage import load_tree
 
 
-def figures(prepared: Path, tree: Path, settings: ReportSettings) -> Files:
+def figures(prepared: Path, tree: Path, paper: ReportSettings) -> Files:
     from dtree.report.paper import tree_figures
 
-    return tree_figures(load_tree(tree), load_prepared(prepared).dataset, settings)
+    return tree_figures(load_tree(tree), load_prepared(prepared).dataset, paper)
 
 
 def dataset_paper(
@@ -22,18 +22,18 @@ def dataset_paper(
     name: str,
     design: Design,
     credit: str | None,
-    settings: ReportSettings,
+    paper: ReportSettings,
     unscored: Mapping[str, Score],
 ) -> Files:
     from dtree.report.dataset import dataset_document
     from dtree.report.paper import paper_files
 
     data, results, drawings = load_dataset(prepared, design, credit, unscored)
-    return paper_files(dataset_document(name, data, results, design, drawings), settings)
+    return paper_files(dataset_document(name, data, results, design, drawings), paper)
 
 
-def study_paper(summaries: Sequence[Summary], design: Design, settings: ReportSettings) -> Files:
+def study_paper(summaries: Sequence[Summary], design: Design, paper: ReportSettings) -> Files:
     from dtree.report.paper import paper_files
     from dtree.report.study import study_document
 
-    return paper_files(study_document(summaries, design), settings)
+    return paper_files(study_document(summaries, design), paper)
