@@ -21,8 +21,6 @@ LEAST_TREES, MOST_TREES = 1200, 50_000
 # Trees times features, which bounds a descent's memory.
 MOST_CANDIDATES = 2_000_000
 VALUES_PER_CANDIDATE = 2  # listing this many values of a subset takes about a candidate's memory
-# Trees times classes. To be pruned, each tree adds dozens of nodes that each count every class.
-MOST_CLASS_TREES = 300_000
 # Trees times their leaves, where those are limited, and times their validation losses.
 MOST_LEAVES, MOST_LOSSES = 1_000_000, 12_000_000
 GUIDE_DEPTH = 8
@@ -52,12 +50,10 @@ def most_trees(dataset: Dataset, grid: Grid) -> float:
             sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_CANDIDATE
         )
     first, sizes = grid.variants[0], grid.combinations["max_leaf_nodes"]
-    whole = first.is_tuned or any(each.prune != "none" for each in grid.options)
     n_sums = 3 * n_classes if first.tune_metric and GUIDES[first.tune_metric].metric else 1
     return min(
         MOST_TREES,
         MOST_CANDIDATES / width + 1,
-        MOST_CLASS_TREES / (n_classes if whole else 1),
         MOST_LEAVES / min(sizes[sizes < np.inf].max(initial=1), len(dataset)) + 1,
         MOST_LOSSES / (len(sizes) * n_sums * n_folds_of(first)) + 1,
     )

@@ -14,7 +14,7 @@ from dtree.learn.grow.grower import NEVER, Grower, TreeSet
 from dtree.learn.grow.pool import NEXT, NONE, SUMMARIES, make_pool
 from dtree.learn.grow.splits import add_split
 from dtree.learn.grow.stopping import GOES_ON, Limits, reason_to_stop
-from dtree.learn.grow.summaries import summary_width
+from dtree.learn.grow.summaries import FIRST_LISTED
 from dtree.learn.grow.visits import GROW, Copying, Descent
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs, Parameters
@@ -67,8 +67,8 @@ class NodeSearch:
         self.rows, held_out = training.weigh(options, np.zeros(1, np.intp))
         self.rows["validation_weight"] = 0
         sizes = np.full(7, 2 * features["n_codes"][features["nominal"]].sum() + len(features) + 4)
-        sizes[SUMMARIES] = 1
-        self.pool = make_pool(sizes, summary_width(parameters.n_classes, False))
+        sizes[SUMMARIES] = FIRST_LISTED + 3 * parameters.n_classes
+        self.pool = make_pool(sizes)
         # With no children wanted, the descent ends at its first node.
         settings = parameters._replace(surrogates=False), limits, Needs(explaining=True)
         trees = TreeSet(grower, *settings, self.rows[:0], held_out, self.pool, none, none)

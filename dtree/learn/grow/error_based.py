@@ -44,7 +44,7 @@ def errors_as_leaf(descent: Descent, node: GrownNode) -> float:
     parameters, copying, weight = descent.parameters, descent.copying, node.weight
     if weight <= parameters.weight_tie:
         return 0.0
-    scale = scaled_weight(parameters, descent.pool.summaries[node.summary], node) / weight
+    scale = scaled_weight(parameters, descent.pool.summaries[node.summary :], node) / weight
     errors = node.risk / scale
     if errors >= 1:
         return scale * upper_limit(copying, weight, errors)

@@ -5,13 +5,14 @@ import numpy as np
 from dtree._numba.arrays import Records, Vector
 from dtree._numba.jit import step
 from dtree.learn.grow.node_search import search_node
-from dtree.learn.grow.pool import NONE, SUMMARIES, claim
+from dtree.learn.grow.pool import NONE
 from dtree.learn.grow.summaries import (
     LEAST_REMAINDER,
     SQUARES,
     VALIDATION,
     list_validation_targets,
-    summarise,
+    summarise_classes,
+    summarise_numbers,
     sums_without,
     weight_and_risk,
 )
@@ -26,12 +27,12 @@ MOST_SEPARATE = 2
 def add_summary(descent: Descent, visit: Visit) -> int:
     """Sum up the visit's rows. Returns the summary's index, or NONE if the pool is full."""
     pool, targets, rows = descent.pool, descent.data.targets, visit.rows
-    index = claim(pool.space, SUMMARIES, 1)
-    if index != NONE:
-        summarise(descent.parameters.n_classes, targets, rows, pool.summaries[index])
-        if descent.needs.validation_targets:
-            by_target = visit.order[len(visit.order) - len(rows) :]
-            list_validation_targets(pool, targets, rows, by_target, pool.summaries[index])
+    if descent.parameters.n_classes:
+        return summarise_classes(pool, targets, rows, descent.scratch.lanes)
+    index = summarise_numbers(pool, targets, rows, descent.needs.validation_targets)
+    if index != NONE and descent.needs.validation_targets:
+        by_target = visit.order[len(visit.order) - len(rows) :]
+        list_validation_targets(pool, targets, rows, by_target, pool.summaries[index:])
     return index
 
 
@@ -68,7 +69,7 @@ def describe(descent: Descent, trees: Records[HeldOutTree], summary: int, subtra
         node.removed = tree.weight if subtract else 0.0
         node.removed_validation = tree.validation_weight if subtract else 0.0
         node.weight, node.risk = weight_and_risk(
-            descent.parameters, pool.summaries[summary], node.target, node.removed
+            descent.parameters, pool.summaries[summary:], node.target, node.removed
         )
         if (
             template != NONE
@@ -84,7 +85,7 @@ def examine_together(descent: Descent, visit: Visit) -> int:
     parameters, trees, index = descent.parameters, visit.trees, add_summary(descent, visit)
     if index == NONE:
         return len(trees)
-    summary = descent.pool.summaries[index]
+    summary = descent.pool.summaries[index:]
     whole = weight_and_risk(parameters, summary, 0.0, 0.0)
     for tree in trees:
         tree.marked = tree.position == NONE or not dominates(

@@ -13,7 +13,7 @@ from dtree.learn.grow.best_first import make_frontier
 from dtree.learn.grow.descent import ROWS, TREES, descend
 from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, make_pool, resized
 from dtree.learn.grow.stopping import Limits
-from dtree.learn.grow.summaries import summary_width
+from dtree.learn.grow.summaries import N_LANES
 from dtree.learn.grow.surrogates import MOST_SURROGATES
 from dtree.learn.grow.visits import (
     EXAMINE,
@@ -35,8 +35,8 @@ PARTS_PER_THREAD = 4
 NEVER = 2**62
 MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
-ROOM_PER_ROW = np.array([2, 2, 2, 2, 3, 2, 1])
-ROOM_PER_TREE = np.array([32, 64, 10, 6, 6, 8, 0])
+ROOM_PER_ROW = np.array([2, 2, 16, 2, 3, 2, 1])
+ROOM_PER_TREE = np.array([32, 64, 80, 6, 6, 8, 0])
 
 
 class Stopped(Exception):
@@ -100,10 +100,9 @@ class Grower:
         held_out: Records[HeldOutTree],
     ) -> TreeSet:
         guess = ROOM_PER_ROW * (len(rows) + 16) + ROOM_PER_TREE * len(held_out)
-        width, none = summary_width(parameters.n_classes, needs.validation), np.empty(0, np.intp)
-        pool = self.memory.pool
-        if pool is None or pool.summaries.shape[1] != width or (pool.space[END] < guess).any():
-            pool = self.memory.pool = make_pool(guess, width)
+        pool, none = self.memory.pool, np.empty(0, np.intp)
+        if pool is None or (pool.space[END] < guess).any():
+            pool = self.memory.pool = make_pool(guess)
         pool.space[NEXT] = 0
         bare = TreeSet(self, parameters, limits, needs, rows, held_out, pool, none, none)
         return self._descend(bare, GROW, Copying(np.empty(0, np.bool_)), self.order)
@@ -124,8 +123,9 @@ class Grower:
         n_trees, n_members = len(trees.held_out), min(2 * trees.needs.max_leaves, len(pool.nodes))
         room = n_trees, n_members, self.memory.route_room
         if thread not in workspaces or any(map(gt, room, workspaces[thread][0])):
-            work = make_workspace(self.data, trees.parameters.n_classes, n_trees, room[2], stop)
-            workspaces[thread] = room, work, make_scratch(self.data, n_trees, n_members)
+            n_classes = trees.parameters.n_classes
+            work = make_workspace(self.data, n_classes, n_trees, room[2], stop)
+            workspaces[thread] = room, work, make_scratch(self.data, n_classes, n_trees, n_members)
         _, work, scratch = workspaces[thread]
         work = work if work.stop is stop else work._replace(stop=stop)
         settings = trees.parameters, trees.limits, trees.needs, copying
@@ -227,9 +227,10 @@ class Grower:
         return backlog.items, stretches[:, OVERFLOWED].sum(axis=0) > 0
 
 
-def make_scratch(data: EncodedData, n_trees: int, n_members: int) -> Scratch:
+def make_scratch(data: EncodedData, n_classes: int, n_trees: int, n_members: int) -> Scratch:
     n_rows = len(data.targets)
     return Scratch(
+        lanes=np.zeros((N_LANES, 2 * n_classes)),
         spare_trees=empty(HeldOutTree, n_trees),
         branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
         sides=np.empty(n_rows, np.int32),

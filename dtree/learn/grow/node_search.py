@@ -8,7 +8,16 @@ from dtree.learn.encode.codes import Row
 from dtree.learn.grow.pool import NEXT, NONE, SPLITS, is_full
 from dtree.learn.grow.splits import add_split, find_split, key_with
 from dtree.learn.grow.stopping import GOES_ON, reason_to_stop
-from dtree.learn.grow.summaries import CENTRE, SUM, TRAINING, scaled_weight, weight_and_risk
+from dtree.learn.grow.summaries import (
+    CENTRE,
+    IN_TRAINING,
+    SUM,
+    TRAINING,
+    class_without,
+    count_classes,
+    scaled_weight,
+    weight_and_risk,
+)
 from dtree.learn.grow.surrogates import search_surrogates
 from dtree.learn.grow.visits import Descent, HeldOutTree, Visit
 from dtree.learn.parameters import RATIO_TIE, ROUNDING, Parameters
@@ -31,16 +40,17 @@ def aim_at_target(descent: Descent, rows: Records[Row], summary: Vector, weight:
     search.weight = weight
     if n_classes:
         search.n_channels, search.scaled, search.spread = 0, 0.0, 2.0
-        for index in range(n_classes):
+        for place in range(count_classes(summary)):
+            index, amount = class_without(summary, place, IN_TRAINING, 0.0, 0.0)
             channel, factor = search.n_channels, parameters.factors[index]
-            work.channels[index] = channel if summary[index] > 0 else 0
-            work.factors[channel], sums[ALL, channel] = factor, summary[index] * factor
+            work.channels[index] = channel
+            work.factors[channel], sums[ALL, channel] = factor, amount * factor
             search.scaled += sums[ALL, channel]
-            search.n_channels += summary[index] > 0
+            search.n_channels += amount > 0
         for position in range(len(rows)):
             row, label = rows[position], work.labels[position]
             target = np.uint32(targets[row.row])
-            label.channel, label.weight = work.channels[target], row.weight
+            label.channel, label.weight = work.channels[target] * (row.weight > 0), row.weight
             label.amount = row.weight * parameters.factors[target]
         return
     lowest = highest = 0.0
@@ -65,7 +75,7 @@ def set_rest(parameters: Parameters, removal: Removal, rest: float, risk: float)
 def list_removals(descent: Descent, visit: Visit, trees: Records[HeldOutTree]) -> int:
     """Make a removal for each tree that does not stop here. Returns their number, 0 if none."""
     parameters, pool, work = descent.parameters, descent.pool, descent.work
-    n_removals, summary = 0, pool.summaries[pool.nodes[trees[0].node].summary]
+    n_removals, summary = 0, pool.summaries[pool.nodes[trees[0].node].summary :]
     for tree in trees:
         node, tree.removal = pool.nodes[tree.node], NONE
         if node.risk <= descent.needs.min_risk:

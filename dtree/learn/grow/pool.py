@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Matrix, Record, Records, UInt32
+from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Record, Records, UInt32, Vector
 from dtree._numba.jit import empty, step
 from dtree.tree.model import Route, TestRecord
 
@@ -16,7 +16,7 @@ class GrownNode(Record):
 
     split: Int32  # NONE in a leaf
     first_link: Int32
-    summary: Int32
+    summary: Int32  # where that starts
     waiting: Int32  # in best-first growth, the visit that would make its children, or NONE
     target: float  # of the row that is left out
     removed: float  # that row's weight in the summary
@@ -63,7 +63,7 @@ class NodePool(NamedTuple):
 
     nodes: Records[GrownNode]
     links: Int32s  # per branch, a node, or NONE where none was needed
-    summaries: Matrix
+    summaries: Vector
     splits: Records[Split]
     tests: Records[TestRecord]
     routes: Records[Route]
@@ -71,11 +71,11 @@ class NodePool(NamedTuple):
     space: IndexMatrix  # for each array, its next free item, its end, and whether it ran out
 
 
-def make_pool(sizes: Indices, summary_width: int) -> NodePool:
+def make_pool(sizes: Indices) -> NodePool:
     return NodePool(
         empty(GrownNode, sizes[NODES]),
         np.empty(sizes[LINKS], np.int32),
-        np.empty((sizes[SUMMARIES], summary_width)),
+        np.empty(sizes[SUMMARIES]),
         empty(Split, sizes[SPLITS]),
         empty(TestRecord, sizes[TESTS]),
         empty(Route, sizes[ROUTES]),
@@ -86,7 +86,7 @@ def make_pool(sizes: Indices, summary_width: int) -> NodePool:
 
 def resized(pool: NodePool, sizes: Indices) -> NodePool:
     """A pool with the same content, and other room."""
-    other = make_pool(sizes, pool.summaries.shape[1])
+    other = make_pool(sizes)
     for name, used in zip(pool._fields[:-1], pool.space[NEXT], strict=True):
         old, new = getattr(pool, name), getattr(other, name)
         # As bytes, since NumPy would copy records field by field.

@@ -40,7 +40,7 @@ REASONS = {
 def reason_to_stop(
     parameters: Parameters, limits: Limits, pool: NodePool, node: GrownNode, depth: int
 ) -> int:
-    tie, summary = parameters.weight_tie, pool.summaries[node.summary]
+    tie, summary = parameters.weight_tie, pool.summaries[node.summary :]
     if node.risk <= (tie if parameters.n_classes else 0.0):
         return PURE
     # Mistakes that class factors make negligible are too few digits of the sums to split by.

@@ -1,39 +1,74 @@
 """What a node's rows add up to, and what follows from that once a row is taken out.
 
-A summary holds the weight of each class in training, then in validation. In regression it holds a
-centre and, about it, the weight, sum and sum of squares in training, then in validation: small
-differences on a large offset lose nothing that way.
+A summary holds its length, and for each class that is present, its number and its weights in
+training and in validation: most nodes have few of the classes. In regression it holds a centre and,
+about it, the weight, sum and sum of squares in training, then in validation: small differences on a
+large offset lose nothing that way.
 """
 
 import numpy as np
 
-from dtree._numba.arrays import Records, Targets, Vector
+from dtree._numba.arrays import Matrix, Records, Targets, Vector, unsigned
 from dtree._numba.jit import inlined_step, step
 from dtree.learn.encode.codes import ColumnEntry, Row
-from dtree.learn.grow.pool import NONE, VALIDATION_TARGETS, GrownNode, NodePool, claim
+from dtree.learn.grow.pool import (
+    NEXT,
+    NONE,
+    SUMMARIES,
+    VALIDATION_TARGETS,
+    GrownNode,
+    NodePool,
+    claim,
+)
 from dtree.learn.parameters import Parameters
 from dtree.learn.split.criteria import class_impurity, term
 
 # The parts of a regression summary, and the items of the two that are sums.
 CENTRE, TRAINING, VALIDATION, FIRST_LISTED, END_LISTED = 0, 1, 4, 7, 8
 WEIGHT, SUM, SQUARES = range(3)
+# The items of one class in a summary.
+CLASS, IN_TRAINING, IN_VALIDATION = range(3)
+# Each sum waits for the last, so a large node's rows take turns among this many.
+N_LANES = 4
 # A row that carries all but this share of a sum cannot be subtracted from it accurately.
 LEAST_REMAINDER = 0.01
 
 
-def summary_width(n_classes: int, validation: bool) -> int:
-    return n_classes * (1 + validation) or (END_LISTED + 1 if validation else FIRST_LISTED)
+@step
+def summarise_classes(pool: NodePool, targets: Targets, rows: Records[Row], lanes: Matrix) -> int:
+    """Returns where the summary is, or NONE. `lanes` has two columns by class, and is left zero."""
+    n_classes, n_lanes = lanes.shape[1] // 2, N_LANES if len(rows) > 8 * lanes.shape[1] else 1
+    first = claim(pool.space, SUMMARIES, 1 + 3 * min(n_classes, len(rows)))
+    if first == NONE:
+        return NONE
+    for position in range(unsigned(len(rows))):
+        row, lane = rows[position], position & unsigned(n_lanes - 1)
+        column = np.uint32(2 * targets[row.row])
+        lanes[lane, column] += row.weight
+        lanes[lane, column + np.uint32(1)] += row.validation_weight
+    end = first + 1
+    for index in range(n_classes):
+        weight = validation_weight = 0.0
+        for lane in range(n_lanes):
+            weight += lanes[lane, 2 * index]
+            validation_weight += lanes[lane, 2 * index + 1]
+        if weight or validation_weight:
+            pool.summaries[end + CLASS], pool.summaries[end + IN_TRAINING] = index, weight
+            pool.summaries[end + IN_VALIDATION], end = validation_weight, end + 3
+            lanes[:n_lanes, 2 * index] = lanes[:n_lanes, 2 * index + 1] = 0.0
+    pool.summaries[first], pool.space[NEXT, SUMMARIES] = end - first, end
+    return first
 
 
 @step
-def summarise(n_classes: int, targets: Targets, rows: Records[Row], summary: Vector) -> None:
+def summarise_numbers(pool: NodePool, targets: Targets, rows: Records[Row], listed: bool) -> int:
+    """Returns where the summary is, or NONE. It has room to say where its rows are `listed`."""
+    size = END_LISTED + 1 if listed else FIRST_LISTED
+    first = claim(pool.space, SUMMARIES, size)
+    if first == NONE:
+        return NONE
+    summary = pool.summaries[first : first + size]
     summary[:] = 0.0
-    if n_classes:
-        for row in rows:
-            summary[np.uint32(targets[row.row])] += row.weight
-            if row.validation_weight:
-                summary[n_classes + int(targets[row.row])] += row.validation_weight
-        return
     # A mean taken about one of the targets is exact where they are all equal.
     anchor = weight = excess = total = squares = 0.0
     for row in rows:
@@ -51,6 +86,7 @@ def summarise(n_classes: int, targets: Targets, rows: Records[Row], summary: Vec
             summary[VALIDATION + SQUARES] += row.validation_weight * residual * residual
     summary[TRAINING + WEIGHT], summary[TRAINING + SUM] = weight, total
     summary[TRAINING + SQUARES] = squares
+    return first
 
 
 @step
@@ -80,9 +116,20 @@ def list_validation_targets(
 
 
 @inlined_step
-def of_class(summary: Vector, index: int, target: float, removed: float) -> float:
-    """A class's weight, less one row."""
-    return float(summary[index] - (removed if index == target else 0.0))
+def count_classes(summary: Vector) -> int:
+    return int(summary[0]) // 3
+
+
+@inlined_step
+def class_without(
+    summary: Vector, place: int, part: int, target: float, removed: float
+) -> tuple[int, float]:
+    """One of the classes present, and its weight in training or validation, less one row."""
+    index, weight = (
+        summary[unsigned(1 + 3 * place + CLASS)],
+        summary[unsigned(1 + 3 * place + part)],
+    )
+    return unsigned(index), weight - (removed if index == target else 0.0)
 
 
 @step
@@ -106,8 +153,8 @@ def weight_and_risk(
         weight, total, squares = sums_without(summary, TRAINING, target, removed)
         return weight, max(squares - total * total / weight, 0.0) if weight > 0 else 0.0
     weight = total = greatest = 0.0
-    for index in range(parameters.n_classes):
-        amount = of_class(summary, index, target, removed)
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, target, removed)
         weight += amount
         total += amount * parameters.class_weights[index]
         greatest = max(greatest, amount * parameters.class_weights[index])
@@ -116,9 +163,9 @@ def weight_and_risk(
     least = np.inf
     for predicted in range(parameters.n_classes):
         cost = 0.0
-        for actual in range(parameters.n_classes):
-            amount = of_class(summary, actual, target, removed) * parameters.class_weights[actual]
-            cost += amount * parameters.costs[actual, predicted]
+        for place in range(count_classes(summary)):
+            actual, amount = class_without(summary, place, IN_TRAINING, target, removed)
+            cost += amount * parameters.class_weights[actual] * parameters.costs[actual, predicted]
         least = min(least, cost)
     return weight, least
 
@@ -129,8 +176,9 @@ def scaled_weight(parameters: Parameters, summary: Vector, node: GrownNode) -> f
     if not parameters.scales_classes:
         return node.weight
     scaled = 0.0
-    for index in range(parameters.n_classes):
-        scaled += of_class(summary, index, node.target, node.removed) * parameters.factors[index]
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, node.target, node.removed)
+        scaled += amount * parameters.factors[index]
     return scaled
 
 
@@ -141,9 +189,9 @@ def impurity(parameters: Parameters, summary: Vector, node: GrownNode) -> float:
     if not parameters.n_classes:
         return node.risk / node.weight
     moment = 0.0
-    for index in range(parameters.n_classes):
-        amount = of_class(summary, index, node.target, node.removed) * parameters.factors[index]
-        moment += term(parameters.criterion, amount)
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, node.target, node.removed)
+        moment += term(parameters.criterion, amount * parameters.factors[index])
     return class_impurity(parameters.criterion, scaled_weight(parameters, summary, node), moment)
 
 
@@ -156,9 +204,10 @@ def write_mean(
         total = sums_without(summary, TRAINING, node.target, node.removed)[SUM]
         mean[0] = (summary[CENTRE] - origin) + total / node.weight
         return
-    total = 0.0
-    for index in range(len(class_weights)):
-        mean[index] = of_class(summary, index, node.target, node.removed) * class_weights[index]
+    total, mean[:] = 0.0, 0.0
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, node.target, node.removed)
+        mean[index] = amount * class_weights[index]
         total += mean[index]
-    for index in range(len(class_weights)):
-        mean[index] /= total
+    for place in range(count_classes(summary)):
+        mean[class_without(summary, place, IN_TRAINING, 0.0, 0.0)[0]] /= total

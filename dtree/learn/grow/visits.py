@@ -2,7 +2,17 @@
 
 from typing import NamedTuple
 
-from dtree._numba.arrays import Indices, Int32, Int32s, Mask, Record, Records, UInt32s, Vector
+from dtree._numba.arrays import (
+    Indices,
+    Int32,
+    Int32s,
+    Mask,
+    Matrix,
+    Record,
+    Records,
+    UInt32s,
+    Vector,
+)
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import Frontier
@@ -67,6 +77,7 @@ class Copying(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    lanes: Matrix  # for `summarise_classes`
     spare_trees: Records[HeldOutTree]
     branch_of_code: Int32s
     sides: Int32s  # by position, the branch that surrogates should mimic

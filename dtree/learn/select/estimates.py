@@ -110,7 +110,7 @@ def add_estimate(
                     size += 1
         counts_for = share * (inherited - damping * (size > n_others))
         if counts_for:
-            write_mean(trees.class_weights, pool.summaries[node.summary], node, 0.0, mean)
+            write_mean(trees.class_weights, pool.summaries[node.summary :], node, 0.0, mean)
             for output in range(len(mean)):
                 estimate[output] += counts_for * mean[output]
 

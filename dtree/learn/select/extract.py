@@ -34,7 +34,7 @@ def copy_breadth_first(
         source, node = pool.nodes[sources[index]], nodes[index]
         node.fallback = NO_BRANCH
         if node.weight > 0:
-            node.impurity = impurity(parameters, pool.summaries[source.summary], source)
+            node.impurity = impurity(parameters, pool.summaries[source.summary :], source)
         if node.weight > 0 and not is_leaf(pool, critical, sources[index], strength):
             split = pool.splits[source.split]
             node.first_test, node.n_tests, node.fallback = (
@@ -55,7 +55,7 @@ def copy_breadth_first(
 def write_means(pool: NodePool, class_weights: Vector, sources: Indices, means: Matrix) -> None:
     for index in range(len(sources)):
         source = pool.nodes[sources[index]]
-        write_mean(class_weights, pool.summaries[source.summary], source, 0.0, means[index])
+        write_mean(class_weights, pool.summaries[source.summary :], source, 0.0, means[index])
 
 
 @kernel

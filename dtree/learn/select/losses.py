@@ -11,10 +11,12 @@ from dtree.learn.grow.summaries import (
     CENTRE,
     END_LISTED,
     FIRST_LISTED,
+    IN_VALIDATION,
     SUM,
     VALIDATION,
     WEIGHT,
-    of_class,
+    class_without,
+    count_classes,
     sums_without,
     write_mean,
 )
@@ -66,7 +68,7 @@ def decided_class(costs: Matrix, estimates: Matrix, column: int) -> int:
 @step
 def absolute_error(pool: NodePool, node: GrownNode, offset: float) -> float:
     """That of an estimate `offset` above the centre of the node's summary."""
-    summary = pool.summaries[node.summary]
+    summary = pool.summaries[node.summary :]
     listed = pool.validation_targets[int(summary[FIRST_LISTED]) : int(summary[END_LISTED])]
     low, high = 0, len(listed)
     while low < high:
@@ -76,6 +78,15 @@ def absolute_error(pool: NodePool, node: GrownNode, offset: float) -> float:
     shortfall = offset * listed[low - 1].weight - listed[low - 1].weighted_sum if low else 0.0
     own = node.removed_validation * abs(node.target - summary[CENTRE] - offset)
     return float(excess + 2 * shortfall - own)
+
+
+@inlined_step
+def validation_amount(
+    loss: Loss, summary: Vector, node: GrownNode, place: int
+) -> tuple[int, float]:
+    """One of a node's classes, and what its validation rows count for."""
+    index, held = class_without(summary, place, IN_VALIDATION, node.target, node.removed_validation)
+    return int(np.intp(index)), held * loss.class_weights[index]
 
 
 @inlined_step
@@ -89,7 +100,7 @@ def write_losses(
     sums: Matrix,
 ) -> None:
     """Fill `sums` for each column of `estimates`: probabilities, or a number less `origin`."""
-    summary, n_classes = pool.summaries[node.summary], parameters.n_classes
+    summary, n_classes = pool.summaries[node.summary :], parameters.n_classes
     n_columns = unsigned(sums.shape[1])
     if not n_classes:
         weight, total, squares = sums_without(
@@ -104,34 +115,27 @@ def write_losses(
             offset = estimates[0, column] + shift
             sums[0, column] = squares - 2 * offset * total + weight * offset * offset
         return
-    held, weight = summary[n_classes:], 0.0
     if loss.kind == SQUARED:
-        for index in range(n_classes):
-            weight += (
-                of_class(held, index, node.target, node.removed_validation)
-                * loss.class_weights[index]
-            )
+        weight = 0.0
+        for place in range(count_classes(summary)):
+            weight += validation_amount(loss, summary, node, place)[1]
         for column in range(n_columns):
-            sums[0, column] = weight
+            sums[0, column] = 1.0
         for index in range(unsigned(n_classes)):
-            twice = (
-                2
-                * of_class(held, index, node.target, node.removed_validation)
-                * loss.class_weights[index]
-            )
             for column in range(n_columns):
-                sums[0, column] += estimates[index, column] * (
-                    weight * estimates[index, column] - twice
-                )
+                sums[0, column] += estimates[index, column] * estimates[index, column]
+        for column in range(n_columns):
+            sums[0, column] *= weight
+        for place in range(count_classes(summary)):
+            actual, amount = validation_amount(loss, summary, node, place)
+            for column in range(n_columns):
+                sums[0, column] -= 2 * amount * estimates[actual, column]
         return
     sums[:] = 0.0
     for column in range(n_columns):
         predicted = decided_class(parameters.costs, estimates, column)
-        for actual in range(n_classes):
-            amount = (
-                of_class(held, actual, node.target, node.removed_validation)
-                * loss.class_weights[actual]
-            )
+        for place in range(count_classes(summary)):
+            actual, amount = validation_amount(loss, summary, node, place)
             if loss.kind == CONFUSION:
                 sums[actual, column] = amount * (actual == predicted)
                 sums[n_classes + predicted, column] += amount
@@ -156,6 +160,6 @@ def loss_as_leaf(
     if predictor.weight <= 0:
         sums[:] = 0.0
         return
-    summary = pool.summaries[predictor.summary]
+    summary = pool.summaries[predictor.summary :]
     write_mean(parameters.class_weights, summary, predictor, summary[CENTRE], estimate[:, 0])
     write_losses(parameters, loss, pool, node, summary[CENTRE], estimate, sums)

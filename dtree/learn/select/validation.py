@@ -102,8 +102,8 @@ def sum_best_first(
             means = np.empty((2 * n_members, width))
             estimates = np.empty((2 * n_members, width, n_columns))
             sums = np.empty((2 * n_members, n_sums, n_columns))
-        origin, size = pool.summaries[root.summary, CENTRE], 0
-        write_mean(parameters.class_weights, pool.summaries[root.summary], root, origin, means[0])
+        origin, size = pool.summaries[root.summary + CENTRE], 0
+        write_mean(parameters.class_weights, pool.summaries[root.summary :], root, origin, means[0])
         for output in range(width):
             estimates[0, output] = means[0, output]
         write_losses(parameters, loss, pool, root, origin, estimates[0], sums[0])
@@ -124,7 +124,7 @@ def sum_best_first(
                 source = child if child.weight > 0 else node
                 write_mean(
                     parameters.class_weights,
-                    pool.summaries[source.summary],
+                    pool.summaries[source.summary :],
                     source,
                     origin,
                     means[at],
