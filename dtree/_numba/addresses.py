@@ -21,7 +21,7 @@ from numba.extending import (
     type_callable,
 )
 
-from dtree._numba.jit import by_reference, prefetch
+from dtree._numba.jit import by_reference, none_of, prefetch
 
 
 class Reference(types.Type):  # type: ignore[misc]
@@ -78,6 +78,19 @@ def take_address(
     return builder.asm(barrier, "", "=r,0,~{memory}", [address], side_effect=True)
 
 
+def type_none_of(_: object) -> Callable[[types.Type], types.Type]:
+    return lambda array: array
+
+
+def make_empty(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+) -> ir.Value:
+    kind = context.make_array(signature.return_type)
+    given, made = kind(context, builder, arguments[0]), kind(context, builder)
+    made.data, made.itemsize, made.strides = given.data, given.itemsize, given.strides
+    return made._getvalue()
+
+
 def type_prefetch(_: object) -> Callable[[types.Type], types.Type]:
     return lambda record: types.void
 
@@ -95,5 +108,7 @@ def hint_address(
 lower_getattr_generic(Reference)(load_field)
 type_callable(by_reference)(type_reference)
 lower_builtin(by_reference, types.BaseNamedTuple)(take_address)
+type_callable(none_of)(type_none_of)
+lower_builtin(none_of, types.Array)(make_empty)
 type_callable(prefetch)(type_prefetch)
 lower_builtin(prefetch, types.Record)(hint_address)

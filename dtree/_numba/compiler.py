@@ -18,7 +18,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import typeof_impl
 
-import dtree._numba.addresses  # noqa: F401  (which teaches Numba `by_reference` and `prefetch`)
+import dtree._numba.addresses  # noqa: F401  (which teaches Numba `by_reference` and the like)
 from dtree._numba import cache
 from dtree._numba.arrays import Record, Records, RecordType
 from dtree._numba.jit import Kernel, Step

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Array = TypeVar("Array", bound=np.ndarray[Any, Any])
 Fields = TypeVar("Fields", bound=tuple[object, ...])
 
 DISABLED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
@@ -50,6 +51,11 @@ def allocating_step(function: Function) -> Function:
 def by_reference(fields: Fields) -> Fields:
     """A named tuple as one address, for steps to pass around. The tuple must outlive them."""
     return fields
+
+
+def none_of(array: Array) -> Array:
+    """An empty array of the same type. Unlike a slice, it has no references to count."""
+    return cast(Array, array[:0])
 
 
 def prefetch(record: Record) -> None:

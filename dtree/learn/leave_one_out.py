@@ -66,7 +66,7 @@ class LeaveOneOut:
     def each_selection(
         self,
         use: Callable[[Selection], None],
-        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(),
+        needs: Callable[[TrainingSet], Needs],
     ) -> None:
         """Show `use` all the trees of the rows that have weight, some at a time, on any thread."""
         grid, threads, n_descents = self.grid, self.threads, count_descents(self.grid)
@@ -88,7 +88,7 @@ class LeaveOneOut:
     def predict(
         self,
         inspect: Callable[[Selection], None] = lambda _: None,
-        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(),
+        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(leaves_only=True),
     ) -> Floats:
         """By variant and row, class probabilities in the schema's order, or a number."""
         dataset, rows = self.dataset, self.sample.given_rows

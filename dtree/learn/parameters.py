@@ -40,6 +40,7 @@ class Needs(NamedTuple):
     """How much of each tree its user needs. None of this changes a split."""
 
     whole_trees: bool = False  # not just the path of the held-out row
+    leaves_only: bool = False  # or not even that path, but only where it ends
     whole_depth: float = 0.0  # or every branch, but only down to this depth
     wanted_rows: Mask = ALL_ROWS  # by encoded row: a node that has none of these is not split
     either_side: bool = False  # also any branch in which the full tree could have that row

@@ -1,7 +1,5 @@
 """The loop that takes visits off a stack until every tree is complete."""
 
-import numpy as np
-
 from dtree._numba.arrays import Int32s, Records
 from dtree._numba.jit import allocating_step, by_reference, empty, kernel, step
 from dtree.learn.grow.best_first import split_best_first
@@ -95,21 +93,28 @@ def at_same_node(
 
 @allocating_step
 def branch_out(descent: Descent, visit: Visit, end: int, visits: list[Visit]) -> None:
-    """Add a visit for each way in which the first few trees deal out the rows."""
-    first, trees, n_rows = 0, visit.trees, len(visit.rows)
+    """Add a visit for each way in which the first few trees deal out the rows.
+
+    If they all agree, they are dealt out at once.
+    """
+    first, trees, branches = 0, visit.trees, descent.scratch.branches[: len(visit.rows)]
     while first < end and not must_give_up(descent.work):
-        branches = np.empty(n_rows, np.int32)
         group_end, shared_out = gather_group(descent, visit, first, end, branches)
+        if group_end - first == end and not (shared_out or descent.needs.max_leaves):
+            whole = at_same_node(descent, visit, visit.purpose, PARTITION, trees[:end], branches)
+            partition(descent, by_reference(whole), visits)
+            return
+        kept = branches.copy()
         while first < group_end:
             count = group_end - first
             if shared_out:
                 count = gather_equal_shares(
-                    branches, trees[first:group_end], descent.scratch.spare_trees
+                    kept, trees[first:group_end], descent.scratch.spare_trees
                 )
             group, first = trees[first : first + count], first + count
             if descent.needs.max_leaves:
                 mark_waiting(descent.pool, group, len(visits))
-            visits.append(at_same_node(descent, visit, visit.purpose, PARTITION, group, branches))
+            visits.append(at_same_node(descent, visit, visit.purpose, PARTITION, group, kept))
 
 
 @step

@@ -18,6 +18,7 @@ from dtree.learn.grow.surrogates import MOST_SURROGATES
 from dtree.learn.grow.visits import (
     EXAMINE,
     GROW,
+    Child,
     Copying,
     Descent,
     HeldOutTree,
@@ -138,6 +139,7 @@ class Grower:
         held_out, first = copied(trees.held_out), trees.n_nodes
         held_out["node"] = np.arange(first, first + len(held_out))
         held_out["template"] = NONE if purpose == GROW else trees.roots
+        held_out["root_moves"] = trees.needs.leaves_only
         trees.pool.space[NEXT, NODES] += len(held_out)
         rows, branches = copied(trees.rows), np.empty(0, np.int32)
         return Visit(
@@ -228,14 +230,16 @@ class Grower:
 
 
 def make_scratch(data: EncodedData, n_classes: int, n_trees: int, n_members: int) -> Scratch:
-    n_rows = len(data.targets)
+    n_rows, most_codes = len(data.targets), data.features["n_codes"].max(initial=0)
     return Scratch(
         lanes=np.zeros((N_LANES, 2 * n_classes)),
         spare_trees=empty(HeldOutTree, n_trees),
-        branch_of_code=np.empty(data.features["n_codes"].max(initial=0) + 1, np.int32),
+        children=empty(Child, most_codes + 2),
+        branch_of_code=np.empty(most_codes + 1, np.int32),
         sides=np.empty(n_rows, np.int32),
         unplaced=np.empty(n_rows + 1, np.int32),
         places=np.empty(n_rows, np.uint32),
+        branches=np.empty(n_rows, np.int32),
         rival_branches=np.empty(n_rows, np.int32),
         surrogates=np.empty(MOST_SURROGATES, np.intp),
         used_before=np.empty(len(ROOM_PER_ROW), np.intp),

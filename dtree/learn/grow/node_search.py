@@ -137,6 +137,7 @@ def search_node(descent: Descent, visit: Visit, trees: Records[HeldOutTree]) -> 
     n_removals = list_removals(descent, visit, trees)
     if not n_removals:
         return
+    work.barred[:] = False
     for feature in range(len(visit.barred)):
         work.barred[feature] = visit.barred[feature]
     active = work.active[: find_candidates(descent.data, work, visit.rows, visit.order, n_removals)]

@@ -2,22 +2,14 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Record, Records, UInt32s, unsigned
-from dtree._numba.jit import allocating_step, empty, inlined_step, step
+from dtree._numba.arrays import Records, UInt32s, unsigned
+from dtree._numba.jit import allocating_step, empty, inlined_step, none_of, step
 from dtree.learn.encode.codes import ColumnEntry, Row
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
-from dtree.learn.grow.visits import EXAMINE, GROW, Descent, HeldOutTree, Visit, checkpoint
+from dtree.learn.grow.visits import EXAMINE, GROW, Child, Descent, HeldOutTree, Visit, checkpoint
 from dtree.tree.model import NO_BRANCH
-
-
-class Child(Record):
-    share: float  # of each row that is shared out
-    n_rows: int
-    start: int  # of its rows, among all that are dealt
-    cursor: np.uint64  # where its next row or entry goes
-    wanted: bool  # by any of the trees
 
 
 @step
@@ -53,6 +45,12 @@ def wants_all(descent: Descent, visit: Visit) -> bool:
     return descent.needs.whole_trees or visit.depth < descent.needs.whole_depth
 
 
+@inlined_step
+def moves_down(tree: HeldOutTree, children: Records[Child]) -> bool:
+    """Whether the child that will predict a tree's row can take its root's place."""
+    return tree.root_moves and tree.branch != NO_BRANCH and children[tree.branch].n_rows > 1
+
+
 @step
 def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
     """Give each tree's node its links, and find the children that any of them wants.
@@ -64,7 +62,6 @@ def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
         child.wanted = want_all
     for tree in visit.trees:
         node = pool.nodes[tree.node]
-        node.first_link, node.waiting = claim(pool.space, LINKS, len(children)), NONE
         tree.branch = len(children)
         if visit.purpose == GROW and tree.row != NONE:
             split = pool.splits[node.split]
@@ -75,6 +72,9 @@ def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
                 want_all = True
             else:
                 children[tree.branch].wanted = True
+        node.waiting = NONE
+        if not moves_down(tree, children):
+            node.first_link = claim(pool.space, LINKS, len(children))
     end = 0
     for child in children:
         child.wanted |= want_all
@@ -163,15 +163,18 @@ def deal_entries(
 
 
 @step
-def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child) -> int:
+def deal_trees(descent: Descent, visit: Visit, children: Records[Child], branch: int) -> int:
     """Link each tree's node to a child on this branch, and list its trees in the scratch.
 
     A tree needs a child of its own only if its row is there or will be predicted there. The other
     trees share one, or one per template. Those are listed from the back, then moved up.
     """
-    pool, dealt, share = descent.pool, descent.scratch.spare_trees, child.share
-    n_own = n_common = 0
+    pool, dealt, child = descent.pool, descent.scratch.spare_trees, children[branch]
+    n_own, n_common, share = 0, 0, child.share
     for tree in visit.trees:
+        root_moves = moves_down(tree, children)
+        if root_moves and tree.branch != branch:
+            continue
         link = pool.nodes[tree.node].first_link + branch
         held = 0 if tree.position == NONE else visit.branches[tree.position]
         present = tree.position != NONE and (held == branch or (held == NO_BRANCH and share > 0))
@@ -199,8 +202,9 @@ def deal_trees(descent: Descent, visit: Visit, branch: int, child: Child) -> int
         part = (share if held == NO_BRANCH else 1.0) if present else 0.0
         below.position = descent.scratch.places[tree.position] if present else NONE
         below.weight, below.validation_weight = tree.weight * part, tree.validation_weight * part
-        below.template = template
-        below.node = pool.links[link] = claim(pool.space, NODES, 1)
+        below.template, below.root_moves, below.node = template, root_moves, tree.node
+        if not root_moves:
+            below.node = pool.links[link] = claim(pool.space, NODES, 1)
     for at in range(n_common):
         dealt[n_own + at] = dealt[len(dealt) - n_common + at]
     return n_own + n_common
@@ -246,16 +250,17 @@ def take_dealt(descent: Descent, trees: Records[HeldOutTree]) -> None:
 def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     """Add a visit for each child that any of the trees needs."""
     feature, n_branches, n_columns = shape_of(descent, visit)
-    children = empty(Child, n_branches)
+    children = descent.scratch.children[:n_branches]
     n_shared = size_up(visit, children)
     n_rows = open_links(descent, visit, children)
     if n_rows == NONE:
         return
-    rows, order = empty(Row, n_rows), empty(ColumnEntry, n_rows * n_columns + 1)
+    rows = empty(Row, n_rows)
+    order = empty(ColumnEntry, n_rows * n_columns + 1) if n_columns else none_of(visit.order)
     deal(descent, visit, children, n_shared, rows, order)
-    barred = visit.barred
+    barred = none_of(visit.barred)
     if not descent.parameters.reuse_features:
-        barred = barred.copy()
+        barred = visit.barred.copy()
         barred[feature] = True
 
     # The largest child waits longest, which keeps the rows that are waiting few.
@@ -265,7 +270,7 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     for turn in range(len(children)):
         branch = largest if turn == 0 else turn - (turn <= largest)
         start, end = children[branch].start, children[branch].start + children[branch].n_rows
-        n_trees = deal_trees(descent, visit, branch, children[branch])
+        n_trees = deal_trees(descent, visit, children, branch)
         if n_trees:
             trees = empty(HeldOutTree, n_trees)
             take_dealt(descent, trees)
@@ -278,7 +283,7 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
                     order[start * n_columns : end * n_columns],
                     barred,
                     trees,
-                    visit.branches[:0],
+                    none_of(visit.branches),
                     checkpoint(descent.pool),
                 )
             )

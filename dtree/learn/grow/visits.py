@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dtree._numba.arrays import (
     Indices,
     Int32,
@@ -35,6 +37,7 @@ class HeldOutTree(Record):
     branch: Int32  # where it would send the row to predict it
     trial: Int32  # in subtree raising, a copy of its heaviest branch, given all its rows
     no_duplicate: bool  # whether it is trained on no copy of the row
+    root_moves: bool  # whether `node` is still its root, which may follow the row down
     marked: bool  # for `gather_marked`
 
 
@@ -61,7 +64,7 @@ class Visit(NamedTuple):
     depth: int
     rows: Records[Row]
     order: Records[ColumnEntry]  # the entries of each sorted column
-    barred: Mask  # by feature, whether it has been used up
+    barred: Mask  # by feature, whether it has been used up; empty if none can be
     trees: Records[HeldOutTree]
     branches: Int32s  # by position, for PARTITION
     made_at: Checkpoint  # to which DECIDE goes back
@@ -76,14 +79,24 @@ class Copying(NamedTuple):
     raising: bool = False
 
 
+class Child(Record):
+    share: float  # of each row that is shared out
+    n_rows: int
+    start: int  # of its rows, among all that are dealt
+    cursor: np.uint64  # where its next row or entry goes
+    wanted: bool  # by any of the trees
+
+
 class Scratch(NamedTuple):
     lanes: Matrix  # for `summarise_classes`
     spare_trees: Records[HeldOutTree]
+    children: Records[Child]
     branch_of_code: Int32s
     sides: Int32s  # by position, the branch that surrogates should mimic
     unplaced: Int32s  # the positions of the training rows that have no side, then NONE
     places: UInt32s  # by position, where a row goes among its child's
-    rival_branches: Int32s  # by position, under a split that is being compared with another
+    branches: Int32s  # by position, under the split at hand
+    rival_branches: Int32s  # and under one that is being compared with it
     surrogates: Indices  # the candidates chosen as such
     used_before: Indices  # of the pool, before the visit at hand
     frontier: Frontier
