@@ -26,14 +26,16 @@ class ThreadPool:
         self.share_done: Callable[[], float] = lambda: 0.0
         self.reported = 0.0
 
-    def map(self, work: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
+    def map(
+        self, work: Callable[[Item], Returned], items: Iterable[Item], at_once: int = 0
+    ) -> list[Returned]:
         """Each item's result. The caller's thread only waits, so Ctrl-C reaches it at once.
 
         Without the JIT it does the work itself, where a debugger can follow.
         """
         if DISABLED or not self.threads or not (items := list(items)):
             return [work(item) for item in items]
-        with ThreadPoolExecutor(self.threads) as executor:
+        with ThreadPoolExecutor(at_once or self.threads) as executor:
             try:
                 futures = [executor.submit(work, item) for item in items]
                 pending = set(futures)

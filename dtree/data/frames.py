@@ -287,9 +287,11 @@ def class_labels(target: Column, targets: ArrayLike | None) -> NDArray[np.generi
     if not any(isinstance(value, str) for value in values):
         return np.array(values, None if len(set(map(type, values))) == 1 else object)
     labels = np.array(values, object)
-    if targets is not None and not isinstance(getattr(targets, "dtype", None), pd.StringDtype):
-        given = pd.Series(targets if np.ndim(targets) == 1 else np.ravel(targets))
-        originals = {plain(label): label for label in given.drop_duplicates().tolist()}
+    dtype = getattr(targets, "dtype", None)
+    given = dtype.categories if isinstance(dtype, pd.CategoricalDtype) else targets
+    if given is not None and not isinstance(getattr(given, "dtype", None), pd.StringDtype):
+        distinct = pd.Series(given if np.ndim(given) == 1 else np.ravel(given)).drop_duplicates()
+        originals = {plain(label): label for label in distinct.tolist()}
         for place, value in enumerate(values):
             labels[place] = originals.get(value, value)
     return labels

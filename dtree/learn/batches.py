@@ -18,9 +18,11 @@ from dtree.tree.predict import final_nodes
 
 # Each descent repeats the work near the root, so up to the least are never divided among threads.
 LEAST_TREES, MOST_TREES = 1200, 50_000
-# Trees times features, which bounds a descent's memory.
+MOST_TREES_OF_ONE_LEAF = 500_000
+# Trees times features, which bounds a descent's memory. A large table may have half its cells.
 MOST_CANDIDATES = 2_000_000
-VALUES_PER_CANDIDATE = 2  # listing this many values of a subset takes about a candidate's memory
+# About a candidate's memory goes to list this many values of a subset, or to link as many branches.
+VALUES_PER_CANDIDATE, LINKS_PER_CANDIDATE = 2, 8
 # Trees times their leaves, where those are limited, and times their validation losses.
 MOST_LEAVES, MOST_LOSSES = 1_000_000, 12_000_000
 GUIDE_DEPTH = 8
@@ -42,18 +44,19 @@ def left_to_right(sample: Sample, options: Options, threads: ThreadPool) -> Floa
     return places[final_nodes(guide, dataset.cells)]
 
 
-def most_trees(dataset: Dataset, grid: Grid) -> float:
+def most_trees(dataset: Dataset, grid: Grid, leaves_only: bool) -> float:
     """As many as one descent can carry in bounded memory."""
     width, n_classes = len(dataset.cells), max(len(dataset.schema.target.values), 1)
+    n_values = sum(len(column.values) for column in dataset.schema.features)
     if any(each.splits == "subset" or each.missing == "surrogate" for each in grid.options):
-        width += (
-            sum(len(column.values) for column in dataset.schema.features) // VALUES_PER_CANDIDATE
-        )
+        width += n_values // VALUES_PER_CANDIDATE
+    elif not leaves_only:
+        width += n_values // LINKS_PER_CANDIDATE
     first, sizes = grid.variants[0], grid.combinations["max_leaf_nodes"]
     n_sums = 3 * n_classes if first.tune_metric and GUIDES[first.tune_metric].metric else 1
     return min(
-        MOST_TREES,
-        MOST_CANDIDATES / width + 1,
+        MOST_TREES_OF_ONE_LEAF if leaves_only else MOST_TREES,
+        max(MOST_CANDIDATES, dataset.cells.size / 2) / width + 1,
         MOST_LEAVES / min(sizes[sizes < np.inf].max(initial=1), len(dataset)) + 1,
         MOST_LOSSES / (len(sizes) * n_sums * n_folds_of(first)) + 1,
     )
@@ -82,7 +85,9 @@ def shares_rows_out(sample: Sample, grid: Grid) -> bool:
     return is_fractional and bool(sample.data.features["has_missing"].any())
 
 
-def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indices]:
+def make_batches(
+    sample: Sample, grid: Grid, threads: ThreadPool, leaves_only: bool
+) -> list[Indices]:
     """As few as memory allows, where threads can share one descent."""
     n_rows, size = len(sample.given), math.inf
     # Unless sums are exact, batches could change a last digit, so must not depend on the threads.
@@ -90,7 +95,8 @@ def make_batches(sample: Sample, grid: Grid, threads: ThreadPool) -> list[Indice
     if is_sequential(grid) or shares_rows_out(sample, grid):
         # Smaller batches would repeat more work, and larger ones leave threads idle.
         size = math.ceil(n_rows / n_lanes) if sample.exact else (LEAST_TREES * n_rows) ** 0.5
-    size, groups = min(size, most_trees(sample.given, grid)), alike_without(sample, grid)
+    most = most_trees(sample.given, grid, leaves_only and not shares_rows_out(sample, grid))
+    size, groups = min(size, most), alike_without(sample, grid)
     if n_rows > size:
         places = left_to_right(sample, grid.options[0], threads)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]

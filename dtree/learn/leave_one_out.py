@@ -10,7 +10,7 @@ import numpy as np
 from dtree._numba.arrays import Indices
 from dtree.data.schema import Dataset, Floats
 from dtree.errors import DtreeError, memory_errors_explained
-from dtree.learn.batches import make_batches
+from dtree.learn.batches import MOST_TREES, make_batches
 from dtree.learn.encode.sample import Sample, take_sample
 from dtree.learn.fit import fit, pool_for
 from dtree.learn.grow.grower import Memory
@@ -64,31 +64,37 @@ class LeaveOneOut:
         return cls(dataset, grid, take_sample(dataset, grid.variants, pool), pool)
 
     def each_selection(
-        self,
-        use: Callable[[Selection], None],
-        needs: Callable[[TrainingSet], Needs],
+        self, use: Callable[[Selection], None], needs: Callable[[TrainingSet], Needs] | None
     ) -> None:
-        """Show `use` all the trees of the rows that have weight, some at a time, on any thread."""
+        """Show `use` all the trees of the rows that have weight, some at a time, on any thread.
+
+        With no `needs`, each has only what it takes to predict its own row.
+        """
         grid, threads, n_descents = self.grid, self.threads, count_descents(self.grid)
-        batches = make_batches(self.sample, grid, threads)
-        n_each = 0 if threads.threads < 2 * len(batches) else threads.threads // len(batches)
+        least = Needs(leaves_only=not needs and grid.is_plain)
+        batches = make_batches(self.sample, grid, threads, least.leaves_only)
+        n_threads = threads.threads
+        # A very large batch has work for every thread, and the memory of several small ones.
+        n_at_once = min(n_threads, 1 if len(batches[0]) > MOST_TREES else len(batches))
+        n_each = 0 if n_threads < max(2 * n_at_once, 1) else n_threads // n_at_once
         n_done: dict[int, Callable[[], float]] = {}
 
         def descend(rows: Indices) -> None:
             training = TrainingSet(self.sample, rows, threads.alone(n_each), self.memory)
             n_done[rows[0]] = lambda: min(training.progress / n_descents, 0.95) * len(rows)
-            for selection in select(training, grid, choose(training, grid), needs(training)):
+            needed = needs(training) if needs else least
+            for selection in select(training, grid, choose(training, grid), needed):
                 use(selection)
             n_done[rows[0]] = lambda: len(rows)
 
         n_rows = len(self.sample.given)
         threads.share_done = lambda: sum(count() for count in list(n_done.values())) / n_rows
-        threads.map(descend, batches)
+        threads.map(descend, batches, n_at_once)
 
     def predict(
         self,
         inspect: Callable[[Selection], None] = lambda _: None,
-        needs: Callable[[TrainingSet], Needs] = lambda _: Needs(leaves_only=True),
+        needs: Callable[[TrainingSet], Needs] | None = None,
     ) -> Floats:
         """By variant and row, class probabilities in the schema's order, or a number."""
         dataset, rows = self.dataset, self.sample.given_rows

@@ -1,11 +1,11 @@
 """The node pool: the trees of one descent, sharing each subtree that lacks their left-out rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Record, Records, UInt32, Vector
-from dtree._numba.jit import empty, step
+from dtree._numba.jit import step
 from dtree.tree.model import Route, TestRecord
 
 NONE = -1
@@ -71,17 +71,19 @@ class NodePool(NamedTuple):
     space: IndexMatrix  # for each array, its next free item, its end, and whether it ran out
 
 
+ITEM_TYPES = (GrownNode, np.int32, np.float64, Split, TestRecord, Route, ValidationTarget)
+ITEM_SIZES = np.array([np.dtype(kind).itemsize for kind in ITEM_TYPES])
+
+
 def make_pool(sizes: Indices) -> NodePool:
-    return NodePool(
-        empty(GrownNode, sizes[NODES]),
-        np.empty(sizes[LINKS], np.int32),
-        np.empty(sizes[SUMMARIES]),
-        empty(Split, sizes[SPLITS]),
-        empty(TestRecord, sizes[TESTS]),
-        empty(Route, sizes[ROUTES]),
-        empty(ValidationTarget, sizes[VALIDATION_TARGETS]),
-        np.outer([0, 1, 0], sizes),
-    )
+    """In one block, which the allocator keeps for the next fit. Fresh pages are slow to touch."""
+    ends = np.cumsum(sizes * ITEM_SIZES + 63 & ~63).tolist()
+    block = np.empty(ends[-1], np.uint8)
+    arrays: list[Any] = [
+        np.ndarray(size, kind, block, start)
+        for size, kind, start in zip(sizes.tolist(), ITEM_TYPES, [0, *ends], strict=False)
+    ]
+    return NodePool._make([*arrays, np.outer([0, 1, 0], sizes)])
 
 
 def resized(pool: NodePool, sizes: Indices) -> NodePool:

@@ -79,6 +79,13 @@ class Grid:
         self.combinations = Combination.zeros(len(rows))
         self.combinations[:] = list(rows)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether its one tree is used just as it was grown."""
+        first = self.options[0]
+        is_selected = first.prune != "none" or first.max_leaf_nodes or first.shrinkage
+        return len(self.combinations) == 1 and not is_selected
+
     def descents(self, combinations: Records[Combination]) -> list[list[tuple[Options, Indices]]]:
         """For each descent that some combinations need, their positions by their options."""
         keys = combinations["options"] * 2 + np.isfinite(combinations["max_leaf_nodes"])

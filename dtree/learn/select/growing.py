@@ -38,10 +38,7 @@ def grow(
     raising = any(each.prune == "error_based" and each.subtree_raising for each in group)
     if pruners != {"none"} or most_leaves < np.inf:
         needs = needs._replace(whole_trees=True, wanted_rows=ALL_ROWS)
-    limits = [training.limits(each) for each in group]
-    reads_paths = needs.whole_trees or len(set(limits)) > 1 or combinations["shrinkage"].any()
     needs = needs._replace(
-        leaves_only=needs.leaves_only and not reads_paths,
         all_surrogates=needs.all_surrogates or raising,
         validation=needs.validation or PRUNERS[options.prune].sets_rows_aside,
         max_leaves=int(most_leaves) if pruners == {"none"} and most_leaves < np.inf else 0,
@@ -53,7 +50,8 @@ def grow(
         needs = needs._replace(
             min_risk=float(least_cp * stumps.pool.nodes["risk"][stumps.roots].min())
         )
-    return training.grower.grow(parameters, loosest(limits), needs, *root)
+    limits = loosest([training.limits(each) for each in group])
+    return training.grower.grow(parameters, limits, needs, *root)
 
 
 def prune(

@@ -31,6 +31,9 @@ from dtree.learn.split.workspace import (
     Search,
 )
 
+# With more, a side mostly has some class of one row, and that bounds the others.
+MOST_CLASSES_APART = 8
+
 
 @inlined_step
 def upper_bound(
@@ -50,6 +53,7 @@ def upper_bound(
         for extreme in extremes:
             held = table.amounts[index, extreme.channel]
             held = held if on_left else table.sums[KNOWN, extreme.channel] - held
+            held = extreme.heaviest if extreme.any_class else held
             spare = (side.weight - least) * extreme.factor
             most = min(extreme.heaviest, spare, held if search.n_classes else np.inf)
             if most >= extreme.lightest * (1 - ROUNDING):
@@ -102,19 +106,40 @@ def least_useful(
 
 
 @step
+def set_slopes(
+    search: Search, table: Contingency, extremes: Records[Extreme], span: RemovalRange
+) -> tuple[int, int]:
+    """Returns the extremes to bound by: all, or one that stands for many classes of equal rows."""
+    count, unsplit = span.n_extremes, unsplit_proxy(search, table, 0, 0.0, 0.0)
+    for extreme in extremes[:count]:
+        light = extreme.lightest
+        without = unsplit_proxy(search, table, extreme.channel, light, light * extreme.value)
+        extreme.slope, extreme.any_class = (without - unsplit) / light, False
+    if count <= MOST_CLASSES_APART or span.lightest_scaled < span.heaviest_scaled:
+        return 0, count
+    extremes[count] = extremes[0]
+    pooled = extremes[count]
+    for extreme in extremes[:count]:
+        pooled.slope, pooled.factor = (
+            min(pooled.slope, extreme.slope),
+            max(pooled.factor, extreme.factor),
+        )
+    pooled.any_class = True
+    return count, count + 1
+
+
+@step
 def set_upper_bounds(
-    search: Search, table: Contingency, extremes: Records[Extreme], heaviest: float, floor: float
+    search: Search, table: Contingency, extremes: Records[Extreme], span: RemovalRange, floor: float
 ) -> float:
-    """Bound what each cut can gain after any removal, of at most the weight `heaviest`.
+    """Bound what each cut can gain after any removal. `extremes` has room for one more.
 
     A cut that cannot gain `floor` gets minus infinity. Returns the highest bound.
     """
     criterion, known, cuts = search.criterion, table.statistics[0], table.cuts
     unsplit, n_cuts = unsplit_proxy(search, table, 0, 0.0, 0.0), known.n_bins - 1
-    for extreme in extremes:
-        light = extreme.lightest
-        without = unsplit_proxy(search, table, extreme.channel, light, light * extreme.value)
-        extreme.slope = (without - unsplit) / light
+    first, end = set_slopes(search, table, extremes, span)
+    extremes, heaviest = extremes[first:end], span.heaviest
     least, highest = least_side(search, known.weight - heaviest), -np.inf
     by_runs = search.n_channels == 2 and floor > 0 and n_cuts > 4 * SHORTEST_RUN
     start, end = 0, n_cuts // 8 + 1 if by_runs else n_cuts

@@ -6,6 +6,9 @@ from dtree.learn.encode.codes import ColumnEntry, Feature, Row
 from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
 from dtree.learn.split.workspace import ALL, KNOWN, NO_BIN, Contingency, Removal, Search, Workspace
 
+# Up to this many, a channel is summed in a register. More are summed side by side.
+FEW_CHANNELS = 8
+
 
 @step
 def fill_histogram(search: Search, bins: UInt32Matrix, rows: Records[Row], work: Workspace) -> None:
@@ -102,6 +105,12 @@ def sum_bins(search: Search, table: Contingency, into: int) -> tuple[float, floa
     for index in range(n_bins):
         weight += table.bins[index].weight
         scaled += table.bins[index].scaled
+    if search.n_channels > FEW_CHANNELS:
+        table.sums[into, : search.n_channels] = 0.0
+        for index in range(n_bins):
+            for channel in range(unsigned(search.n_channels)):
+                table.sums[into, channel] += table.amounts[index, channel]
+        return weight, scaled
     for channel in range(unsigned(search.n_channels)):
         amount = 0.0
         for index in range(n_bins):

@@ -124,8 +124,7 @@ def answer_removals(
     whole, bound = picks[0], np.inf
     if not feature.nominal:
         floor = least_useful(search, table, span, candidates[whole], to_beat) - 2 * removals[0].tie
-        extremes = work.extremes[: span.n_extremes]
-        bound = set_upper_bounds(search, table, extremes, span.heaviest, floor)
+        bound = set_upper_bounds(search, table, work.extremes, span, floor)
         if bound == -np.inf:
             return False
     if feature.counted:

@@ -159,6 +159,7 @@ class Extreme(Record):
     heaviest: float
     factor: float
     slope: float  # of the unsplit proxy, as the lightest is removed
+    any_class: bool  # whether it stands for a row that is alone in its class, on either side
 
 
 class RemovalRange(Record):
@@ -274,7 +275,7 @@ def make_workspace(
         histogram=np.empty((width, n_counted_bins)),
         bin_weights=np.empty(n_counted_bins),
         removal_range=RemovalRange.zeros(1),
-        extremes=empty(Extreme, width),
+        extremes=empty(Extreme, width + 1),
         answered=np.empty(n_bins * width, np.int32),
         feature_bounds=np.empty(len(features)),
         stop=stop,
