@@ -33,8 +33,15 @@ def sort_values(search: Search, table: Contingency) -> None:
     for channel in range(n_orders(search)):
         order, scale = table.orders[channel, : table.statistics[0].n_bins], 0.0
         for index in range(len(order)):
-            order[index], values[index].mean_amount = index, mean_of(table, index, channel)
+            values[index].mean_amount = mean_of(table, index, channel)
             scale = max(scale, abs(values[index].mean_amount))
+        # With many classes most values lack this one, and those are in order already.
+        n_lacking, end = 0, len(order)
+        for index in range(len(order)):
+            lacks = search.n_classes > 0 and values[index].mean_amount <= ROUNDING * scale
+            order[unsigned(n_lacking if lacks else end - 1)] = index
+            n_lacking, end = n_lacking + lacks, end - (not lacks)
+        order = order[n_lacking:]
         stride = len(order)
         while stride > 1:
             stride = stride * 4 // 9 | 1

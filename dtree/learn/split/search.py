@@ -19,8 +19,7 @@ from dtree.learn.split.contingency import (
 )
 from dtree.learn.split.criteria import AGREEMENT, most_added_by_removal
 from dtree.learn.split.nominal import split_in_groups, split_multiway, sum_branches
-from dtree.learn.split.orders import sort_values
-from dtree.learn.split.subsets import list_channels, needs_orders
+from dtree.learn.split.subsets import list_divisions
 from dtree.learn.split.sweep import sweep
 from dtree.learn.split.thresholds import accumulate, best_cut
 from dtree.learn.split.workspace import (
@@ -31,7 +30,7 @@ from dtree.learn.split.workspace import (
     Search,
     Workspace,
 )
-from dtree.tree.predict import MULTIWAY
+from dtree.tree.predict import MULTIWAY, SUBSET
 
 
 @step
@@ -56,9 +55,8 @@ def tabulate(
         accumulate(search, table, not removing)
     elif removing or search.nominal_kind == MULTIWAY:
         sum_branches(search, table)
-    if feature.nominal and needs_orders(search, table):
-        sort_values(search, table)
-        list_channels(search, table)
+    if feature.nominal and search.nominal_kind == SUBSET:
+        list_divisions(search, table)
     return True
 
 

@@ -9,31 +9,34 @@ import numpy as np
 from dtree._numba.arrays import Indices, unsigned
 from dtree._numba.jit import inlined_step, step
 from dtree.learn.split.contingency import sum_bins
-from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
-from dtree.learn.split.cuts import Side, cut_proxy
-from dtree.learn.split.orders import list_in_order, n_orders
-from dtree.learn.split.workspace import BOTH, FIRST, SCALED, WEIGHT, Contingency, Removal, Search
-from dtree.tree.predict import ONE_VS_REST, SUBSET
+from dtree.learn.split.criteria import AGREEMENT, proxy
+from dtree.learn.split.divisions import (
+    list_channels,
+    list_cuts_of_order,
+    list_every_division,
+    moments_after_move,
+    move,
+    start_over,
+    take_best,
+)
+from dtree.learn.split.orders import list_in_order, n_orders, sort_values
+from dtree.learn.split.workspace import (
+    BOTH,
+    FIRST,
+    LISTED,
+    MOST_EXHAUSTIVE,
+    NO_BIN,
+    SCALED,
+    WEIGHT,
+    Contingency,
+    Removal,
+    Search,
+)
+from dtree.tree.predict import ONE_VS_REST
 
-MOST_EXHAUSTIVE = 12
 MOST_REFINEMENTS = 8
-
-
-@inlined_step
-def move(search: Search, table: Contingency, index: int, direction: float) -> None:
-    """Move a value into the first group (direction 1) or back into the second (-1)."""
-    for channel in range(unsigned(search.n_channels)):
-        table.sums[FIRST, channel] += direction * table.amounts[unsigned(index), channel]
-    table.sums[FIRST, WEIGHT] += direction * table.bins[unsigned(index)].weight
-    table.sums[FIRST, SCALED] += direction * table.bins[unsigned(index)].scaled
-
-
-@step
-def start_over(search: Search, table: Contingency) -> None:
-    """Put every value in the second group."""
-    table.sums[FIRST, WEIGHT] = table.sums[FIRST, SCALED] = 0.0
-    for channel in range(search.n_channels):
-        table.sums[FIRST, channel] = 0.0
+# To subtract a row this many times heavier than what it leaves would lose too many digits.
+MOST_SUBTRACTED = 100
 
 
 @inlined_step
@@ -43,11 +46,7 @@ def score_move(search: Search, table: Contingency, index: int, direction: float)
     weight = sums[FIRST, WEIGHT] + direction * table.bins[value].weight
     if min(weight, sums[BOTH, WEIGHT] - weight) < search.min_leaf:
         return -np.inf
-    first = second = 0.0
-    for channel in range(unsigned(search.n_channels)):
-        amount = sums[FIRST, channel] + direction * table.amounts[value, channel]
-        first += term(criterion, amount)
-        second += term(criterion, sums[BOTH, channel] - amount)
+    first, second = moments_after_move(search, table, index, direction)
     scaled = sums[FIRST, SCALED] + direction * table.bins[value].scaled
     return proxy(criterion, scaled, first) + proxy(criterion, sums[BOTH, SCALED] - scaled, second)
 
@@ -79,81 +78,74 @@ def one_against_the_rest(search: Search, table: Contingency, present: Indices, t
 
 
 @step
-def exhaustively(search: Search, table: Contingency, present: Indices, tie: float) -> float:
-    """Try every division, in Gray code order, so that each differs from the last by one value."""
-    best, members, chosen = -np.inf, 0, 0
-    for count in range(1, 1 << (len(present) - 1)):
-        bit = 0
-        while not count >> bit & 1:
-            bit += 1
-        members ^= 1 << bit
-        direction = 1.0 if members >> bit & 1 else -1.0
-        score = score_move(search, table, present[bit], direction)
-        move(search, table, present[bit], direction)
-        if score > best + tie:
-            best, chosen = score, members
-    for bit in range(len(present)):
-        table.bins[present[bit]].branch = 1 - (chosen >> bit & 1)
-    return best
+def sum_groups(search: Search, table: Contingency, into: int) -> None:
+    """Summed afresh: subtracting a heavy row from the known totals would lose digits."""
+    table.sums[into, WEIGHT], table.sums[into, SCALED] = sum_bins(search, table, into)
 
 
 @step
-def list_channels(search: Search, table: Contingency) -> None:
-    """With many classes, a value has few of them."""
-    for index in range(table.statistics[0].n_bins):
-        count = unsigned(0)
-        for channel in range(search.n_channels):
-            table.channels[index, count] = channel
-            # Residuals that add up to nothing do not once a row is removed.
-            count += unsigned(table.amounts[index, channel] != 0 or not search.n_classes)
-        table.categories[index].n_channels = count
+def is_exhaustive(search: Search, n_values: int) -> bool:
+    return search.n_classes > 2 and n_values <= MOST_EXHAUSTIVE
 
 
-@inlined_step
-def add(search: Search, table: Contingency, index: int, moment: float) -> float:
-    """Add a value's amounts to the first group's, whose moment is given. Returns its new one."""
-    value = unsigned(index)
-    for at in range(unsigned(table.categories[value].n_channels)):
-        channel = table.channels[value, at]
-        held, amount = table.sums[FIRST, channel], table.amounts[value, channel]
-        moment = shifted(search.criterion, moment, held, amount)
-        table.sums[FIRST, channel] = held + amount
-    return moment
+@step
+def list_divisions(search: Search, table: Contingency) -> None:
+    """Those of the whole table, which most removals only need to score again."""
+    if search.criterion == AGREEMENT or table.statistics[0].n_bins <= 2:
+        return
+    present = table.present[: list_present(table)]
+    sum_groups(search, table, BOTH)
+    for column in range(table.sums.shape[1]):
+        table.sums[LISTED, column] = table.sums[BOTH, column]
+    if is_exhaustive(search, len(present)):
+        list_every_division(search, table, present, table.divisions[: 2 ** (len(present) - 1) - 1])
+        return
+    sort_values(search, table)
+    list_channels(search, table)
+    for channel in range(n_orders(search)):
+        list_in_order(search, table, channel, NO_BIN, present)
+        list_cuts_of_order(search, table, present, table.divisions[channel * (len(present) - 1) :])
+
+
+@step
+def can_subtract(search: Search, table: Contingency, removal: Removal, own: int) -> bool:
+    return removal.scaled <= MOST_SUBTRACTED * max(search.min_leaf, table.bins[own].scaled)
+
+
+@step
+def exhaustively(
+    search: Search, table: Contingency, present: Indices, removal: Removal, own: int
+) -> float:
+    count, has_all = 2 ** (len(present) - 1) - 1, len(present) == table.statistics[0].n_bins
+    if own == NO_BIN or (has_all and can_subtract(search, table, removal, own)):
+        return take_best(search, table, table.divisions[:count], LISTED, removal, own, -np.inf)
+    sum_groups(search, table, BOTH)
+    list_every_division(search, table, present, table.own_divisions[:count])
+    return take_best(search, table, table.own_divisions[:count], BOTH, removal, NO_BIN, -np.inf)
 
 
 @step
 def by_ordering(
-    search: Search, table: Contingency, present: Indices, own: int, tie: float
+    search: Search, table: Contingency, present: Indices, removal: Removal, own: int
 ) -> float:
     """Try the cuts in the order of each class's share. One order is exact for two classes."""
-    best, several, cuts = -np.inf, search.n_classes > 2, table.cuts
-    both = Side(table.sums[BOTH, WEIGHT], table.sums[BOTH, SCALED], 0.0)
+    best, n_cuts = -np.inf, table.statistics[0].n_bins - 1
+    sum_groups(search, table, BOTH)
+    may_stay = own != NO_BIN and search.n_classes > 0 and can_subtract(search, table, removal, own)
     for channel in range(n_orders(search)):
-        if several and table.sums[BOTH, channel] <= search.weight_tie:
+        if search.n_classes > 2 and table.sums[BOTH, channel] <= search.weight_tie:
             continue
-        list_in_order(search, table, channel, own, present)
-        # Each side's moment is built up from nothing, since subtraction would lose digits.
-        start_over(search, table)
-        moment = 0.0
-        for at in range(len(present) - 1, 0, -1):
-            moment = cuts[unsigned(at - 1)].right_moment = add(search, table, present[at], moment)
-        start_over(search, table)
-        n_chosen, weight, scaled, moment = 0, 0.0, 0.0, 0.0
-        for at in range(len(present) - 1):
-            value, moment = (
-                table.bins[unsigned(present[at])],
-                add(search, table, present[at], moment),
-            )
-            weight, scaled = weight + value.weight, scaled + value.scaled
-            right = Side(both.weight - weight, both.scaled - scaled, cuts[at].right_moment)
-            score = cut_proxy(
-                search.criterion, Side(weight, scaled, moment), right, search.min_leaf
-            )
-            if score > best + tie:
-                best, n_chosen = score, at + 1
-        if n_chosen:
-            for at in range(len(present)):
-                table.bins[present[at]].branch = at >= n_chosen
+        # A value stays where it is in the order of a class that it never had.
+        if own == NO_BIN or (
+            may_stay and channel != removal.channel and not table.amounts[own, channel]
+        ):
+            listed = table.divisions[channel * n_cuts : (channel + 1) * n_cuts]
+            best = take_best(search, table, listed, LISTED, removal, own, best)
+        else:
+            listed = table.own_divisions[: len(present) - 1]
+            list_in_order(search, table, channel, own, present)
+            list_cuts_of_order(search, table, present, listed)
+            best = take_best(search, table, listed, BOTH, removal, NO_BIN, best)
     return best
 
 
@@ -188,13 +180,6 @@ def list_present(table: Contingency) -> int:
 
 
 @step
-def needs_orders(search: Search, table: Contingency) -> bool:
-    most_unordered = MOST_EXHAUSTIVE if search.n_classes > 2 else 2
-    is_searched = search.nominal_kind == SUBSET and search.criterion != AGREEMENT
-    return bool(is_searched and table.statistics[0].n_bins > most_unordered)
-
-
-@step
 def group_values(search: Search, table: Contingency, removal: Removal, own: int) -> float:
     """Divide the values of a table that lacks the removed row, which was in bin `own`."""
     present = table.present[: list_present(table)]
@@ -202,15 +187,14 @@ def group_values(search: Search, table: Contingency, removal: Removal, own: int)
         return -np.inf
     if search.criterion == AGREEMENT:
         return by_majority(table, present, removal)
-    # Summed afresh: subtracting a heavy row from the known totals would lose digits.
-    table.sums[BOTH, WEIGHT], table.sums[BOTH, SCALED] = sum_bins(search, table, BOTH)
-    start_over(search, table)
     if search.nominal_kind == ONE_VS_REST or len(present) == 2:
+        sum_groups(search, table, BOTH)
+        start_over(search, table)
         return one_against_the_rest(search, table, present, removal.tie)
-    if search.n_classes > 2 and len(present) <= MOST_EXHAUSTIVE:
-        best = exhaustively(search, table, present, removal.tie)
+    if is_exhaustive(search, len(present)):
+        best = exhaustively(search, table, present, removal, own)
     else:
-        best = by_ordering(search, table, present, own, removal.tie)
+        best = by_ordering(search, table, present, removal, own)
         list_present(table)
         if search.n_classes > 2 and best > -np.inf:
             best = refine(search, table, present, removal.tie, best)

@@ -29,6 +29,8 @@ NO_CANDIDATE = -1
 NO_BIN = -1
 # The room for routes that a workspace starts with. Most removals share theirs.
 ROUTES_PER_VALUE = 64
+# With more than two classes, every division of up to this many values is tried.
+MOST_EXHAUSTIVE = 12
 
 
 class Search(Record):
@@ -126,6 +128,17 @@ class Category(Record):
     n_channels: int  # in which it has an amount
 
 
+class Division(Record):
+    """Two groups of a nominal feature's values, reached from the last two by moving one."""
+
+    value: UInt32  # its bin
+    direction: Int32  # 1 into the first group, or -1 out of it
+    first_weight: float
+    first_scaled: float
+    first_moment: float
+    second_moment: float
+
+
 class FeatureStatistics(Record):
     """Totals over the bins, which hold the rows whose value is known."""
 
@@ -181,8 +194,9 @@ class Usage(Record):
 
 
 # The rows of `Contingency.sums`: the labels of the node and of the known rows; a sweep's left
-# side and its terms; and the first group of a nominal feature's values, and both groups.
-ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, FIRST, BOTH = range(7)
+# side and its terms; and the first group of a nominal feature's values, both groups, and both
+# as they were when `divisions` were listed.
+ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, FIRST, BOTH, LISTED = range(8)
 # After the channels, the two groups have these columns.
 SCALED, WEIGHT = -2, -1
 
@@ -202,6 +216,8 @@ class Contingency(NamedTuple):
     present: Indices  # the nominal bins that still have weight
     orders: UInt32Matrix  # by channel, the nominal bins in order of their mean
     channels: UInt32Matrix  # by nominal bin, those in which it has an amount
+    divisions: Records[Division]  # with no row removed: all, or order after order
+    own_divisions: Records[Division]  # for the removal at hand
     bin_of_code: Int32s  # for a counted feature
     bin_of_row: Int32s  # by position, for a sorted one
 
@@ -240,6 +256,7 @@ def make_workspace(
     n_codes = features["n_codes"]
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
     n_values = min(int(n_codes[features["nominal"]].max(initial=0)), n_rows)
+    n_divisions = 2 ** min(n_values, MOST_EXHAUSTIVE) // 2
     n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
     n_routes = (
         route_room * int(n_codes[features["nominal"]].sum()) * min(n_removals, ROUTES_PER_VALUE)
@@ -260,7 +277,7 @@ def make_workspace(
             statistics=FeatureStatistics.zeros(1),
             bins=empty(Bin, n_bins),
             amounts=np.empty((n_bins, width)),
-            sums=np.empty((BOTH + 1, width + 2)),
+            sums=np.empty((LISTED + 1, width + 2)),
             cuts=empty(Cut, n_bins),
             row_cuts=empty(RowCut, n_rows),
             shortlist=Shortlist.zeros(1),
@@ -269,6 +286,8 @@ def make_workspace(
             present=np.empty(n_bins, np.intp),
             orders=np.empty((width, n_values), np.uint32),
             channels=np.empty((n_values, width), np.uint32),
+            divisions=empty(Division, max(n_divisions, n_values * width)),
+            own_divisions=empty(Division, max(n_divisions, n_values)),
             bin_of_code=np.empty(n_counted_bins, np.int32),
             bin_of_row=np.empty(n_rows, np.int32),
         ),
