@@ -12,7 +12,6 @@ from dtree.data.schema import Floats
 from dtree.errors import DtreeError
 from dtree.estimators import TreeClassifier, TreeRegressor
 from dtree.learn.held_out_trees import HeldOutTrees
-from dtree.tree.predict import predict
 
 
 def leave_one_out_trees(
@@ -44,11 +43,8 @@ class LeaveOneOutTrees:
             (cells.shape[1], len(self)), self._labels.dtype if classifies else float
         )
 
-        def write(rows: slice, estimates: Floats) -> None:
-            decide = self._trees.full.decide
-            predicted[rows] = (
-                self._labels.take(decide(estimates)) if classifies else estimates[..., 0]
-            )
+        def write(rows: slice, own: Floats) -> None:
+            predicted[rows] = self._labels.take(own.astype(np.intp)) if classifies else own
 
         self._trees.map(write, cells)
         return predicted
@@ -70,9 +66,9 @@ class LeaveOneOutTrees:
         rank = math.floor((1 - level) * (n_rows + 1) + 1e-9)
         ends = np.full((cells.shape[1], 2), [-np.inf, np.inf])
 
-        def write(rows: slice, estimates: Floats) -> None:
+        def write(rows: slice, predicted: Floats) -> None:
             for end, sign, at in ((0, -1, rank - 1), (1, 1, n_rows - rank)):
-                shifted = estimates[..., 0] + sign * residuals
+                shifted = predicted + sign * residuals
                 shifted.partition(at)
                 ends[rows, end] = shifted[:, at]
 
@@ -89,16 +85,16 @@ class LeaveOneOutTrees:
         if not len(new):
             raise DtreeError("influence needs at least one new row")
 
-        def losses(targets: Floats, estimates: Floats) -> Floats:
+        def losses(targets: Floats, own: Floats) -> Floats:
             if self._schema.task == "regression":
-                return np.asarray((estimates[..., 0] - targets[:, None]) ** 2)
-            actual, predicted = targets.astype(np.intp)[:, None], full.decide(estimates)
+                return np.asarray((own - targets[:, None]) ** 2)
+            actual, predicted = targets.astype(np.intp)[:, None], own.astype(np.intp)
             return np.asarray(
                 1.0 * (actual != predicted) if full.costs is None else full.costs[actual, predicted]
             )
 
         with_all, total = (
-            losses(new.targets, predict(full, new.cells)[:, None]),
+            losses(new.targets, self._trees.with_all_rows(new.cells)[:, None]),
             np.zeros(len(self)),
         )
         # The parts' sums are kept only a few at a time, and added in order.
@@ -106,9 +102,9 @@ class LeaveOneOutTrees:
         for first in range(0, len(new), step):
             own = slice(first, first + step)
 
-            def change(rows: slice, estimates: Floats, own: slice = own) -> Floats:
+            def change(rows: slice, predicted: Floats, own: slice = own) -> Floats:
                 return np.asarray(
-                    (losses(new.targets[own][rows], estimates) - with_all[own][rows]).sum(axis=0)
+                    (losses(new.targets[own][rows], predicted) - with_all[own][rows]).sum(axis=0)
                 )
 
             total += sum(self._trees.map(change, new.cells[:, own]))

@@ -11,13 +11,13 @@ from dtree.learn.fit import fit
 from dtree.learn.leave_one_out import LeaveOneOut
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
-from dtree.learn.select.estimates import Predictors, predict_new_rows
+from dtree.learn.select.estimates import Predictors, decide_new_rows
 from dtree.learn.select.selection import Selection
 from dtree.threads import Returned, ThreadPool
 from dtree.tree.predict import predict
 
-# New rows times trees times classes, in each part that is predicted at once.
-MOST_ESTIMATES = 500_000
+# New rows times trees, in each part that is predicted at once. A part first goes over every node.
+MOST_PREDICTIONS, LEAST_ROWS = 500_000, 16
 
 
 class HeldOutTrees:
@@ -42,27 +42,30 @@ class HeldOutTrees:
         self.weightless = np.delete(np.arange(len(self.dataset)), rows)
 
     @property
-    def width(self) -> int:
-        return len(self.dataset.schema.target.values) or 1
-
-    @property
     def rows_per_part(self) -> int:
-        return MOST_ESTIMATES // (len(self.dataset) * self.width) + 1
+        return max(MOST_PREDICTIONS // len(self.dataset), LEAST_ROWS)
+
+    def with_all_rows(self, cells: Floats) -> Floats:
+        """What the full tree predicts: a number, or the position of a class."""
+        outputs = predict(self.full, cells)
+        return (
+            self.full.decide(outputs) * 1.0 if self.dataset.schema.target.values else outputs[:, 0]
+        )
 
     def map(self, work: Callable[[slice, Floats], Returned], cells: Floats) -> list[Returned]:
-        """Work on the new rows part by part, given their estimates by row, tree and class."""
+        """Work on the new rows part by part, given such predictions by row and tree."""
         # Numbers need surrogates only where they are missing, and those double the work.
         if not self.has_surrogates and np.isnan(cells).any():
             self._grow(True)
 
         def estimate(rows: slice) -> Returned:
             own = cells[:, rows]
-            estimates = np.zeros((own.shape[1], len(self.dataset), self.width))
+            predicted = np.zeros((own.shape[1], len(self.dataset)))
             for predictors, columns in self.parts:
-                predict_new_rows(predictors, own, columns, estimates)
+                decide_new_rows(predictors, own, columns, self.full.costs, predicted)
             if len(self.weightless):
-                estimates[:, self.weightless] = predict(self.full, own)[:, None]
-            return work(rows, estimates)
+                predicted[:, self.weightless] = self.with_all_rows(own)[:, None]
+            return work(rows, predicted)
 
         size = self.rows_per_part
         parts = [slice(first, first + size) for first in range(0, cells.shape[1], size)]

@@ -46,16 +46,16 @@ def summarise_classes(pool: NodePool, targets: Targets, rows: Records[Row], lane
         column = np.uint32(2 * targets[row.row])
         lanes[lane, column] += row.weight
         lanes[lane, column + np.uint32(1)] += row.validation_weight
+    for lane in range(1, n_lanes):
+        for column in range(unsigned(2 * n_classes)):
+            lanes[0, column], lanes[lane, column] = lanes[0, column] + lanes[lane, column], 0.0
     end = first + 1
-    for index in range(n_classes):
-        weight = validation_weight = 0.0
-        for lane in range(n_lanes):
-            weight += lanes[lane, 2 * index]
-            validation_weight += lanes[lane, 2 * index + 1]
-        if weight or validation_weight:
-            pool.summaries[end + CLASS], pool.summaries[end + IN_TRAINING] = index, weight
-            pool.summaries[end + IN_VALIDATION], end = validation_weight, end + 3
-            lanes[:n_lanes, 2 * index] = lanes[:n_lanes, 2 * index + 1] = 0.0
+    for index in range(unsigned(n_classes)):
+        sums = lanes[0, unsigned(2 * index)], lanes[0, unsigned(2 * index + 1)]
+        if sums[0] + sums[1]:
+            pool.summaries[end + CLASS] = index
+            pool.summaries[end + IN_TRAINING], pool.summaries[end + IN_VALIDATION] = sums
+            lanes[0, 2 * index], lanes[0, 2 * index + 1], end = 0.0, 0.0, end + 3
     pool.summaries[first], pool.space[NEXT, SUMMARIES] = end - first, end
     return first
 

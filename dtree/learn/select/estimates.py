@@ -23,6 +23,7 @@ from dtree.learn.grow.pool import NEXT, NONE, NodePool, resized
 from dtree.learn.grow.routing import predicted_branch
 from dtree.learn.grow.summaries import write_mean
 from dtree.learn.grow.visits import HeldOutTree
+from dtree.learn.select.losses import decided_class
 from dtree.learn.select.selection import Selection
 from dtree.tree.model import NO_BRANCH
 from dtree.tree.predict import place
@@ -191,20 +192,33 @@ def add_row_estimates(
     path: Indices,
     stack: Records[Arrival],
     mean: Vector,
+    costs: Matrix,
+    shares: Vector,
     estimates: Matrix,
 ) -> None:
+    """Given room for `shares`, each estimate is just the class that they and the costs decide."""
     for turn in range(len(trees.roots)):
         start = trees.roots[turn]
         if not trees.shrinkages[turn]:
             start = skip_ahead(trees, turn, cells, row, shortcuts, path)
-        add_estimate(trees, turn, start, cells, row, stack, mean, estimates[columns[turn]])
+        estimate = shares if len(shares) else estimates[columns[turn]]
+        add_estimate(trees, turn, start, cells, row, stack, mean, estimate)
+        if len(shares):
+            estimates[columns[turn], 0] = decided_class(costs, shares[:, None], 0)
+            estimate[:] = 0.0
 
 
 @kernel
 def add_new_estimates(
-    trees: Predictors, cells: Cells, columns: Indices, estimates: Matrices
+    trees: Predictors,
+    cells: Cells,
+    columns: Indices,
+    deciding: bool,
+    costs: Matrix,
+    estimates: Matrices,
 ) -> None:
-    trees, mean, n_nodes = by_reference(trees), np.empty(estimates.shape[2]), len(trees.critical)
+    trees, n_nodes, n_classes = by_reference(trees), len(trees.critical), len(trees.class_weights)
+    mean, shares = np.empty(max(n_classes, 1)), np.zeros(n_classes * deciding)
     shortcuts, path, stack = (
         empty(Shortcut, n_nodes),
         np.empty(n_nodes, np.intp),
@@ -213,11 +227,21 @@ def add_new_estimates(
     for shortcut in shortcuts:
         shortcut.row = NONE
     for row in range(cells.shape[1]):
-        add_row_estimates(trees, cells, row, columns, shortcuts, path, stack, mean, estimates[row])
+        add_row_estimates(
+            trees, cells, row, columns, shortcuts, path, stack, mean, costs, shares, estimates[row]
+        )
 
 
 def predict_new_rows(
     trees: Predictors, cells: Floats, columns: Indices, estimates: Matrices
 ) -> None:
     """Add each tree's estimates to its column of `estimates`, which has a row for each new row."""
-    add_new_estimates(trees, read_only(cells), columns, estimates)
+    add_new_estimates(trees, read_only(cells), columns, False, np.empty((0, 0)), estimates)
+
+
+def decide_new_rows(
+    trees: Predictors, cells: Floats, columns: Indices, costs: Floats | None, decided: Matrix
+) -> None:
+    """The same for each tree's number, or its class, which takes less room than all the shares."""
+    scaled = np.empty((0, 0)) if costs is None else costs / (costs.max() or 1)
+    add_new_estimates(trees, read_only(cells), columns, True, scaled, decided[..., None])

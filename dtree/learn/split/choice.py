@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Indices, Int32s, Records
+from dtree._numba.arrays import Indices, Int32s, Records, unsigned
 from dtree._numba.jit import step
 from dtree.learn.parameters import RATIO_TIE, Parameters
 from dtree.learn.split.workspace import NO_CANDIDATE, Candidate, Removal
@@ -22,22 +22,19 @@ def least_gain(
     """The gain that gain ratio requires: the average, or infinity if there is none."""
     total, count = 0.0, 0
     for feature in active:
-        pick = picks[feature]
-        if (
-            pick != NO_CANDIDATE
-            and candidates[pick].gain > -np.inf
-            and parameters.averaged[feature]
-        ):
-            total += candidates[pick].gain
-            count += 1
+        pick = picks[unsigned(feature)]
+        if pick != NO_CANDIDATE and parameters.averaged[unsigned(feature)]:
+            gain = candidates[unsigned(pick)].gain
+            if gain > -np.inf:
+                total, count = total + gain, count + 1
     return total / count - AVERAGE_SLACK * removal.rest if count else np.inf
 
 
 @step
 def rating(candidates: Records[Candidate], pick: int, by_ratio: bool, least: float) -> float:
-    if pick == NO_CANDIDATE or candidates[pick].gain < least:
+    if pick == NO_CANDIDATE or candidates[unsigned(pick)].gain < least:
         return -np.inf
-    candidate = candidates[pick]
+    candidate = candidates[unsigned(pick)]
     return candidate.gain / candidate.information if by_ratio else candidate.gain
 
 
@@ -52,9 +49,14 @@ def best_pick(
     last: bool,
 ) -> int:
     """The first, or last, candidate that ties with the best of those that gain at least `least`."""
-    best = -np.inf
+    best, second, leader = -np.inf, -np.inf, NO_CANDIDATE
     for feature in active:
-        best = max(best, rating(candidates, picks[feature], by_ratio, least))
+        pick = picks[unsigned(feature)]
+        own = rating(candidates, pick, by_ratio, least)
+        if own > second:
+            best, second, leader = (own, best, int(pick)) if own > best else (best, own, leader)
+    if second < best - tie:
+        return leader
     if best > -np.inf:
         for at in range(len(active)):
             pick = picks[active[len(active) - 1 - at if last else at]]

@@ -6,7 +6,7 @@ if one of them could make it the best, and removals of like rows share an answer
 
 import numpy as np
 
-from dtree._numba.arrays import Int32s, Records
+from dtree._numba.arrays import Int32s, Records, unsigned
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Feature, Row
 from dtree.learn.split.bounds import least_useful, set_upper_bounds
@@ -98,12 +98,18 @@ def find_extremes(search: Search, removals: Records[Removal], work: Workspace) -
             extremes[1].value = max(extremes[1].value, removal.amount / removal.weight)
     if not search.n_classes:
         extremes[1].lightest, extremes[1].heaviest = span.lightest_scaled, span.heaviest_scaled
-    span.n_extremes = 0
+    span.n_extremes, span.are_alike = 0, search.n_classes > 0
     for index in range(n_extremes):
         # Agreement can only fall when a row is removed.
         if extremes[index].heaviest > 0 and search.criterion != AGREEMENT:
+            span.are_alike &= extremes[index].lightest == extremes[index].heaviest
             extremes[span.n_extremes] = extremes[index]
             span.n_extremes += 1
+
+
+@step
+def is_alike(removal: Removal, other: Removal) -> bool:
+    return removal.weight == other.weight and removal.amount == other.amount
 
 
 @step
@@ -130,27 +136,32 @@ def answer_removals(
         for index in range(n_bins):
             table.bin_of_code[feature.first_bin + table.bins[index].code] = index
     answered[: (n_bins + 1) * search.n_channels] = 0
-    for index in range(1, len(removals)):
+    bins, n_channels, slot = data.bins, search.n_channels, unsigned(feature.slot)
+    counted, greatest_wins, alike = feature.counted, search.greatest_wins, span.are_alike
+    for index in range(unsigned(1), unsigned(len(removals))):
         removal = removals[index]
-        picks[index] = NO_CANDIDATE
-        if bound < removal.to_beat - 2 * removal.tie or must_give_up(work):
+        if bound < removal.to_beat - 2 * removal.tie:
+            picks[index] = NO_CANDIDATE
             continue
-        if feature.counted:
-            own = table.bin_of_code[data.bins[rows[removal.position].row, feature.slot]]
+        position = np.uint32(removal.position)
+        if counted:
+            own = table.bin_of_code[bins[rows[position].row, slot]]
         else:
-            own = table.bin_of_row[removal.position]
-        cell = (own + 1) * search.n_channels + removal.channel
-        earlier = removals[answered[cell]]
-        if answered[cell] and earlier.weight == removal.weight and earlier.amount == removal.amount:
-            pick = picks[answered[cell]]
+            own = table.bin_of_row[position]
+        cell = unsigned((own + 1) * n_channels + removal.channel)
+        earlier = np.uint32(answered[cell])
+        if earlier and (alike or is_alike(removals[earlier], removal)):
+            pick = picks[earlier]
+        elif must_give_up(work):
+            pick = whole
         else:
             pick, answered[cell] = usage.n_candidates, index
             usage.n_candidates += 1
             candidates[pick] = candidates[whole]
             split_table(search, feature.nominal, work, removal, own, candidates[pick])
         picks[index] = pick
-        if search.greatest_wins:
-            removal.to_beat = max(removal.to_beat, candidates[pick].gain)
+        if greatest_wins:
+            removal.to_beat = max(removal.to_beat, candidates[unsigned(pick)].gain)
     return True
 
 
@@ -224,9 +235,10 @@ def search_without_each(
         ):
             bounds[index] = -np.inf
             continue
-        floor = np.inf
-        for removal in removals:
-            floor = min(floor, removal.to_beat - 2 * removal.tie)
+        if search.greatest_wins or search.criterion == AGREEMENT:
+            floor = np.inf
+            for removal in removals:
+                floor = min(floor, removal.to_beat - 2 * removal.tie)
 
 
 @step

@@ -179,6 +179,7 @@ class RemovalRange(Record):
     """Over all the removals of a search."""
 
     n_extremes: int
+    are_alike: bool  # whether all those of a class weigh the same
     heaviest: float
     lightest_scaled: float
     heaviest_scaled: float
