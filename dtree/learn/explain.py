@@ -74,13 +74,14 @@ class Explainer:
         return reach.narrowed(reach.parts * takes)
 
     def working(self, index: int, most: int | None) -> Working:
-        node, path = self.node(index), [index]
-        if node.weight == 0:
+        weight, path = self.tree.nodes["weight"].item(index), [index]
+        if weight == 0:
             return Working(
                 0.0, 0.0, (), tr("No training row came here, so it predicts as its parent does.")
             )
-        if node.impurity == 0:
-            return Working(node.weight, 0.0, (), tr(REASONS[PURE]))
+        if self.tree.nodes["impurity"][index] == 0:
+            return Working(weight, 0.0, (), tr(REASONS[PURE]))
+        node = self.node(index)
         while path[-1]:
             path.append(self.tree.parents.item(path[-1]))
         barred = np.zeros(len(self.dataset.cells), np.bool_)

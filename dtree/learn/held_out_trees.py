@@ -34,7 +34,10 @@ class HeldOutTrees:
         rows, parts = trees.sample.given_rows, list[tuple[Predictors, Indices]]()
 
         def keep(selection: Selection) -> None:
-            parts.append((Predictors.of(selection).detached(), rows[selection.left_out]))
+            own = Predictors.of(selection)
+            # Only tuning makes a later selection from the same rows, which would overwrite this.
+            own = own.detached() if self.options.is_tuned else own
+            parts.append((own, rows[selection.left_out]))
 
         needs = Needs(whole_trees=True, all_surrogates=surrogates)
         [self.own_estimates] = trees.predict(keep, lambda _: needs)
@@ -48,9 +51,8 @@ class HeldOutTrees:
     def with_all_rows(self, cells: Floats) -> Floats:
         """What the full tree predicts: a number, or the position of a class."""
         outputs = predict(self.full, cells)
-        return (
-            self.full.decide(outputs) * 1.0 if self.dataset.schema.target.values else outputs[:, 0]
-        )
+        has_classes = self.dataset.schema.task == "classification"
+        return self.full.decide(outputs).astype(float) if has_classes else outputs[:, 0]
 
     def map(self, work: Callable[[slice, Floats], Returned], cells: Floats) -> list[Returned]:
         """Work on the new rows part by part, given such predictions by row and tree."""

@@ -67,7 +67,7 @@ def test_the_cache_goes_by_what_is_compiled_and_not_by_where(tmp_path):
         == original
     )
     assert after_editing("split/criteria.py", "\n@step", "\n# A comment.\n@step") == original
-    constant = after_editing("split/subsets.py", "MOST_EXHAUSTIVE = ", "MOST_EXHAUSTIVE = 1 + ")
+    constant = after_editing("split/subsets.py", "MOST_REFINEMENTS = ", "MOST_REFINEMENTS = 1 + ")
     formula = after_editing("split/criteria.py", "amount * amount", "amount**2")
     assert len({original, constant, formula}) == 3
 
@@ -86,10 +86,10 @@ def allow(megabytes):
     resource.setrlimit(resource.RLIMIT_DATA, (used * 1024 + megabytes * 2**20, -1))
 allow(700)
 print(len(dtree.leave_one_out(model, X, y)))
-many = np.arange(len(X)) % 1000
+more = np.tile(X, (10, 1)), np.tile(y, 10)
 allow(100)
 try:
-    model.fit(X, many)
+    model.fit(*more)
 except dtree.DtreeError as error:
     print(error)
 """

@@ -1,6 +1,7 @@
 """The shared descent against n refits."""
 
 import time
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -80,6 +81,34 @@ def test_a_feature_whose_many_values_change_sides(n_classes, missing):
     cells[random.random(cells.shape) < missing] = np.nan
     targets = np.floor(signal) % n_classes if n_classes else signal
     assert_equals_refits(table(cells, targets, [70], n_classes), Options())
+
+
+@quick(60)
+@given(problems(tables(most_rows=300, classes=[12, 30]), any_options))
+def test_many_classes_whose_cuts_are_bounded_together(problem):
+    check(problem, 4 if problem[1].cp == "cv" else 30)
+
+
+@pytest.mark.parametrize("n_values", [5, 13, 60])
+@pytest.mark.parametrize("weights", [[1], [1, 2, 3], [0.5, 1.7, 1, 1, 1, 1, 40_000]])
+@pytest.mark.parametrize("criterion", ["gini", "gain"])
+def test_many_classes_whose_divisions_are_scored_again(n_values, weights, criterion):
+    random = np.random.default_rng(n_values)
+    cells = np.floor(n_values * random.random((2, 90)) ** 3)
+    targets = (cells[0] + random.integers(9, size=90)) % 25
+    cells[random.random(cells.shape) < 0.05] = np.nan
+    dataset = table(cells, targets, [n_values] * 2, 25)
+    dataset = replace(dataset, weights=random.choice(np.array(weights, float), 90))
+    assert_equals_refits(dataset, Options(criterion=criterion))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_large_batches_in_turn_give_what_one_gives(monkeypatch, threads):
+    dataset = random_table(5, 3000, 3, 0, "equal")
+    expected = leave_one_out(dataset, Options())
+    monkeypatch.setattr("dtree.learn.batches.MOST_TREES_OF_ONE_LEAF", 900)
+    monkeypatch.setattr("dtree.learn.leave_one_out.MOST_TREES", 100)
+    assert leave_one_out(dataset, Options(), threads=threads).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("name", LARGE)

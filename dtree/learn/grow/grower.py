@@ -38,6 +38,9 @@ MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
 ROOM_PER_ROW = np.array([2, 2, 16, 2, 3, 2, 1])
 ROOM_PER_TREE = np.array([32, 64, 80, 6, 6, 8, 0])
+ROOM_PER_LEAF = np.array([2, 4, 32, 6, 6, 8, 0])  # for a tree that keeps nothing else
+# Room costs nothing until it is used, unless it lies between two threads' stretches.
+ROOM_OF_ONE_THREAD = 3
 
 
 class Stopped(Exception):
@@ -100,7 +103,9 @@ class Grower:
         rows: Records[Row],
         held_out: Records[HeldOutTree],
     ) -> TreeSet:
-        guess = ROOM_PER_ROW * (len(rows) + 16) + ROOM_PER_TREE * len(held_out)
+        per_tree = ROOM_PER_TREE * (1 if self.threads.threads > 1 else ROOM_OF_ONE_THREAD)
+        per_tree = ROOM_PER_LEAF if needs.leaves_only else per_tree
+        guess = ROOM_PER_ROW * (len(rows) + 16) + per_tree * len(held_out)
         pool, none = self.memory.pool, np.empty(0, np.intp)
         if pool is None or (pool.space[END] < guess).any():
             pool = self.memory.pool = make_pool(guess)

@@ -47,8 +47,8 @@ def summarise_classes(pool: NodePool, targets: Targets, rows: Records[Row], lane
         lanes[lane, column] += row.weight
         lanes[lane, column + np.uint32(1)] += row.validation_weight
     for lane in range(1, n_lanes):
-        for column in range(unsigned(2 * n_classes)):
-            lanes[0, column], lanes[lane, column] = lanes[0, column] + lanes[lane, column], 0.0
+        for at in range(unsigned(2 * n_classes)):
+            lanes[0, at], lanes[lane, at] = lanes[0, at] + lanes[lane, at], 0.0
     end = first + 1
     for index in range(unsigned(n_classes)):
         sums = lanes[0, unsigned(2 * index)], lanes[0, unsigned(2 * index + 1)]
