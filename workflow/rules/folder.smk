@@ -31,17 +31,9 @@ rule chart:
 # Those that are drawn already, so that --summary and --delete-all-output know of them.
 rule charts:
     input:
-        ancient([OUT / "report.md", *study.papers]),
-    output:
-        charts=update(study.charts),
+        charts=study.charts,
     log:
         STATE / "charts.log",
-    localrule: True
-    run:
-        pass
-
-
-ruleorder: charts > chart
 
 
 # The report names the datasets that cannot be read. This fails the workflow after it.
