@@ -2,7 +2,7 @@
 
 Snakemake's own triggers miss some changes, so each result is stored with its key. Every job reads
 the plan. Where a key has changed, the rule `cleanup` writes the plan again, and Snakemake does the
-rest. For every other job the plan is `ancient`.
+rest. Every other job takes the plan as it was before.
 """
 
 import os
@@ -17,6 +17,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar
 
 from snakemake.io import ancient
+from snakemake.ioflags import before_update
 
 from dtree.errors import DtreeError
 from dtree.report.terminal import Bar, print_datasets
@@ -51,13 +52,13 @@ class Dag:
         self.new_plan = os.environ.setdefault(variable, str(run.plan.scratch / "plan.json"))
         if not inherited:
             Path(self.new_plan).write_bytes(run.plan.as_json())
-        self.outdated = run.jobs.keys() if inherited else run.outdated
+        self._outdated = run.jobs.keys() if inherited else run.outdated
         self._wants_report = False
         self._names = {_wildcard(name): name for job in run.jobs for name in job[1:]}
         self._needed_in = defaultdict[tuple[str, ...], dict[Job, None]](dict)
         for job, spec in run.jobs.items():
             self._needed_in[job[1:]] |= dict.fromkeys(spec.needs)
-        self._dates = {job: self._dates_of(job) for job in run.jobs if job not in self.outdated}
+        self._dates = {job: self._dates_of(job) for job in run.jobs if job not in self._outdated}
         # Dates that a copy has shuffled must rerun nothing.
         self._too_new = {
             file
@@ -96,8 +97,10 @@ class Dag:
         return [file for file in files if file.suffix in (".svg", ".png", ".pdf")]
 
     def plan_for(self, stage: str) -> Function:
-        file = self.out / STATE / "plan.json"
-        return lambda wildcards: self._newer(self._job(stage, wildcards), file)
+        # With `ancient` alone, Snakemake would pass over all that follows a current job.
+        new = str(self.out / STATE / "plan.json")
+        old = before_update(ancient(new))
+        return lambda wildcards: [new if self._job(stage, wildcards) in self._outdated else old]
 
     def made_by(self, stage: str, name: str) -> Function:
         """The file of this name from each job of a stage that is needed at the wildcards."""
@@ -112,11 +115,12 @@ class Dag:
     def page_of(self, wildcards: Wildcards) -> object:
         """A file of the job that writes a chart."""
         dataset = Path(wildcards["folder"]).name
-        page = self._job("page" if dataset else "report", {"dataset": dataset})
-        if wildcards["ending"] == "svg":
-            return self._newer(page, self._folder(page) / "report.md")
-        paper = page._replace(stage="dataset_paper" if dataset else "study_paper")
-        return self._newer(paper, self._log(paper))
+        job = self._job("page" if dataset else "report", {"dataset": dataset})
+        file = self._folder(job) / "report.md"
+        if wildcards["ending"] != "svg":
+            job = job._replace(stage="dataset_paper" if dataset else "study_paper")
+            file = self._log(job)
+        return file if job in self._outdated else ancient(file)
 
     def settings(self, stage: str) -> Function:
         # Snakemake would record a dict's text, and rerun the job for a mere change of folder.
@@ -177,9 +181,6 @@ class Dag:
             raise DtreeError(f"{job.subject} is not in the study, or cannot be read or learned")
         self._wants_report |= job == REPORT
         return job
-
-    def _newer(self, job: Job, file: Path) -> object:
-        return [str(file) if job in self.outdated else ancient(str(file))]
 
     def _folder(self, job: Job) -> Path:
         return self.out / Job(*map(_wildcard, job)).folder

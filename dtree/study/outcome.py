@@ -65,7 +65,7 @@ def report_failures(run: Run, *scripts: Script) -> None:
             unscored = cast(dict[str, Score], params["unscored"]) | failed
             more: dict[str, object] = {"prepared": prepared, "unscored": unscored}
         else:
-            more = gathered(run) if job == REPORT else {"summaries": summaries(run)}
+            more = gathered(run)
         with suppress(DtreeError, OSError):
             run.perform(job, by_stage[job.stage], {**params, **more})
 

@@ -228,24 +228,17 @@ def test_a_compressed_file_is_refused_before_its_end(tmp_path, monkeypatch, unit
         read_table(path)
 
 
-def test_the_members_of_a_gzip_file_are_added_up_without_inflating_them(tmp_path, monkeypatch):
-    member = gzip.compress(b"1,2\n" * 10_000)
-    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"x,y\n") + member * 5)
+@pytest.mark.parametrize(("module", "ending", "n_members"), [(gzip, "gz", 5), (lzma, "xz", 1)])
+def test_a_compressed_file_is_refused_by_its_size_without_inflating_it(
+    tmp_path, monkeypatch, module, ending, n_members
+):
+    rows = b"1,2\n" * (50_000 // n_members)
+    members = [b"x,y\n" + rows, *[rows] * (n_members - 1)]
+    (path := tmp_path / f"a.csv.{ending}").write_bytes(b"".join(map(module.compress, members)))
     monkeypatch.setitem(LIMITS, "bytes", 200_004)
     assert len(read_table(path)) == 50_000
     monkeypatch.setitem(LIMITS, "bytes", 200_003)
-    monkeypatch.delattr(gzip, "open")
-    with pytest.raises(DtreeError, match="limit of 200,003 bytes"):
-        read_table(path)
-
-
-def test_an_xz_file_is_refused_by_its_index(tmp_path, monkeypatch):
-    packed = lzma.compress(b"x,y\n" + b"1,2\n" * 50_000)
-    (path := tmp_path / "a.csv.xz").write_bytes(packed)
-    monkeypatch.setitem(LIMITS, "bytes", 200_004)
-    assert len(read_table(path)) == 50_000
-    monkeypatch.setitem(LIMITS, "bytes", 200_003)
-    monkeypatch.delattr(lzma, "open")
+    monkeypatch.delattr(module, "open")
     with pytest.raises(DtreeError, match="limit of 200,003 bytes"):
         read_table(path)
 

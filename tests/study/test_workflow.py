@@ -154,10 +154,30 @@ def test_forcing_a_rule_reruns_all_after_it(done):
 
 def test_a_chart_is_a_target_and_is_never_stale(done):
     chart = "results/datasets/fish/sizes.svg"
-    assert not rules_run(snakemake(done, chart, *ON_STUDY)).keys() - {"charts"}
+    assert not rules_run(snakemake(done, chart, *ON_STUDY))
     write_study(done, STUDY + "report: {language: zh}")
     assert rules_run(snakemake(done, chart, *ON_STUDY))["page"] == 1
     assert "叶结点数" in (done / chart).read_text("utf-8")
+
+
+def test_figures_alone_are_drawn_once(done):
+    text = "datasets: {fish: {path: data/fish.csv}}\nalgorithms: {id3: }\nreport: {figures: [png]}"
+    write_study(done, text)
+    assert rules_run(snakemake(done, *ON_STUDY))["dataset_paper"] == 1
+    assert not rules_run(snakemake(done, *ON_STUDY))
+
+
+def test_forcing_works_beside_a_change_and_after_a_copy_has_shuffled_the_dates(done):
+    scores = (done / "results/scores.csv").read_bytes()
+    # The later a file was made, the older it looks.
+    for path in (done / "results").rglob("*"):
+        os.utime(path, ns=(0, 2 * 10**18 - path.stat().st_mtime_ns // 2))
+    write_study(done, STUDY.replace("fish.csv}", "fish.csv, credit: Harrington}"))
+    ran = rules_run(snakemake(done, *ON_STUDY, "-R", "train"))
+    assert (ran["prepare"], ran["train"], ran["report"]) == (0, 4, 1)
+    assert (done / "results/scores.csv").read_bytes() == scores
+    write_study(done, STUDY.replace("leaf: 2", "leaf: 1"))
+    assert rules_run(snakemake(done, *ON_STUDY, "--forceall"))["train"] == 4
 
 
 def test_commands_that_only_look_write_nothing(done):
@@ -186,6 +206,19 @@ def test_a_rule_of_ones_own_waits_for_the_scores_and_is_never_stale(tmp_path):
         write_study(tmp_path, text)
         snakemake(tmp_path, "--workflow-profile", PROFILE)
         assert ("fish" in (tmp_path / "best.csv").read_text("utf-8")) == expected
+
+
+def test_a_rule_of_ones_own_runs_on_a_current_result_while_others_are_outdated(done):
+    rule = """
+rule mine:
+    input: "results/datasets/fish/id3/tree.json"
+    output: "mine.json"
+    shell: "cp {input} {output}"
+"""
+    (done / "Snakefile").write_text(example("rule best") + rule)
+    write_study(done, STUDY + "  c45:")
+    snakemake(done, "mine", "best", "--workflow-profile", PROFILE)
+    assert (done / "mine.json").exists() and (done / "best.csv").exists()
 
 
 def test_word_files_and_figures_are_made_when_asked_for_and_all_output_can_be_deleted(done):

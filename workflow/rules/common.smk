@@ -1,3 +1,4 @@
+from dtree.study.forecast import ALL_CORES
 from dtree.study.outcome import failures, gathered
 from workflow.scripts.evaluate import evaluate, evaluate_grid
 from workflow.scripts.page import algorithm_page, page

@@ -1,16 +1,16 @@
 # What Snakemake cannot do: it removes no result that has left the study, and keeps no edited one.
-if study.outdated:
-
-    rule cleanup:
-        input:
-            plan=study.new_plan,
-        output:
-            plan=update(STATE / "plan.json"),
-        log:
-            STATE / "cleanup.log",
-        localrule: True
-        run:
-            study.clean_up(rules, workflow.cores)
+rule cleanup:
+    input:
+        plan=study.new_plan,
+    output:
+        plan=update(STATE / "plan.json"),
+    log:
+        STATE / "cleanup.log",
+    localrule: True
+    # So that no forced job rewrites a file while this reads it.
+    threads: ALL_CORES
+    run:
+        study.clean_up(rules, workflow.cores)
 
 
 # A page writes its charts too, but which ones depends on the scores, so they cannot be its outputs.
@@ -19,13 +19,8 @@ rule chart:
         page=study.page_of,
     output:
         chart=update(OUT / "{folder,(datasets/[^/]+/)?}{chart,[^/]+}.{ending}"),
-    log:
-        STATE / "chart/{folder}{chart}.{ending}.log",
     wildcard_constraints:
         ending="|".join(["svg", *PAPER.paper_figures]),
-    localrule: True
-    run:
-        pass
 
 
 # Those that are drawn already, so that --summary and --delete-all-output know of them.
