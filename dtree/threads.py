@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from threading import Condition
 from typing import Generic, TypeVar
 
@@ -63,25 +64,49 @@ class ThreadPool:
         return pool
 
 
-class Backlog(Generic[Item]):
-    """Items for several threads to work off, where each item may give rise to more."""
+@dataclass
+class Task(Generic[Item]):
+    item: Item
+    then: "Task[Item] | None"  # the task that waits for this one
+    n_awaited: int = 0
 
-    def __init__(self, items: list[Item]) -> None:
-        self.items, self.n_busy, self.changed = items, 0, Condition()
+
+class Backlog(Generic[Item]):
+    """A stack of items for several threads to work off, where each may give rise to more.
+
+    An item that `waits` starts only after all that were stacked on it, and all that came of those.
+    """
+
+    def __init__(self, first: Item, waits: Callable[[Item], bool]) -> None:
+        self.ready, self.waits = [Task(first, None)], waits
+        self.n_busy, self.changed = 0, Condition()
 
     def work_off(self, advance: Callable[[Item], list[Item]], fit: Callable[[], bool]) -> None:
         """Advance items until none is left, or this thread is no longer `fit` to."""
         while fit():
             with self.changed:
-                self.changed.wait_for(lambda: self.items or not self.n_busy)
-                if not self.items:
+                self.changed.wait_for(lambda: self.ready or not self.n_busy)
+                if not self.ready:
                     return
-                item, self.n_busy = self.items.pop(), self.n_busy + 1
-            more = []
+                task, self.n_busy = self.ready.pop(), self.n_busy + 1
+            more = None
             try:
-                more = advance(item)
+                more = advance(task.item)
             finally:
                 with self.changed:
-                    self.items += more
+                    if more is not None:
+                        self._replace(task, more)
                     self.n_busy -= 1
                     self.changed.notify_all()
+
+    def _replace(self, done: Task[Item], items: list[Item]) -> None:
+        then = done.then
+        tasks = [then] if then else []
+        if then:
+            then.n_awaited -= 1
+        for item in items:
+            tasks.append(Task(item, then))
+            if then:
+                then.n_awaited += 1
+            then = tasks[-1] if self.waits(item) else then
+        self.ready += [task for task in tasks if not task.n_awaited]

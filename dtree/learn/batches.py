@@ -74,7 +74,7 @@ def alike_without(sample: Sample, grid: Grid) -> list[Indices]:
 
 
 def is_sequential(grid: Grid) -> bool:
-    """Whether most of a descent's work must be done in order, and so on one thread."""
+    """Whether much of a descent must be done in order: best first, or raising the top branches."""
     best_first = np.isfinite(grid.combinations["max_leaf_nodes"]).any()
     return bool(best_first) or any(each.prune == "error_based" for each in grid.options)
 

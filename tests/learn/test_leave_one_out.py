@@ -180,13 +180,26 @@ def test_running_out_of_room_changes_nothing(problem, threads):
     except DtreeError:
         reject()
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("ROOM_PER_ROW", "ROOM_PER_TREE"):
+        for name in ("ROOM_PER_ROW", "ROOM_PER_TREE", "ROOM_PER_LEAF"):
             patch.setattr(grower, name, 0 * getattr(grower, name))
         patch.setattr(grower, "LEAST_HANDED_OFF", 5)
         patch.setattr(workspace, "ROUTES_PER_VALUE", 1)
         patch.setattr("dtree.learn.fit.MOST_UNWATCHED_ROWS", 0)
         assert leave_one_out(dataset, options, threads=threads).tobytes() == expected[0]
         assert to_json(fit(dataset, options, threads=threads)) == expected[1]
+
+
+@pytest.mark.parametrize("missing", [0, 0.05])
+@pytest.mark.parametrize("room", [0, 1])
+def test_pruning_on_several_threads_changes_nothing(monkeypatch, missing, room):
+    dataset, options = random_table(11, 1100, 3, missing, "equal"), Options(algorithm="c45")
+    expected = leave_one_out(dataset, options).tobytes(), to_json(fit(dataset, options))
+    for name in ("ROOM_PER_ROW", "ROOM_PER_TREE"):
+        monkeypatch.setattr(grower, name, room * getattr(grower, name))
+    monkeypatch.setattr(grower, "LEAST_HANDED_OFF", 5)
+    monkeypatch.setattr("dtree.learn.fit.MOST_UNWATCHED_ROWS", 0)
+    assert leave_one_out(dataset, options, threads=8).tobytes() == expected[0]
+    assert to_json(fit(dataset, options, threads=8)) == expected[1]
 
 
 @quick(40)

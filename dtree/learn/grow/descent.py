@@ -32,6 +32,7 @@ from dtree.learn.grow.visits import (
     HeldOutTree,
     Visit,
     checkpoint,
+    roll_back,
 )
 from dtree.learn.split.search import must_give_up
 
@@ -64,8 +65,8 @@ def gather_group(
     Returns where they end, and whether any row is shared out.
     """
     trees = visit.trees[first:end]
-    leader = descent.pool.splits[commonest_split(descent.pool, trees)]
-    shared_out = route(descent, leader, visit.rows, branches)
+    leader = commonest_split(descent.pool, trees)
+    shared_out = route(descent, descent.pool.splits[leader], visit.rows, branches)
     return first + gather_followers(descent, leader, visit.rows, branches, trees), shared_out
 
 
@@ -170,6 +171,16 @@ def undo_use(descent: Descent) -> None:
         space[NEXT, array] = descent.scratch.used_before[array]
 
 
+@allocating_step
+def undo_trials(descent: Descent, pending: list[Visit]) -> None:
+    """Their nodes must lie together at the pool's end, so they are made at one go by one thread."""
+    visit = pending.pop()
+    while visit.stage != DECIDE:
+        visit = pending.pop()
+    roll_back(descent.pool, visit.made_at)
+    pending.append(at_same_node(descent, visit, PRUNE, TRY_RAISING, visit.trees, visit.branches))
+
+
 @kernel
 def descend(descent: Descent, root: Visit) -> list[Visit]:
     """Complete a visit and all that follow from it, or return those that are left.
@@ -189,7 +200,8 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             waiting[needed] = root  # which frees its rows
         taken, n_others = pending.pop(), len(pending)
         visit = by_reference(taken)
-        if n_others and visit.stage == EXAMINE and len(taken.rows) >= descent.handoff:
+        is_free = visit.stage == EXAMINE and visit.purpose != COPY
+        if n_others and is_free and len(taken.rows) >= descent.handoff:
             pending.append(taken)
             break
         note_use(descent)
@@ -209,5 +221,7 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             while len(pending) > n_others:
                 pending.pop()
             pending.append(taken)
+            if visit.purpose == COPY and root.purpose == PRUNE:
+                undo_trials(descent, pending)
             break
     return pending

@@ -11,18 +11,23 @@ import numpy as np
 from dtree._numba.arrays import Records
 from dtree._numba.jit import step
 from dtree.learn.grow.pool import (
-    LINKS,
     NEXT,
     NODES,
     NONE,
-    SUMMARIES,
     GrownNode,
     NodePool,
     claim,
     links_of,
 )
 from dtree.learn.grow.summaries import scaled_weight
-from dtree.learn.grow.visits import Checkpoint, Copying, Descent, HeldOutTree, gather_marked
+from dtree.learn.grow.visits import (
+    Checkpoint,
+    Copying,
+    Descent,
+    HeldOutTree,
+    gather_marked,
+    roll_back,
+)
 
 # The simpler tree wins if it is expected to make at most this many more errors.
 PARSIMONY = 0.1
@@ -118,6 +123,5 @@ def decide(descent: Descent, trees: Records[HeldOutTree], before_trials: Checkpo
             node.split, node.expected_errors = NONE, as_leaf
         else:
             tree.marked = raised <= node.expected_errors + allowance
-    pool.space[NEXT, NODES], pool.space[NEXT, LINKS] = before_trials.nodes, before_trials.links
-    pool.space[NEXT, SUMMARIES] = before_trials.summaries
+    roll_back(pool, before_trials)
     return gather_marked(trees, descent.scratch.spare_trees)

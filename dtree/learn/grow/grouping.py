@@ -5,7 +5,7 @@ import numpy as np
 from dtree._numba.arrays import Int32s, Records, unsigned
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import Row
-from dtree.learn.grow.pool import NONE, NodePool, Split
+from dtree.learn.grow.pool import NONE, NodePool
 from dtree.learn.grow.routing import route
 from dtree.learn.grow.visits import Descent, HeldOutTree, gather_marked
 from dtree.tree.model import NO_BRANCH
@@ -37,16 +37,16 @@ def commonest_split(pool: NodePool, trees: Records[HeldOutTree]) -> int:
 
 
 @step
-def difference(descent: Descent, split: Split, rows: Records[Row], branches: Int32s) -> int:
+def difference(descent: Descent, index: int, rows: Records[Row], branches: Int32s) -> int:
     """The one row that a split sends elsewhere than `branches` does, or NO_ROW, or SEVERAL_ROWS."""
     data, pool, own = descent.data, descent.pool, descent.scratch.rival_branches
-    # The rows that set it apart from one split mostly set it apart from the next.
-    n_telling = 0
-    for position in (split.first_witness, split.second_witness):
+    split, last, n_telling = pool.splits[index], descent.scratch.comparisons[index], 0
+    # The rows that set it apart from one split mostly set it apart from the next. Any two will do.
+    for position in (last.first_witness, last.second_witness):
         if position < len(rows):
             branch = place(split, pool.tests, pool.routes, data.cells, rows[position].row)
             n_telling += branch != branches[position]
-    if n_telling == 2:
+    if n_telling == 2 and last.first_witness != last.second_witness:
         return SEVERAL_ROWS
     found, start = NO_ROW, 0
     while start < len(rows):
@@ -55,7 +55,7 @@ def difference(descent: Descent, split: Split, rows: Records[Row], branches: Int
         for at in range(unsigned(len(part))):
             if own[at] != branches[unsigned(start) + at]:
                 if found != NO_ROW:
-                    split.first_witness, split.second_witness = found, start + int(np.intp(at))
+                    last.first_witness, last.second_witness = found, start + int(np.intp(at))
                     return SEVERAL_ROWS
                 found = start + int(np.intp(at))
         start += len(part)
@@ -65,33 +65,38 @@ def difference(descent: Descent, split: Split, rows: Records[Row], branches: Int
 @step
 def gather_followers(
     descent: Descent,
-    leader: Split,
+    leader: int,
     rows: Records[Row],
     branches: Int32s,
     trees: Records[HeldOutTree],
 ) -> int:
     """Move to the front the trees whose split agrees with `branches` on all but their own row."""
-    pool, spare = descent.pool, descent.scratch.spare_trees
+    pool, comparisons, leading = (
+        descent.pool,
+        descent.scratch.comparisons,
+        descent.pool.splits[leader],
+    )
     for tree in trees:
-        pool.splits[pool.nodes[tree.node].split].difference = NOT_COMPARED
-    leader.difference = NO_ROW
+        comparisons[pool.nodes[tree.node].split].difference = NOT_COMPARED
+    comparisons[leader].difference = NO_ROW
     for tree in trees:
-        split = pool.splits[pool.nodes[tree.node].split]
-        if split.difference == NOT_COMPARED:
+        index = pool.nodes[tree.node].split
+        split, own = pool.splits[index], comparisons[index]
+        if own.difference == NOT_COMPARED:
             feature = pool.tests[split.first_test].feature
             alike = (
                 descent.parameters.reuse_features
-                or feature == pool.tests[leader.first_test].feature
+                or feature == pool.tests[leading.first_test].feature
             )
-            split.difference = SEVERAL_ROWS
-            if alike and split.n_branches == leader.n_branches:
-                split.difference = difference(descent, split, rows, branches)
-        tree.marked = split.difference == NO_ROW or (
-            split.difference == tree.position
+            own.difference = SEVERAL_ROWS
+            if alike and split.n_branches == leading.n_branches:
+                own.difference = difference(descent, index, rows, branches)
+        tree.marked = own.difference == NO_ROW or (
+            own.difference == tree.position
             and rows[tree.position].weight == tree.weight
             and rows[tree.position].validation_weight == tree.validation_weight
         )
-    return gather_marked(trees, spare)
+    return gather_marked(trees, descent.scratch.spare_trees)
 
 
 @step

@@ -16,9 +16,12 @@ from dtree.learn.grow.stopping import Limits
 from dtree.learn.grow.summaries import N_LANES
 from dtree.learn.grow.surrogates import MOST_SURROGATES
 from dtree.learn.grow.visits import (
+    COPY,
     EXAMINE,
     GROW,
+    TRY_RAISING,
     Child,
+    Comparison,
     Copying,
     Descent,
     HeldOutTree,
@@ -37,10 +40,8 @@ NEVER = 2**62
 MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
 ROOM_PER_ROW = np.array([2, 2, 16, 2, 3, 2, 1])
-ROOM_PER_TREE = np.array([32, 64, 80, 6, 6, 8, 0])
+ROOM_PER_TREE = np.array([56, 128, 128, 6, 6, 8, 0])
 ROOM_PER_LEAF = np.array([2, 4, 32, 6, 6, 8, 0])  # for a tree that keeps nothing else
-# Room costs nothing until it is used, unless it lies between two threads' stretches.
-ROOM_OF_ONE_THREAD = 3
 
 
 class Stopped(Exception):
@@ -73,7 +74,7 @@ class Memory:
 
     pool: NodePool | None = None
     route_room: int = 1
-    # By thread: the trees, members and routes that there is room for, and that room.
+    # By thread: the trees, members, routes and splits that there is room for, and that room.
     workspaces: dict[int, tuple[tuple[int, ...], Workspace, Scratch]] = field(default_factory=dict)
 
 
@@ -103,8 +104,7 @@ class Grower:
         rows: Records[Row],
         held_out: Records[HeldOutTree],
     ) -> TreeSet:
-        per_tree = ROOM_PER_TREE * (1 if self.threads.threads > 1 else ROOM_OF_ONE_THREAD)
-        per_tree = ROOM_PER_LEAF if needs.leaves_only else per_tree
+        per_tree = ROOM_PER_LEAF if needs.leaves_only else ROOM_PER_TREE
         guess = ROOM_PER_ROW * (len(rows) + 16) + per_tree * len(held_out)
         pool, none = self.memory.pool, np.empty(0, np.intp)
         if pool is None or (pool.space[END] < guess).any():
@@ -127,11 +127,15 @@ class Grower:
         """One thread's. Its workspace serves the next descent too, if that needs no more room."""
         workspaces, stop = self.memory.workspaces, self.threads.stop
         n_trees, n_members = len(trees.held_out), min(2 * trees.needs.max_leaves, len(pool.nodes))
-        room = n_trees, n_members, self.memory.route_room
+        room = n_trees, n_members, self.memory.route_room, len(pool.splits)
         if thread not in workspaces or any(map(gt, room, workspaces[thread][0])):
             n_classes = trees.parameters.n_classes
             work = make_workspace(self.data, n_classes, n_trees, room[2], stop)
-            workspaces[thread] = room, work, make_scratch(self.data, n_classes, n_trees, n_members)
+            workspaces[thread] = (
+                room,
+                work,
+                make_scratch(self.data, n_classes, n_trees, n_members, room[3]),
+            )
         _, work, scratch = workspaces[thread]
         work = work if work.stop is stop else work._replace(stop=stop)
         settings = trees.parameters, trees.limits, trees.needs, copying
@@ -161,28 +165,31 @@ class Grower:
             by_target["position"] = self.data.targets[trees.rows["row"]].argsort()
             order = np.append(order, by_target).view(ColumnEntry.dtype)  # type: ignore[assignment]
         while first + n_trees > len(trees.pool.nodes):
-            trees = self._with_room(trees, np.arange(len(ROOM_PER_ROW)) == NODES)
+            trees = self._with_room(trees, np.arange(len(ROOM_PER_ROW)) == NODES, 0)
         barred = np.zeros(len(self.data.features), np.bool_)
         roots = np.arange(first, first + n_trees)
-        visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
-        n_threads = self.threads.threads if purpose == GROW and not best_first else 1
+        backlog, made = Backlog(self.root_visit(trees, purpose, order, barred), waits), [roots]
+        n_threads = 1 if purpose == COPY or best_first else max(self.threads.threads, 1)
         while True:
-            visits, overflowed = self._work_off(trees, copying, visits, max(n_threads, 1), made)
-            if not visits:
+            free = trees.pool.space[END] - trees.pool.space[NEXT]
+            overflowed = self._work_off(trees, copying, backlog, n_threads, made)
+            if not backlog.ready:
                 break
-            trees = self._with_room(trees, overflowed)
+            trees = self._with_room(trees, overflowed, free)
             if best_first:
                 # The visits that were waiting are lost.
                 trees.pool.space[NEXT] = 0
-                visits, made = [self.root_visit(trees, purpose, order, barred)], [roots]
+                backlog, made = (
+                    Backlog(self.root_visit(trees, purpose, order, barred), waits),
+                    [roots],
+                )
         self.n_finished, self.done[:] = self.n_finished + 1, 0
-        # Pruning frees nodes and makes them again, but only ever at the end.
-        nodes = np.concatenate(made) if purpose == GROW else np.arange(first, trees.n_nodes)
-        return replace(trees, roots=roots, order=nodes)
+        return replace(trees, roots=roots, order=np.concatenate(made))
 
-    def _with_room(self, trees: TreeSet, overflowed: Mask) -> TreeSet:
+    def _with_room(self, trees: TreeSet, overflowed: Mask, free: Indices | int) -> TreeSet:
+        """With far more in the arrays that overflowed, and in the others what was `free` before."""
         used, sizes = trees.pool.space[NEXT], trees.pool.space[END]
-        sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, 3 * used))
+        sizes = np.where(overflowed, 3 * sizes + 1, np.maximum(sizes, used + free))
         if used[NODES] > MOST_NODES or sizes.max() >= 2**31:
             raise DtreeError("the trees grow too large to hold; set max_depth or min_samples_leaf")
         self.memory.pool = resized(trees.pool, sizes)
@@ -192,12 +199,12 @@ class Grower:
         self,
         trees: TreeSet,
         copying: Copying,
-        visits: list[Visit],
+        backlog: Backlog[Visit],
         n_threads: int,
         made: list[Indices],
-    ) -> tuple[list[Visit], Mask]:
-        """Make visits until the pool is full. Returns those left, and which arrays overflowed."""
-        space, backlog, handoff = trees.pool.space, Backlog(visits), NEVER
+    ) -> Mask:
+        """Make visits until the pool is full. Returns which arrays overflowed."""
+        space, handoff = trees.pool.space, NEVER
         if n_threads > 1:
             handoff = max(len(trees.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF)
             handoff //= 4 if len(trees.held_out) > 1 else 1  # then each row brings more work
@@ -231,10 +238,17 @@ class Grower:
 
         self.threads.map(work, range(n_threads))
         space[NEXT] = stretches[-1, NEXT]
-        return backlog.items, stretches[:, OVERFLOWED].sum(axis=0) > 0
+        return np.asarray(stretches[:, OVERFLOWED].any(axis=0))
 
 
-def make_scratch(data: EncodedData, n_classes: int, n_trees: int, n_members: int) -> Scratch:
+def waits(visit: Visit) -> bool:
+    """A node is pruned after its children."""
+    return visit.stage == TRY_RAISING
+
+
+def make_scratch(
+    data: EncodedData, n_classes: int, n_trees: int, n_members: int, n_splits: int
+) -> Scratch:
     n_rows, most_codes = len(data.targets), data.features["n_codes"].max(initial=0)
     return Scratch(
         lanes=np.zeros((N_LANES, 2 * n_classes)),
@@ -246,6 +260,7 @@ def make_scratch(data: EncodedData, n_classes: int, n_trees: int, n_members: int
         places=np.empty(n_rows, np.uint32),
         branches=np.empty(n_rows, np.int32),
         rival_branches=np.empty(n_rows, np.int32),
+        comparisons=empty(Comparison, n_splits),
         surrogates=np.empty(MOST_SURROGATES, np.intp),
         used_before=np.empty(len(ROOM_PER_ROW), np.intp),
         frontier=make_frontier(n_members),

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Record, Records, UInt32, Vector
+from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Record, Records, Vector
 from dtree._numba.jit import step
 from dtree.tree.model import Route, TestRecord
 
@@ -39,10 +39,6 @@ class Split(Record):
     high: float
     # Under mdl, where just one row has the threshold as its value: the next value down. Else NaN.
     level_below: float
-    # The one row that it sends elsewhere than its group's leader does; or none, or many.
-    difference: Int32
-    first_witness: UInt32  # two such rows' positions, to try first against the next leader
-    second_witness: UInt32
 
 
 class ValidationTarget(Record):

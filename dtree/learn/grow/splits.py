@@ -87,7 +87,6 @@ def add_split(descent: Descent, candidate: Candidate, key: np.uint64) -> int:
     write_test(descent, candidate, first_test)
     split, feature = pool.splits[index], data.features[candidate.feature]
     split.first_test, split.n_tests, split.key, split.level_below = first_test, 1, key, np.nan
-    split.first_witness, split.second_witness = 0, 1
     split.n_branches = feature.n_codes if candidate.kind == MULTIWAY else 2
     split.fallback = 0 if descent.parameters.surrogates else NO_BRANCH
     if not feature.nominal:

@@ -12,6 +12,7 @@ from dtree._numba.arrays import (
     Matrix,
     Record,
     Records,
+    UInt32,
     UInt32s,
     Vector,
 )
@@ -67,7 +68,7 @@ class Visit(NamedTuple):
     barred: Mask  # by feature, whether it has been used up; empty if none can be
     trees: Records[HeldOutTree]
     branches: Int32s  # by position, for PARTITION
-    made_at: Checkpoint  # to which DECIDE goes back
+    made_at: Checkpoint  # for DECIDE, before its trials
 
 
 class Copying(NamedTuple):
@@ -87,6 +88,14 @@ class Child(Record):
     wanted: bool  # by any of the trees
 
 
+class Comparison(Record):
+    """Of a split with the leader of a group."""
+
+    difference: Int32  # the one row that it sends elsewhere; or none, or many
+    first_witness: UInt32  # two such rows' positions, to try first against the next leader
+    second_witness: UInt32
+
+
 class Scratch(NamedTuple):
     lanes: Matrix  # for `summarise_classes`
     spare_trees: Records[HeldOutTree]
@@ -97,6 +106,7 @@ class Scratch(NamedTuple):
     places: UInt32s  # by position, where a row goes among its child's
     branches: Int32s  # by position, under the split at hand
     rival_branches: Int32s  # and under one that is being compared with it
+    comparisons: Records[Comparison]  # by split
     surrogates: Indices  # the candidates chosen as such
     used_before: Indices  # of the pool, before the visit at hand
     frontier: Frontier
@@ -122,6 +132,12 @@ class Descent(NamedTuple):
 def checkpoint(pool: NodePool) -> Checkpoint:
     space = pool.space
     return Checkpoint(space[NEXT, NODES], space[NEXT, LINKS], space[NEXT, SUMMARIES])
+
+
+@step
+def roll_back(pool: NodePool, to: Checkpoint) -> None:
+    pool.space[NEXT, NODES], pool.space[NEXT, LINKS] = to.nodes, to.links
+    pool.space[NEXT, SUMMARIES] = to.summaries
 
 
 @step
