@@ -97,11 +97,16 @@ def make_batches(
         size = math.ceil(n_rows / n_lanes) if sample.exact else (LEAST_TREES * n_rows) ** 0.5
     most = most_trees(sample.given, grid, leaves_only and not shares_rows_out(sample, grid))
     size, groups = min(size, most), alike_without(sample, grid)
-    if n_rows > size:
+    # Neighbours' trees share the most, but two threads are kept busier by rows dealt out in turn.
+    in_turn = n_rows <= 2 * size and not shares_rows_out(sample, grid)
+    if n_rows > size and not in_turn:
         places = left_to_right(sample, grid.options[0], threads)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
     batches = []
     for group in groups:
         count = n_lanes * math.ceil(len(group) / size / n_lanes) if len(group) > size else 1
-        batches += np.array_split(group, min(count, len(group)))
+        count = min(count, len(group))
+        batches += (
+            [group[at::count] for at in range(count)] if in_turn else np.array_split(group, count)
+        )
     return batches

@@ -9,7 +9,6 @@ from dtree.learn.split.criteria import shifted, term
 from dtree.learn.split.cuts import Side, cut_proxy
 from dtree.learn.split.thresholds import side_without
 from dtree.learn.split.workspace import (
-    BOTH,
     FIRST,
     NO_BIN,
     SCALED,
@@ -40,19 +39,19 @@ def start_over(search: Search, table: Contingency) -> None:
 
 @inlined_step
 def moments_after_move(
-    search: Search, table: Contingency, index: int, direction: float
+    search: Search, table: Contingency, totals: int, index: int, direction: float
 ) -> tuple[float, float]:
     first = second = 0.0
     for channel in range(unsigned(search.n_channels)):
         amount = table.sums[FIRST, channel] + direction * table.amounts[unsigned(index), channel]
         first += term(search.criterion, amount)
-        second += term(search.criterion, table.sums[BOTH, channel] - amount)
+        second += term(search.criterion, table.sums[totals, channel] - amount)
     return first, second
 
 
 @step
 def list_every_division(
-    search: Search, table: Contingency, present: Indices, divisions: Records[Division]
+    search: Search, table: Contingency, present: Indices, totals: int, divisions: Records[Division]
 ) -> None:
     """In Gray code order, with the last value always in the second group."""
     start_over(search, table)
@@ -65,7 +64,7 @@ def list_every_division(
         each = divisions[count - 1]
         each.value, each.direction = present[bit], 1 if members >> bit & 1 else -1
         each.first_moment, each.second_moment = moments_after_move(
-            search, table, each.value, each.direction
+            search, table, totals, each.value, each.direction
         )
         move(search, table, each.value, each.direction)
         each.first_weight, each.first_scaled = table.sums[FIRST, WEIGHT], table.sums[FIRST, SCALED]

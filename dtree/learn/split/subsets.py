@@ -23,7 +23,7 @@ from dtree.learn.split.orders import list_in_order, n_orders, sort_values
 from dtree.learn.split.workspace import (
     BOTH,
     FIRST,
-    LISTED,
+    KNOWN,
     MOST_EXHAUSTIVE,
     NO_BIN,
     SCALED,
@@ -46,7 +46,7 @@ def score_move(search: Search, table: Contingency, index: int, direction: float)
     weight = sums[FIRST, WEIGHT] + direction * table.bins[value].weight
     if min(weight, sums[BOTH, WEIGHT] - weight) < search.min_leaf:
         return -np.inf
-    first, second = moments_after_move(search, table, index, direction)
+    first, second = moments_after_move(search, table, BOTH, index, direction)
     scaled = sums[FIRST, SCALED] + direction * table.bins[value].scaled
     return proxy(criterion, scaled, first) + proxy(criterion, sums[BOTH, SCALED] - scaled, second)
 
@@ -78,9 +78,9 @@ def one_against_the_rest(search: Search, table: Contingency, present: Indices, t
 
 
 @step
-def sum_groups(search: Search, table: Contingency, into: int) -> None:
+def sum_groups(search: Search, table: Contingency) -> None:
     """Summed afresh: subtracting a heavy row from the known totals would lose digits."""
-    table.sums[into, WEIGHT], table.sums[into, SCALED] = sum_bins(search, table, into)
+    table.sums[BOTH, WEIGHT], table.sums[BOTH, SCALED] = sum_bins(search, table, BOTH)
 
 
 @step
@@ -94,11 +94,12 @@ def list_divisions(search: Search, table: Contingency) -> None:
     if search.criterion == AGREEMENT or table.statistics[0].n_bins <= 2:
         return
     present = table.present[: list_present(table)]
-    sum_groups(search, table, BOTH)
-    for column in range(table.sums.shape[1]):
-        table.sums[LISTED, column] = table.sums[BOTH, column]
+    known = table.statistics[0]
+    table.sums[KNOWN, WEIGHT], table.sums[KNOWN, SCALED] = known.weight, known.scaled
     if is_exhaustive(search, len(present)):
-        list_every_division(search, table, present, table.divisions[: 2 ** (len(present) - 1) - 1])
+        list_every_division(
+            search, table, present, KNOWN, table.divisions[: 2 ** (len(present) - 1) - 1]
+        )
         return
     sort_values(search, table)
     list_channels(search, table)
@@ -118,9 +119,9 @@ def exhaustively(
 ) -> float:
     count, has_all = 2 ** (len(present) - 1) - 1, len(present) == table.statistics[0].n_bins
     if own == NO_BIN or (has_all and can_subtract(search, table, removal, own)):
-        return take_best(search, table, table.divisions[:count], LISTED, removal, own, -np.inf)
-    sum_groups(search, table, BOTH)
-    list_every_division(search, table, present, table.own_divisions[:count])
+        return take_best(search, table, table.divisions[:count], KNOWN, removal, own, -np.inf)
+    sum_groups(search, table)
+    list_every_division(search, table, present, BOTH, table.own_divisions[:count])
     return take_best(search, table, table.own_divisions[:count], BOTH, removal, NO_BIN, -np.inf)
 
 
@@ -130,7 +131,7 @@ def by_ordering(
 ) -> float:
     """Try the cuts in the order of each class's share. One order is exact for two classes."""
     best, n_cuts = -np.inf, table.statistics[0].n_bins - 1
-    sum_groups(search, table, BOTH)
+    sum_groups(search, table)
     may_stay = own != NO_BIN and search.n_classes > 0 and can_subtract(search, table, removal, own)
     for channel in range(n_orders(search)):
         if search.n_classes > 2 and table.sums[BOTH, channel] <= search.weight_tie:
@@ -140,7 +141,7 @@ def by_ordering(
             may_stay and channel != removal.channel and not table.amounts[own, channel]
         ):
             listed = table.divisions[channel * n_cuts : (channel + 1) * n_cuts]
-            best = take_best(search, table, listed, LISTED, removal, own, best)
+            best = take_best(search, table, listed, KNOWN, removal, own, best)
         else:
             listed = table.own_divisions[: len(present) - 1]
             list_in_order(search, table, channel, own, present)
@@ -188,7 +189,7 @@ def group_values(search: Search, table: Contingency, removal: Removal, own: int)
     if search.criterion == AGREEMENT:
         return by_majority(table, present, removal)
     if search.nominal_kind == ONE_VS_REST or len(present) == 2:
-        sum_groups(search, table, BOTH)
+        sum_groups(search, table)
         start_over(search, table)
         return one_against_the_rest(search, table, present, removal.tie)
     if is_exhaustive(search, len(present)):

@@ -195,10 +195,9 @@ class Usage(Record):
 
 
 # The rows of `Contingency.sums`: the labels of the node and of the known rows; a sweep's left
-# side and its terms; and the first group of a nominal feature's values, both groups, and both
-# as they were when `divisions` were listed.
-ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, FIRST, BOTH, LISTED = range(8)
-# After the channels, the two groups have these columns.
+# side and its terms; and the first group of a nominal feature's values, and both groups.
+ALL, KNOWN, LEFT, LEFT_TERM, RIGHT_TERM, FIRST, BOTH = range(7)
+# After the channels, the groups and the known rows have these columns.
 SCALED, WEIGHT = -2, -1
 
 
@@ -278,7 +277,7 @@ def make_workspace(
             statistics=FeatureStatistics.zeros(1),
             bins=empty(Bin, n_bins),
             amounts=np.empty((n_bins, width)),
-            sums=np.empty((LISTED + 1, width + 2)),
+            sums=np.empty((BOTH + 1, width + 2)),
             cuts=empty(Cut, n_bins),
             row_cuts=empty(RowCut, n_rows),
             shortlist=Shortlist.zeros(1),
