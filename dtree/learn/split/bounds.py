@@ -31,8 +31,10 @@ from dtree.learn.split.workspace import (
     Search,
 )
 
-# With more, a side mostly has some class of one row, and that bounds the others.
+# More classes first get one looser bound together.
 MOST_CLASSES_APART = 8
+# Fewer removals than this would score the cuts sooner than the classes' own bounds rule them out.
+REMOVALS_PER_CLASS = 8
 
 
 @inlined_step
@@ -108,15 +110,15 @@ def least_useful(
 @step
 def set_slopes(
     search: Search, table: Contingency, extremes: Records[Extreme], span: RemovalRange
-) -> tuple[int, int]:
-    """Returns the extremes to bound by: all, or one that stands for many classes of equal rows."""
+) -> int:
+    """For many classes of equal rows, add one extreme that stands for all. Returns how many now."""
     count, unsplit = span.n_extremes, unsplit_proxy(search, table, 0, 0.0, 0.0)
     for extreme in extremes[:count]:
         light = extreme.lightest
         without = unsplit_proxy(search, table, extreme.channel, light, light * extreme.value)
         extreme.slope, extreme.any_class = (without - unsplit) / light, False
     if count <= MOST_CLASSES_APART or span.lightest_scaled < span.heaviest_scaled:
-        return 0, count
+        return count
     extremes[count] = extremes[0]
     pooled = extremes[count]
     for extreme in extremes[:count]:
@@ -125,7 +127,7 @@ def set_slopes(
             max(pooled.factor, extreme.factor),
         )
     pooled.any_class = True
-    return count, count + 1
+    return count + 1
 
 
 @step
@@ -138,8 +140,9 @@ def set_upper_bounds(
     """
     criterion, known, cuts = search.criterion, table.statistics[0], table.cuts
     unsplit, n_cuts = unsplit_proxy(search, table, 0, 0.0, 0.0), known.n_bins - 1
-    first, end = set_slopes(search, table, extremes, span)
-    extremes, heaviest = extremes[first:end], span.heaviest
+    pooled = extremes[span.n_extremes : set_slopes(search, table, extremes, span)]
+    extremes, heaviest = extremes[: span.n_extremes], span.heaviest
+    by_class = not len(pooled) or span.n_removals > REMOVALS_PER_CLASS * len(extremes)
     least, highest = least_side(search, known.weight - heaviest), -np.inf
     by_runs = search.n_channels == 2 and floor > 0 and n_cuts > 4 * SHORTEST_RUN
     start, end = 0, n_cuts // 8 + 1 if by_runs else n_cuts
@@ -156,7 +159,11 @@ def set_upper_bounds(
                 if criterion == AGREEMENT and leans_one_way(table, index, heaviest):
                     continue
                 write_moments(search, table, index)
-                bound = upper_bound(search, table, index, extremes, least) - unsplit
+                bound = np.inf
+                if len(pooled):
+                    bound = upper_bound(search, table, index, pooled, least) - unsplit
+                if by_class and bound >= floor:
+                    bound = upper_bound(search, table, index, extremes, least) - unsplit
                 if bound >= floor:
                     cut.upper_bound, highest = bound, max(highest, bound)
         start, end = next_run(start, end, n_cuts, is_ruled_out) if by_runs else (n_cuts, n_cuts)

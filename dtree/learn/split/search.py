@@ -98,7 +98,7 @@ def find_extremes(search: Search, removals: Records[Removal], work: Workspace) -
             extremes[1].value = max(extremes[1].value, removal.amount / removal.weight)
     if not search.n_classes:
         extremes[1].lightest, extremes[1].heaviest = span.lightest_scaled, span.heaviest_scaled
-    span.n_extremes, span.are_alike = 0, search.n_classes > 0
+    span.n_removals, span.n_extremes, span.are_alike = len(removals), 0, search.n_classes > 0
     for index in range(n_extremes):
         # Agreement can only fall when a row is removed.
         if extremes[index].heaviest > 0 and search.criterion != AGREEMENT:

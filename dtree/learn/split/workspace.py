@@ -178,6 +178,7 @@ class Extreme(Record):
 class RemovalRange(Record):
     """Over all the removals of a search."""
 
+    n_removals: int
     n_extremes: int
     are_alike: bool  # whether all those of a class weigh the same
     heaviest: float
