@@ -182,6 +182,7 @@ PARTS = {
     "corners": lambda _: corners.main(),
     "reading": lambda _: reading.main(),
     "interfaces": lambda _: interfaces.main(),
+    "tenfold": lambda _: interfaces.main(10),
     "coverage": coverage.main,
     "jackknife": lambda _: jackknife.main(),
     "accuracy": tuning.on_accuracy,
@@ -195,7 +196,9 @@ def main() -> None:
     parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
     corpus = Path(os.environ.get("DTREE_CORPUS", "."), "datasets")
     parser.add_argument("folder", nargs="?", type=Path, default=corpus, help="ARFF and CSV files")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, default=[part for part in PARTS if part != "tenfold"]
+    )
     arguments = parser.parse_args()
     needs_files = {"sets", "study", "tune", "compact"} & set(arguments.only)
     if needs_files and not files_in(arguments.folder):

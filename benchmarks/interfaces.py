@@ -83,17 +83,20 @@ def in_the_shell(file: Path) -> Times:
     yield "`dtree export --to sql`", command("dtree", "export", tree, "--to", "sql")
 
 
-def measure(name: str, with_commands: bool = True) -> dict[str, float]:
-    table = mixed(name, *SHAPES[name])
+def measure(name: str, scale: int = 1, with_commands: bool = True) -> dict[str, float]:
+    n_rows, *rest = SHAPES[name]
+    table = mixed(name, scale * n_rows, *rest)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "table.csv")
         pd.concat(table[1:], axis=1).to_csv(file, index=False)
         return dict(in_python(table, file)) | dict(in_the_shell(file) if with_commands else ())
 
 
-def main() -> None:
+def main(scale: int = 1) -> None:
+    """At `scale` times the rows. The large table is already ten times a usual one."""
+    names = [name for name in SHAPES if scale == 1 or name != "large"]
     measure("tiny", with_commands=False)  # so that Python's imports are in no figure
-    seconds = pd.DataFrame({name: measure(name) for name in SHAPES})
-    print(f"\n| seconds | {' | '.join(SHAPES)} |\n|---{'|--:' * len(SHAPES)}|")
+    seconds = pd.DataFrame({name: measure(name, scale) for name in names})
+    print(f"\n| seconds | {' | '.join(names)} |\n|---{'|--:' * len(names)}|")
     for work, row in seconds.iterrows():
         print(f"| {work} | {' | '.join(f'{each:.{1 + (each < 1)}f}' for each in row)} |")

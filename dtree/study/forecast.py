@@ -31,10 +31,10 @@ class Forecast:
         """Seconds on one core. `timed` has the seconds of one fit, for some of `fits_of(job)`."""
         seconds = SECONDS_PER_JOB
         for fit in self.fits_of(job):
-            learner, info = self.plan.learners[fit.algorithm], self.plan.infos[job.dataset]
+            learner, shape = self.plan.learners[fit.algorithm], self.plan.infos[job.dataset].shape
             method = None if job.stage == "train" else self.plan.design.evaluation_of(fit.algorithm)
-            each = timed.get(fit) or guess_fit(learner, info.rows, info.features)
-            seconds += each * count_fits(learner, method, info.rows, info.groups, info.missing)
+            each = timed.get(fit) or guess_fit(learner, shape)
+            seconds += each * count_fits(learner, method, shape)
         return seconds
 
     def fits_of(self, job: Job) -> list[Job]:

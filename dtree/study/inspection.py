@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from dtree.data.prepared import Prepared
 from dtree.errors import DtreeError
+from dtree.evaluate.duration import Shape
 from dtree.study.plan import Plan, Source
 from dtree.study.results import DatasetInfo, ResultsFolder
 from dtree.study.workers import Workers
@@ -50,13 +49,7 @@ def _info(key: str, source: Source) -> DatasetInfo:
 
     source.inspected.write_bytes(prepare(*source)["prepared.npz"])
     prepared = Prepared.load(source.inspected)
-    decisions, (features, rows) = prepared.decisions, prepared.dataset.cells.shape
+    decisions = prepared.decisions
     return DatasetInfo(
-        key=key,
-        task=decisions.task,
-        rows=rows,
-        features=features,
-        groups=0 if prepared.groups is None else len(set(prepared.groups)),
-        missing=float(np.isnan(prepared.dataset.cells).sum()) / max(rows * features, 1),
-        lines=decisions.summary,
+        key=key, task=decisions.task, shape=Shape.of(prepared), lines=decisions.summary
     )

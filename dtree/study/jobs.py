@@ -42,7 +42,7 @@ class Jobs(dict[Job, JobSpec]):
             misfits = {key: each.misfit(info.task) for key, each in plan.learners.items()}
         skipped = {key: Score(key, "skipped", why) for key, why in misfits.items() if why}
         shown, needs = {"name": name, "design": plan.design, "unscored": skipped}, [prepare]
-        grids = {} if info.groups else self._add_grids(prepare, skipped)
+        grids = {} if info.shape.groups else self._add_grids(prepare, skipped)
         for algorithm in plan.learners:
             grid = grids.get(algorithm, [])
             own = [] if algorithm in skipped else self._add_result(prepare, algorithm, grid)

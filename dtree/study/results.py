@@ -19,6 +19,7 @@ from pydantic import BaseModel, ValidationError
 
 from dtree.data.schema import Task
 from dtree.errors import DtreeError
+from dtree.evaluate.duration import Shape
 from dtree.language import Translatable
 from dtree.study.checksums import checksum
 
@@ -63,10 +64,7 @@ class DatasetInfo(BaseModel):
     key: str
     failure: str = ""
     task: Task = "classification"
-    rows: int = 0
-    features: int = 0
-    groups: int = 0
-    missing: float = 0.0  # the share of cells
+    shape: Shape = Shape()
     lines: list[Translatable] = []
 
 

@@ -17,6 +17,7 @@ import pytest
 import yaml
 
 from dtree.errors import DtreeError
+from dtree.evaluate.duration import Shape
 from dtree.evaluate.scores import Scores
 from dtree.report.loading import SUMMARY
 from dtree.report.terminal import Bar
@@ -407,8 +408,17 @@ def test_a_short_run_ends_on_its_cheapest_evaluations(folder):
     assert first > second > third
 
 
+def test_many_classes_or_values_are_foreseen_to_take_longer(folder):
+    run, plain = begin(folder), Shape(rows=10_000, features=8, classes=2, values=3)
+    seconds = []
+    for shape in (plain, plain._replace(classes=200), plain._replace(values=2000)):
+        run.plan.infos["fish"].shape = shape
+        seconds.append(run.forecast.guess(Job("evaluate", "fish", "cart")))
+    assert min(seconds[1:]) > 3 * seconds[0]
+
+
 def test_a_long_job_gets_every_core_and_a_short_one_gets_one(folder):
     run = begin(folder)
-    run.plan.infos["fish"].rows = 1_000_000
+    run.plan.infos["fish"].shape = Shape(rows=1_000_000, features=2)
     threads = [run.forecast.threads(Job("evaluate", name, "id3")) for name in (MELON, "fish")]
     assert threads == [1, ALL_CORES]
