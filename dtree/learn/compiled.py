@@ -5,7 +5,8 @@ import sys
 from functools import cache
 
 import dtree.learn.explain
-import dtree.learn.stability  # noqa: F401  (between them, these two import every kernel)
+import dtree.learn.refits
+import dtree.learn.stability  # noqa: F401  (between them, these import every kernel)
 from dtree._numba import cache as kernel_cache
 from dtree._numba.jit import DISABLED, KERNELS, Kernel
 from dtree.learn.grow.descent import descend

@@ -11,7 +11,8 @@ from dtree.learn.fit import fit
 from dtree.learn.leave_one_out import LeaveOneOut
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
-from dtree.learn.select.estimates import Predictors, decide_new_rows
+from dtree.learn.select.estimates import Predictors
+from dtree.learn.select.new_rows import decide_new_rows
 from dtree.learn.select.selection import Selection
 from dtree.threads import Returned, ThreadPool
 from dtree.tree.predict import predict

@@ -14,8 +14,9 @@ from dtree.learn.grow.grower import Memory
 from dtree.learn.leave_one_out import FITS_PER_DESCENT, LeaveOneOut, tuning_alike
 from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
-from dtree.learn.select.estimates import Predictors, predict_new_rows
+from dtree.learn.select.estimates import Predictors
 from dtree.learn.select.grid import Grid
+from dtree.learn.select.new_rows import predict_new_rows
 from dtree.learn.select.selection import select
 from dtree.learn.select.tuning import choose
 from dtree.threads import Progress, ThreadPool

@@ -131,11 +131,8 @@ class Grower:
         if thread not in workspaces or any(map(gt, room, workspaces[thread][0])):
             n_classes = trees.parameters.n_classes
             work = make_workspace(self.data, n_classes, n_trees, room[2], stop)
-            workspaces[thread] = (
-                room,
-                work,
-                make_scratch(self.data, n_classes, n_trees, n_members, room[3]),
-            )
+            scratch = make_scratch(self.data, n_classes, n_trees, n_members, room[3])
+            workspaces[thread] = room, work, scratch
         _, work, scratch = workspaces[thread]
         work = work if work.stop is stop else work._replace(stop=stop)
         settings = trees.parameters, trees.limits, trees.needs, copying
@@ -179,10 +176,8 @@ class Grower:
             if best_first:
                 # The visits that were waiting are lost.
                 trees.pool.space[NEXT] = 0
-                backlog, made = (
-                    Backlog(self.root_visit(trees, purpose, order, barred), waits),
-                    [roots],
-                )
+                backlog = Backlog(self.root_visit(trees, purpose, order, barred), waits)
+                made = [roots]
         self.n_finished, self.done[:] = self.n_finished + 1, 0
         return replace(trees, roots=roots, order=np.concatenate(made))
 

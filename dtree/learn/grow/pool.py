@@ -67,13 +67,14 @@ class NodePool(NamedTuple):
     space: IndexMatrix  # for each array, its next free item, its end, and whether it ran out
 
 
+CACHE_LINE = 64
 ITEM_TYPES = (GrownNode, np.int32, np.float64, Split, TestRecord, Route, ValidationTarget)
 ITEM_SIZES = np.array([np.dtype(kind).itemsize for kind in ITEM_TYPES])
 
 
 def make_pool(sizes: Indices) -> NodePool:
     """In one block, which the allocator keeps for the next fit. Fresh pages are slow to touch."""
-    ends = np.cumsum(sizes * ITEM_SIZES + 63 & ~63).tolist()
+    ends = np.cumsum((sizes * ITEM_SIZES // CACHE_LINE + 1) * CACHE_LINE).tolist()
     block = np.empty(ends[-1], np.uint8)
     arrays: list[Any] = [
         np.ndarray(size, kind, block, start)

@@ -122,10 +122,8 @@ def set_slopes(
     extremes[count] = extremes[0]
     pooled = extremes[count]
     for extreme in extremes[:count]:
-        pooled.slope, pooled.factor = (
-            min(pooled.slope, extreme.slope),
-            max(pooled.factor, extreme.factor),
-        )
+        pooled.slope = min(pooled.slope, extreme.slope)
+        pooled.factor = max(pooled.factor, extreme.factor)
     pooled.any_class = True
     return count + 1
 

@@ -130,12 +130,8 @@ def take_best(
     row has left the bin `own`, if any.
     """
     criterion, channel, n_moves = search.criterion, removal.channel, 0
-    weight, scaled, held, is_first = (
-        table.sums[totals, WEIGHT],
-        table.sums[totals, SCALED],
-        0.0,
-        False,
-    )
+    weight, scaled = table.sums[totals, WEIGHT], table.sums[totals, SCALED]
+    held, is_first = 0.0, False  # the first group's amount in that channel; whether it has `own`
     for at in range(len(divisions)):
         each = divisions[at]
         first = Side(each.first_weight, each.first_scaled, each.first_moment)

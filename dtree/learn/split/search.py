@@ -40,9 +40,17 @@ def must_give_up(work: Workspace) -> bool:
 
 @step
 def tabulate(
-    search: Search, feature: Feature, column: Records[ColumnEntry], work: Workspace, removing: bool
+    search: Search,
+    feature: Feature,
+    column: Records[ColumnEntry],
+    work: Workspace,
+    with_moments: bool,
+    with_branches: bool,
 ) -> bool:
-    """Fill the table with one feature. Returns whether it has anything to split."""
+    """Fill the table with one feature. Returns whether it has anything to split.
+
+    A number's cuts get their moments, and a nominal feature its multiway split, only if asked.
+    """
     table = work.table
     if feature.counted:
         table_from_histogram(search, feature, work)
@@ -52,8 +60,8 @@ def tabulate(
         return False
     total_up(search, table)
     if not feature.nominal:
-        accumulate(search, table, not removing)
-    elif removing or search.nominal_kind == MULTIWAY:
+        accumulate(search, table, with_moments)
+    elif with_branches or search.nominal_kind == MULTIWAY:
         sum_branches(search, table)
     if feature.nominal and search.nominal_kind == SUBSET:
         list_divisions(search, table)
@@ -183,7 +191,7 @@ def search_whole(
             continue
         if not feature.counted and not feature.nominal:
             sweep(search, feature, column, work, candidate)
-        elif tabulate(search, feature, column, work, removing and feature.nominal):
+        elif tabulate(search, feature, column, work, True, removing):
             split_table(search, feature.nominal, work, work.removals[0], NO_BIN, candidate)
         else:
             continue
@@ -230,7 +238,7 @@ def search_without_each(
         picks = work.picks[index * len(removals) : (index + 1) * len(removals)]
         if not (
             bounds[index] + span.most_change > floor
-            and tabulate(search, feature, column, work, True)
+            and tabulate(search, feature, column, work, False, True)
             and answer_removals(data, feature, rows, work, removals, picks, floor)
         ):
             bounds[index] = -np.inf

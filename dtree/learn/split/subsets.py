@@ -137,9 +137,8 @@ def by_ordering(
         if search.n_classes > 2 and table.sums[BOTH, channel] <= search.weight_tie:
             continue
         # A value stays where it is in the order of a class that it never had.
-        if own == NO_BIN or (
-            may_stay and channel != removal.channel and not table.amounts[own, channel]
-        ):
+        stays = may_stay and channel != removal.channel and not table.amounts[own, channel]
+        if own == NO_BIN or stays:
             listed = table.divisions[channel * n_cuts : (channel + 1) * n_cuts]
             best = take_best(search, table, listed, KNOWN, removal, own, best)
         else:
