@@ -98,7 +98,7 @@ def make_batches(
     most = most_trees(sample.given, grid, leaves_only and not shares_rows_out(sample, grid))
     size, groups = min(size, most), alike_without(sample, grid)
     # Neighbours' trees share the most, but two threads are kept busier by rows dealt out in turn.
-    in_turn = n_rows <= 2 * size and not shares_rows_out(sample, grid)
+    in_turn = n_rows <= 2 * min(size, MOST_TREES) and not shares_rows_out(sample, grid)
     if n_rows > size and not in_turn:
         places = left_to_right(sample, grid.options[0], threads)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
