@@ -26,6 +26,8 @@ VALUES_PER_CANDIDATE, LINKS_PER_CANDIDATE = 2, 8
 # Trees times their leaves, where those are limited, and times their validation losses.
 MOST_LEAVES, MOST_LOSSES = 1_000_000, 12_000_000
 GUIDE_DEPTH = 8
+# With more rows, it costs too much that both batches regrow the same other branches.
+MOST_ROWS_IN_TURN = 25_000
 
 
 def left_to_right(sample: Sample, options: Options, threads: ThreadPool) -> Floats:
@@ -98,7 +100,7 @@ def make_batches(
     most = most_trees(sample.given, grid, leaves_only and not shares_rows_out(sample, grid))
     size, groups = min(size, most), alike_without(sample, grid)
     # Neighbours' trees share the most, but two threads are kept busier by rows dealt out in turn.
-    in_turn = n_rows <= 2 * min(size, MOST_TREES) and not shares_rows_out(sample, grid)
+    in_turn = n_rows <= min(2 * size, MOST_ROWS_IN_TURN) and not shares_rows_out(sample, grid)
     if n_rows > size and not in_turn:
         places = left_to_right(sample, grid.options[0], threads)
         groups = [group[np.argsort(places[group], kind="stable")] for group in groups]
