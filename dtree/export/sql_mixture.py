@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree.export.sql_dialects import Dialect
-from dtree.tree.model import CLASS_TIE, Tree
+from dtree.tree.model import CLASS_TIE, Tree, relative_costs
 
 # A node's conditions by where each leads: to None if the row is shared out, which is asked first,
 # to the node itself if the row stops there, or to a child. A row meets just one of the last kinds.
@@ -50,7 +50,7 @@ def mixture(tree: Tree, exits: dict[int, Exits], dialect: Dialect) -> str:
     # The greatest sum wins, so costs become savings, which are all above 0.
     savings = tree.predictions
     if tree.costs is not None:
-        savings = savings @ (2 - tree.costs / (tree.costs.max() or 1))
+        savings = savings @ (2 - relative_costs(tree.costs))
     # A row can end at a leaf, or at a split that it stops at. A share of 0 cannot win; a mean can.
     ends = {
         node: {at: dialect.literal(each) for at, each in enumerate(amounts) if each or not naming}

@@ -213,11 +213,16 @@ def most_probable(shares: Floats) -> NDArray[np.intp]:
     return np.asarray(tied.argmax(axis=-1))
 
 
+def relative_costs(costs: Floats) -> Floats:
+    """With the greatest as 1, which is the scale of CLASS_TIE."""
+    return np.asarray(costs / (costs.max() or 1))
+
+
 def decide(probabilities: Floats, costs: Floats | None) -> NDArray[np.intp]:
     """The position of each row's class of least expected cost: without costs, the most probable."""
     if costs is None:
         return most_probable(probabilities)
-    return most_probable(-np.einsum("...a,ap->...p", probabilities, costs / (costs.max() or 1)))
+    return most_probable(-np.einsum("...a,ap->...p", probabilities, relative_costs(costs)))
 
 
 def starts(counts: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -18,6 +18,7 @@ from dtree.learn.grow.best_first import is_leaf
 from dtree.learn.grow.pool import NONE
 from dtree.learn.select.estimates import Arrival, Predictors, add_estimate
 from dtree.learn.select.losses import decided_class
+from dtree.tree.model import relative_costs
 from dtree.tree.predict import place
 
 
@@ -127,5 +128,5 @@ def decide_new_rows(
     trees: Predictors, cells: Floats, columns: Indices, costs: Floats | None, decided: Matrix
 ) -> None:
     """The same for each tree's number, or its class, which takes less room than all the shares."""
-    scaled = np.empty((0, 0)) if costs is None else costs / (costs.max() or 1)
+    scaled = np.empty((0, 0)) if costs is None else relative_costs(costs)
     add_new_estimates(trees, read_only(cells), columns, True, scaled, decided[..., None])
