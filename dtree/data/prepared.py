@@ -14,7 +14,7 @@ from dtree.language import Message, Translatable, first_of
 
 Role = Literal["feature", "target", "weight", "group", "identifier", "ignored"]
 MOST_NAMES = 8
-SMALL_BYTES = 500_000
+SMALL_BYTES = 200_000
 TASKS = {"classification": Message("classification"), "regression": Message("regression")}
 
 
@@ -128,11 +128,13 @@ class Prepared:
 
 
 def load_prepared(path: Path) -> Prepared:
-    """A small dataset is kept, since loading it takes as long as the job that wants it."""
+    """The small datasets and the last large one are kept, and with them their encodings."""
     status = path.stat()
-    return Prepared.load(path) if status.st_size > SMALL_BYTES else _kept(path, status.st_mtime_ns)
+    return (_large if status.st_size > SMALL_BYTES else _small)(path, status.st_mtime_ns)
 
 
-@lru_cache(maxsize=256)
-def _kept(path: Path, _date: int) -> Prepared:
+def _load(path: Path, _date: int) -> Prepared:
     return Prepared.load(path)
+
+
+_small, _large = lru_cache(maxsize=256)(_load), lru_cache(maxsize=1)(_load)

@@ -58,13 +58,14 @@ class Schema:
         return "classification" if self.target.kind == "nominal" else "regression"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """A table encoded under its schema.
 
     A missing value is NaN, a date is seconds since 1970, and a nominal value is its position among
     the column's values, or their count if the schema has never seen it. `cells` has one row per
-    feature and may have any strides. No target is missing, and nothing is infinite.
+    feature and may have any strides. No target is missing, and nothing is infinite. Its arrays
+    never change, so the learner may keep what it works out from them.
     """
 
     schema: Schema

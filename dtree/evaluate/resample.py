@@ -96,6 +96,8 @@ class Resampler:
         return replace(self, own_costs=own, costs=own if self.costs is None else self.costs)
 
     def take(self, rows: Rows) -> Self:
+        if np.array_equal(rows, np.arange(len(self.dataset))):
+            return self  # whose dataset may be encoded already
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, dataset=self.dataset.take(rows), groups=groups)
 

@@ -9,9 +9,10 @@ import numpy as np
 from dtree._numba.arrays import Indices, Mask, Records
 from dtree.data.schema import Dataset
 from dtree.errors import DtreeError
-from dtree.learn.encode.codes import ColumnEntry, EncodedData, encode, narrowed, with_holders
+from dtree.learn.encode.codes import ColumnEntry, EncodedData, narrowed, with_holders
 from dtree.learn.encode.constants import classes_of, stated_class_weights
-from dtree.learn.encode.hashing import Magnitudes, find_duplicates
+from dtree.learn.encode.encoding import encoding_of
+from dtree.learn.encode.hashing import Magnitudes
 from dtree.learn.options import Options
 from dtree.threads import ThreadPool
 
@@ -119,24 +120,18 @@ def take_sample(
     kept = has_weight(dataset, variants[0])
     if not kept.any():
         raise DtreeError(NOTHING_TO_LEARN)
-    merged = given = dataset if kept.all() else dataset.take(kept)
+    given = dataset if kept.all() else dataset.take(kept)
     exact = all(sums_are_exact(given, options) for options in variants)
     divides = any(options.sets_rows_aside for options in variants)
     groups = groups[kept] if groups is not None and divides else None
-    places, copies = np.arange(len(given)), np.ones(len(given), np.intp)
-    aside = None if validation is None else validation[kept]
-    if divides or not exact:
-        order, starts, places = find_duplicates(given, groups)
-        firsts, copies = order[starts], np.diff(starts, append=len(order))
-        weights = np.add.reduceat(given.weights[order], starts)
-        merged = Dataset(
-            given.schema, given.cells.take(firsts, axis=1), given.targets[firsts], weights
-        )
-        groups = None if groups is None else groups[firsts]
-    data, entries = encode(merged, threads)
+    data, order, weights, groups, places, copies = encoding_of(
+        dataset, kept, divides or not exact, groups, threads
+    )
+    merged = Dataset(dataset.schema, data.cells, data.targets, weights)
     rows, given_rows = np.arange(len(merged)), np.flatnonzero(kept)
     if any(each.thresholds == "mdl" for variant in variants for _, each in variant.untuned()):
-        data = with_holders(data, rows, len(rows), entries)
+        data = with_holders(data, rows, len(rows), order)
+    aside = None if validation is None else validation[kept]
     return Sample(
-        merged, data, rows, entries, given, given_rows, places, copies, exact, aside, groups
+        merged, data, rows, order, given, given_rows, places, copies, exact, aside, groups
     )
