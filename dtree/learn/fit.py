@@ -12,6 +12,7 @@ from dtree.learn.options import Options
 from dtree.learn.parameters import Needs
 from dtree.learn.select.extract import extract
 from dtree.learn.select.grid import Grid
+from dtree.learn.select.growing import with_surrogates
 from dtree.learn.select.pruners import PRUNERS
 from dtree.learn.select.selection import count_descents, select
 from dtree.learn.select.tuning import choose
@@ -73,8 +74,11 @@ def train_on(
 
 def fit_tree(training: TrainingSet, grid: Grid, all_surrogates: bool) -> Tree:
     choices = choose(training, grid)
-    needs = Needs(whole_trees=True, all_surrogates=all_surrogates)
+    needs = Needs(whole_trees=True, kept_surrogates=all_surrogates)
     [selection] = select(training, grid, choices, needs)
-    schema, unit = training.sample.dataset.schema, training.constants(selection.options).unit
+    options = selection.options
+    if all_surrogates and options.missing == "surrogate" and options.prune != "none":
+        selection = selection._replace(subtrees=with_surrogates(selection.subtrees))
+    schema, unit = training.sample.dataset.schema, training.constants(options).unit
     tree = extract(schema, selection, unit)
     return replace(tree, best_params=grid.params[0][choices[0, 0]])

@@ -45,6 +45,7 @@ class Needs(NamedTuple):
     wanted_rows: Mask = ALL_ROWS  # by encoded row: a node that has none of these is not split
     either_side: bool = False  # also any branch in which the full tree could have that row
     all_surrogates: bool = False  # even where no row is known to need one
+    kept_surrogates: bool = False  # or, for one tree, only at the nodes that are partitioned
     validation: bool = False  # each node's validation rows, summed up
     validation_targets: bool = False  # and listed in order of their target
     explaining: bool = False  # every figure of every candidate

@@ -18,8 +18,9 @@ from dtree._numba.arrays import (
     Record,
     Records,
     Targets,
+    UInt8Matrix,
     UInt32,
-    UInt32Matrix,
+    UInt32s,
     Vector,
     read_only,
     unsigned,
@@ -61,7 +62,9 @@ class EncodedData(NamedTuple):
     features: Records[Feature]
     cells: Cells  # by feature and row, as given
     targets: Targets
-    bins: UInt32Matrix  # by row, the histogram bin of each counted feature
+    codes: UInt8Matrix  # by row and counted feature
+    first_bins: UInt32s  # by counted feature, the bin of its first code
+    n_bins: int
     levels: Vector  # each numeric feature's distinct values, rising, so that a code is an index
     holders: Int32s  # by level, how many training rows have it; only C4.5's thresholds ask
 
@@ -129,15 +132,14 @@ def code_counted(data: EncodedData, few_levels: Matrix) -> None:
         feature = data.features[index]
         if not feature.counted:
             continue
-        cells, bins = data.cells[index], data.bins[:, feature.slot]
-        first, missing = feature.first_bin, feature.n_codes
+        cells, codes, missing = data.cells[index], data.codes[:, feature.slot], feature.n_codes
         has_missing = False
         for row in range(len(cells)):
             has_missing |= np.isnan(cells[row])
         feature.has_missing = has_missing
         if feature.nominal:
             for row in range(len(cells)):
-                bins[row] = first + (missing if np.isnan(cells[row]) else int(cells[row]))
+                codes[row] = missing if np.isnan(cells[row]) else int(cells[row])
             continue
         seen[:] = np.nan
         for rank in range(feature.n_codes):
@@ -145,8 +147,7 @@ def code_counted(data: EncodedData, few_levels: Matrix) -> None:
             slot = slot_of(level, seen)
             seen[slot], ranks[slot] = level, rank
         for row in range(len(cells)):
-            code = missing if np.isnan(cells[row]) else ranks[slot_of(cells[row], seen)]
-            bins[row] = first + code
+            codes[row] = missing if np.isnan(cells[row]) else ranks[slot_of(cells[row], seen)]
 
 
 @step
@@ -194,13 +195,16 @@ def encode(dataset: Dataset, threads: ThreadPool) -> tuple[EncodedData, Records[
     few_levels = np.empty((n_features, most_counted))
     choose_layouts(features, cells, most_counted, few_levels)
 
-    to_sort = np.flatnonzero(~features["counted"])
+    counted = features["counted"]
+    to_sort = np.flatnonzero(~counted)
     n_levels = int(features["first_level"].max(initial=0)) + n_rows
     data = EncodedData(
         features,
         cells,
         read_only(dataset.targets),
-        np.empty((n_rows, n_features - len(to_sort)), np.uint32),
+        np.empty((n_rows, n_features - len(to_sort)), np.uint8),
+        features["first_bin"][counted].astype(np.uint32),
+        int((features["n_codes"][counted] + 1).sum()),
         np.empty(n_levels),
         np.empty(0, np.int32),
     )
@@ -244,7 +248,7 @@ def count_holders(
         holders, n_codes = data.holders[feature.first_level :], feature.n_codes
         if feature.counted:
             for row in rows[:n_training]:
-                code = data.bins[unsigned(row), feature.slot] - feature.first_bin
+                code = data.codes[unsigned(row), feature.slot]
                 if code < n_codes:
                     holders[unsigned(code)] += 1
         else:

@@ -85,6 +85,7 @@ def at_same_node(
         visit.depth,
         visit.rows,
         visit.order,
+        visit.counts,
         visit.barred,
         trees,
         branches,
@@ -200,11 +201,13 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             waiting[needed] = root  # which frees its rows
         taken, n_others = pending.pop(), len(pending)
         visit = by_reference(taken)
-        is_free = visit.stage == EXAMINE and visit.purpose != COPY
+        is_trial = visit.purpose == COPY and root.purpose == PRUNE
+        is_free = visit.stage == EXAMINE and not is_trial
         if n_others and is_free and len(taken.rows) >= descent.handoff:
             pending.append(taken)
             break
         note_use(descent)
+        descent.work.search[0].bins_weighed = False
         if visit.stage == PARTITION:
             partition(descent, visit, pending)
         elif visit.stage == EXAMINE:
@@ -221,7 +224,7 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
             while len(pending) > n_others:
                 pending.pop()
             pending.append(taken)
-            if visit.purpose == COPY and root.purpose == PRUNE:
+            if is_trial:
                 undo_trials(descent, pending)
             break
     return pending

@@ -4,6 +4,7 @@ import numpy as np
 
 from dtree._numba.arrays import Records, Vector
 from dtree._numba.jit import step
+from dtree.learn.grow.counts import add_row
 from dtree.learn.grow.node_search import search_node
 from dtree.learn.grow.pool import NONE
 from dtree.learn.grow.summaries import (
@@ -107,6 +108,8 @@ def examine_alone(descent: Descent, visit: Visit, at: int) -> None:
         before = (row.weight, row.validation_weight)
         row.weight -= tree.weight
         row.validation_weight -= tree.validation_weight
+        if len(visit.counts):
+            add_row(descent.data, row.row, -tree.weight, visit.counts)
     index = add_summary(descent, visit)
     if index != NONE:
         describe(descent, visit.trees[at : at + 1], index, False)
@@ -114,6 +117,8 @@ def examine_alone(descent: Descent, visit: Visit, at: int) -> None:
             search_node(descent, visit, visit.trees[at : at + 1])
     if tree.position != NONE:
         visit.rows[tree.position].weight, visit.rows[tree.position].validation_weight = before
+        if len(visit.counts):
+            add_row(descent.data, visit.rows[tree.position].row, tree.weight, visit.counts)
 
 
 @step

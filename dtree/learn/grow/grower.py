@@ -10,13 +10,13 @@ from dtree._numba.jit import empty
 from dtree.errors import DtreeError
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import make_frontier
+from dtree.learn.grow.counts import root_counts
 from dtree.learn.grow.descent import ROWS, TREES, descend
 from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, make_pool, resized
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.grow.summaries import N_LANES
 from dtree.learn.grow.surrogates import MOST_SURROGATES
 from dtree.learn.grow.visits import (
-    COPY,
     EXAMINE,
     GROW,
     TRY_RAISING,
@@ -119,7 +119,8 @@ class Grower:
         Another copy of the same set takes this one's place there.
         """
         pool = trees.pool._replace(space=trees.pool.space.copy())
-        return self._descend(replace(trees, pool=pool), purpose, copying, self.order[:0])
+        order = self.order if trees.needs.kept_surrogates else self.order[:0]
+        return self._descend(replace(trees, pool=pool), purpose, copying, order)
 
     def make_descent(
         self, trees: TreeSet, pool: NodePool, copying: Copying, handoff: int, thread: int
@@ -148,9 +149,10 @@ class Grower:
         held_out["root_moves"] = trees.needs.leaves_only
         trees.pool.space[NEXT, NODES] += len(held_out)
         rows, branches = copied(trees.rows), np.empty(0, np.int32)
-        return Visit(
-            purpose, EXAMINE, 0, rows, order, barred, held_out, branches, checkpoint(trees.pool)
-        )
+        searches = (purpose == GROW or trees.needs.kept_surrogates) and trees.limits.max_depth > 1
+        counts = root_counts(self.data, rows, trees.parameters.n_classes * searches)
+        made_at = checkpoint(trees.pool)
+        return Visit(purpose, EXAMINE, 0, rows, order, counts, barred, held_out, branches, made_at)
 
     def _descend(
         self, trees: TreeSet, purpose: int, copying: Copying, order: Records[ColumnEntry]
@@ -166,7 +168,7 @@ class Grower:
         barred = np.zeros(len(self.data.features), np.bool_)
         roots = np.arange(first, first + n_trees)
         backlog, made = Backlog(self.root_visit(trees, purpose, order, barred), waits), [roots]
-        n_threads = 1 if purpose == COPY or best_first else max(self.threads.threads, 1)
+        n_threads = 1 if best_first else max(self.threads.threads, 1)
         while True:
             free = trees.pool.space[END] - trees.pool.space[NEXT]
             overflowed = self._work_off(trees, copying, backlog, n_threads, made)
@@ -250,7 +252,6 @@ def make_scratch(
         spare_trees=empty(HeldOutTree, n_trees),
         children=empty(Child, most_codes + 2),
         branch_of_code=np.empty(most_codes + 1, np.int32),
-        sides=np.empty(n_rows, np.int32),
         unplaced=np.empty(n_rows + 1, np.int32),
         places=np.empty(n_rows, np.uint32),
         branches=np.empty(n_rows, np.int32),
@@ -260,4 +261,5 @@ def make_scratch(
         used_before=np.empty(len(ROOM_PER_ROW), np.intp),
         frontier=make_frontier(n_members),
         no_pruning=np.empty(0),
+        no_counts=np.empty((0, 0, 0)),
     )

@@ -18,10 +18,11 @@ from dtree.learn.grow.summaries import (
     scaled_weight,
     weight_and_risk,
 )
-from dtree.learn.grow.surrogates import search_surrogates
+from dtree.learn.grow.surrogates import search_needed_surrogates
 from dtree.learn.grow.visits import Descent, HeldOutTree, Visit
 from dtree.learn.parameters import RATIO_TIE, ROUNDING, Parameters
 from dtree.learn.split.choice import choose
+from dtree.learn.split.histogram import copy_class, fill_histogram, weigh_bins
 from dtree.learn.split.search import find_candidates, must_give_up
 from dtree.learn.split.workspace import ALL, NO_CANDIDATE, Removal
 
@@ -61,6 +62,18 @@ def aim_at_target(descent: Descent, rows: Records[Row], summary: Vector, weight:
         lowest, highest = min(lowest, residual), max(highest, residual)
     search.n_channels, search.scaled, search.spread = 1, weight, (highest - lowest) ** 2
     sums[ALL, 0] = summary[TRAINING + SUM]
+
+
+@step
+def count_classes_by_bin(descent: Descent, visit: Visit, summary: Vector) -> None:
+    if not len(visit.counts):
+        fill_histogram(descent.data, visit.rows, descent.work)
+        return
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, 0.0, 0.0)
+        if amount > 0:
+            copy_class(visit.counts, index, descent.work)
+    weigh_bins(descent.work)
 
 
 @step
@@ -140,6 +153,7 @@ def search_node(descent: Descent, visit: Visit, trees: Records[HeldOutTree]) -> 
     work.barred[:] = False
     for feature in range(len(visit.barred)):
         work.barred[feature] = visit.barred[feature]
+    count_classes_by_bin(descent, visit, pool.summaries[pool.nodes[trees[0].node].summary :])
     active = work.active[: find_candidates(descent.data, work, visit.rows, visit.order, n_removals)]
     choose_splits(descent, active, n_removals)
     for tree in trees:
@@ -149,4 +163,4 @@ def search_node(descent: Descent, visit: Visit, trees: Records[HeldOutTree]) -> 
     if descent.parameters.surrogates:
         for split in range(first, pool.space[NEXT, SPLITS]):
             if not (is_full(pool.space) or must_give_up(work)):
-                search_surrogates(descent, visit, trees, split)
+                search_needed_surrogates(descent, visit, trees, split)

@@ -5,9 +5,11 @@ import numpy as np
 from dtree._numba.arrays import Records, UInt32s, unsigned
 from dtree._numba.jit import allocating_step, empty, inlined_step, none_of, step
 from dtree.learn.encode.codes import ColumnEntry, Row
+from dtree.learn.grow.counts import are_worth_keeping, count_children
 from dtree.learn.grow.grouping import loss_to_shares
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
+from dtree.learn.grow.surrogates import search_kept_surrogates
 from dtree.learn.grow.visits import EXAMINE, GROW, Child, Descent, HeldOutTree, Visit, checkpoint
 from dtree.tree.model import NO_BRANCH
 
@@ -52,11 +54,8 @@ def moves_down(tree: HeldOutTree, children: Records[Child]) -> bool:
 
 
 @step
-def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
-    """Give each tree's node its links, and find the children that any of them wants.
-
-    Returns how many rows those have, or NONE if the pool is full.
-    """
+def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> None:
+    """Give each tree's node its links, and find the children that any of them wants."""
     data, pool, want_all = descent.data, descent.pool, wants_all(descent, visit)
     for child in children:
         child.wanted = want_all
@@ -75,12 +74,34 @@ def open_links(descent: Descent, visit: Visit, children: Records[Child]) -> int:
         node.waiting = NONE
         if not moves_down(tree, children):
             node.first_link = claim(pool.space, LINKS, len(children))
+    for child in children:
+        child.wanted |= want_all
+
+
+@step
+def largest_of(children: Records[Child]) -> int:
+    largest = 0
+    for branch in range(len(children)):
+        largest = branch if children[branch].n_rows > children[largest].n_rows else largest
+    return largest
+
+
+@step
+def lay_out(children: Records[Child], want_all: bool) -> int:
+    """Give the wanted children their places among the dealt rows, and count those."""
     end = 0
     for child in children:
         child.wanted |= want_all
         child.start = end
         end += child.n_rows if child.wanted else 0
-    return NONE if is_full(pool.space) else end
+    return end
+
+
+@step
+def keeps_counts(descent: Descent, visit: Visit, n_branches: int) -> bool:
+    is_searched = visit.depth + 1 < descent.limits.max_depth
+    n_cells = n_branches * visit.counts.size
+    return is_searched and are_worth_keeping(descent.data, len(visit.rows), n_cells)
 
 
 @step
@@ -251,22 +272,29 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     """Add a visit for each child that any of the trees needs."""
     feature, n_branches, n_columns = shape_of(descent, visit)
     children = descent.scratch.children[:n_branches]
-    n_shared = size_up(visit, children)
-    n_rows = open_links(descent, visit, children)
-    if n_rows == NONE:
+    n_shared, largest = size_up(visit, children), largest_of(children)
+    open_links(descent, visit, children)
+    if is_full(descent.pool.space):
         return
+    counting = not n_shared and keeps_counts(descent, visit, n_branches)
+    # The other children's rows are the quickest way to the counts of one that has most of them.
+    has_most = children[largest].wanted and 2 * children[largest].n_rows > len(visit.rows)
+    n_rows = lay_out(children, counting and has_most)
     rows = empty(Row, n_rows)
     order = empty(ColumnEntry, n_rows * n_columns + 1) if n_columns else none_of(visit.order)
     deal(descent, visit, children, n_shared, rows, order)
+    counts = none_of(descent.scratch.no_counts)
+    if counting:
+        counts = np.zeros((n_branches, *visit.counts.shape))
+        count_children(descent.data, visit.counts, children, largest, rows, counts)
+    if descent.needs.kept_surrogates:
+        search_kept_surrogates(descent, visit, counts)
     barred = none_of(visit.barred)
     if not descent.parameters.reuse_features:
         barred = visit.barred.copy()
         barred[feature] = True
 
     # The largest child waits longest, which keeps the rows that are waiting few.
-    largest = 0
-    for branch in range(len(children)):
-        largest = branch if children[branch].n_rows > children[largest].n_rows else largest
     for turn in range(len(children)):
         branch = largest if turn == 0 else turn - (turn <= largest)
         start, end = children[branch].start, children[branch].start + children[branch].n_rows
@@ -281,6 +309,7 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
                     visit.depth + 1,
                     rows[start:end],
                     order[start * n_columns : end * n_columns],
+                    counts[branch] if counting else none_of(visit.counts),
                     barred,
                     trees,
                     none_of(visit.branches),

@@ -34,6 +34,7 @@ class Split(Record):
     n_tests: Int32
     n_branches: Int32
     fallback: Int32
+    has_surrogates: bool  # whether they have been searched for
     key: np.uint64  # equal for equal splits of one search
     low: float  # the values on either side of a numeric cut
     high: float

@@ -17,14 +17,14 @@ def apply_test(descent: Descent, test: TestRecord, rows: Records[Row], branches:
     data, pool, by_code = descent.data, descent.pool, descent.scratch.branch_of_code
     feature, cells, lowest = data.features[test.feature], data.cells[test.feature], 0
     if feature.counted and feature.n_codes < len(rows):
-        # The rows' bins are still in the cache, and one look-up per row needs no guessing.
-        bins, slot, first = data.bins, feature.slot, feature.first_bin
+        # The rows' codes are still in the cache, and one look-up per row needs no guessing.
+        codes, slot = data.codes, unsigned(feature.slot)
         for code in range(feature.n_codes):
             cell = code if feature.nominal else data.levels[feature.first_level + code]
             by_code[code] = branch_of(test, pool.routes, cell)
         by_code[feature.n_codes] = NO_BRANCH
         for position in range(len(rows)):
-            branches[position] = branch = by_code[unsigned(bins[rows[position].row, slot] - first)]
+            branches[position] = branch = by_code[codes[rows[position].row, slot]]
             lowest = min(lowest, branch)
     elif test.kind == SUBSET and feature.n_codes < 16 * len(rows):
         for code in range(unsigned(feature.n_codes + 1)):

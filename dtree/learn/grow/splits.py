@@ -88,7 +88,7 @@ def add_split(descent: Descent, candidate: Candidate, key: np.uint64) -> int:
     split, feature = pool.splits[index], data.features[candidate.feature]
     split.first_test, split.n_tests, split.key, split.level_below = first_test, 1, key, np.nan
     split.n_branches = feature.n_codes if candidate.kind == MULTIWAY else 2
-    split.fallback = 0 if descent.parameters.surrogates else NO_BRANCH
+    split.fallback, split.has_surrogates = 0 if descent.parameters.surrogates else NO_BRANCH, False
     if not feature.nominal:
         low, high = feature.first_level + candidate.low, feature.first_level + candidate.high
         split.low, split.high = data.levels[low], data.levels[high]

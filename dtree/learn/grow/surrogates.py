@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Indices, Int32s, Records
+from dtree._numba.arrays import Indices, Int32s, Matrices, Records
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import EncodedData, Row
 from dtree.learn.encode.hashing import hashed
@@ -13,6 +13,7 @@ from dtree.learn.grow.visits import Descent, HeldOutTree, Visit
 from dtree.learn.parameters import ROUNDING
 from dtree.learn.split.choice import best_pick
 from dtree.learn.split.criteria import AGREEMENT
+from dtree.learn.split.histogram import compare_sides, fill_histogram
 from dtree.learn.split.search import find_candidates
 from dtree.learn.split.workspace import ALL, NO_CANDIDATE, Candidate, Removal, Workspace
 from dtree.tree.model import NO_BRANCH, TestRecord
@@ -23,10 +24,9 @@ LEAST_SIDE = 2.0
 
 
 @step
-def aim_at_sides(descent: Descent, test: TestRecord, rows: Records[Row]) -> bool:
-    """Aim the search at mimicking a test. Returns whether the test can place every row."""
-    work, sides, weight, lean = descent.work, descent.scratch.sides, 0.0, 0.0
-    places_all = apply_test(descent, test, rows, sides)
+def aim_at_sides(descent: Descent, rows: Records[Row], sides: Int32s, places_all: bool) -> None:
+    """Aim the search at mimicking the test that gave the rows these sides."""
+    work, weight, lean = descent.work, 0.0, 0.0
     for position in range(len(rows)):
         label, side = work.labels[position], sides[position]
         placed = rows[position].weight * (side != NO_BRANCH)
@@ -47,10 +47,10 @@ def aim_at_sides(descent: Descent, test: TestRecord, rows: Records[Row]) -> bool
         1,
     )
     search.weight, search.scaled, work.table.sums[ALL, 0] = weight, weight, lean
+    search.weight_tie = descent.parameters.weight_tie
     search.min_leaf = max(LEAST_SIDE - search.weight_tie, search.weight_tie)
     search.mdl = search.scales_classes = search.needs_information = search.greatest_wins = False
     search.bins_weighed &= places_all
-    return places_all
 
 
 @step
@@ -76,36 +76,14 @@ def set_surrogate_removal(work: Workspace, removal: Removal, position: int, weig
 
 
 @step
-def list_surrogate_removals(
-    descent: Descent,
-    rows: Records[Row],
-    trees: Records[HeldOutTree],
-    split: int,
-) -> int:
-    """Make removals for the trees with this split that have a row which it cannot place."""
-    data, pool, work = descent.data, descent.pool, descent.work
-    test = pool.tests[pool.splits[split].first_test]
-    always = descent.needs.all_surrogates
-    if not (always or test.kind == SUBSET or data.features[test.feature].has_missing):
-        return 0
-    always |= not aim_at_sides(descent, test, rows)
-    n_removals = 0
+def list_surrogate_removals(descent: Descent, trees: Records[HeldOutTree]) -> int:
+    """Make removals for the marked trees."""
+    work, n_removals = descent.work, 1
+    set_surrogate_removal(work, work.removals[0], 0, 0.0)
     for tree in trees:
-        node, tree.removal = pool.nodes[tree.node], NONE
-        if node.split != split:
-            continue
-        if not always and (
-            tree.row == NONE
-            or branch_of(test, pool.routes, data.cells[test.feature, tree.row]) != NO_BRANCH
-        ):
-            continue
-        if not n_removals:
-            set_surrogate_removal(work, work.removals[0], 0, 0.0)
-            bar_hopeless(descent, test)
-            n_removals = 1
-        tree.removal = 0
-        if node.removed and work.labels[tree.position].weight:
-            set_surrogate_removal(work, work.removals[n_removals], tree.position, node.removed)
+        removed, tree.removal = descent.pool.nodes[tree.node].removed, 0 if tree.marked else NONE
+        if tree.marked and removed and work.labels[tree.position].weight:
+            set_surrogate_removal(work, work.removals[n_removals], tree.position, removed)
             tree.removal = n_removals
             n_removals += 1
     return n_removals
@@ -162,7 +140,7 @@ def add_surrogates(
     split = pool.splits[index]
     pool.tests[first] = pool.tests[split.first_test]
     split.first_test, split.n_tests = first, 1 + len(chosen)
-    split.fallback, split.key = fallback, key
+    split.fallback, split.key, split.has_surrogates = fallback, key, True
     for at in range(len(chosen)):
         candidate, test = candidates[chosen[at]], pool.tests[first + 1 + at]
         write_test(descent, candidate, first + 1 + at)
@@ -190,11 +168,10 @@ def sets_a_threshold(descent: Descent, split: int, chosen: Indices, row: int) ->
 def search_surrogates(
     descent: Descent, visit: Visit, trees: Records[HeldOutTree], split: int
 ) -> None:
-    """Give each tree that has this split, and needs surrogates, a copy of it with its own."""
+    """Give each marked tree a copy of the split with its own. The histogram holds the sides."""
     pool, work, rows = descent.pool, descent.work, visit.rows
-    n_removals = list_surrogate_removals(descent, rows, trees, split)
-    if not n_removals:
-        return
+    bar_hopeless(descent, pool.tests[pool.splits[split].first_test])
+    n_removals = list_surrogate_removals(descent, trees)
     active = work.active[: find_candidates(descent.data, work, rows, visit.order, n_removals)]
     first_rival, chosen = pool.space[NEXT, SPLITS], descent.scratch.surrogates
     # The first removal comes last, since the trees that share it may still need its choice.
@@ -216,3 +193,56 @@ def search_surrogates(
             node.split = add_surrogates(
                 descent, rows, split, first_rival, chosen, removal.fallback, tree.position
             )
+
+
+@step
+def are_all_in_training(rows: Records[Row]) -> bool:
+    n_in_training = 0
+    for row in rows:
+        n_in_training += row.weight > 0
+    return n_in_training == len(rows)
+
+
+@step
+def search_needed_surrogates(
+    descent: Descent, visit: Visit, trees: Records[HeldOutTree], split: int
+) -> None:
+    """For the trees with this split that have a row which it cannot place."""
+    data, pool, rows, sides = descent.data, descent.pool, visit.rows, descent.scratch.branches
+    test, always = pool.tests[pool.splits[split].first_test], descent.needs.all_surrogates
+    # A subset lists only the values of the training rows.
+    may_be_unlisted = test.kind == SUBSET and (
+        len(trees) > 1 or trees[0].row != NONE or not are_all_in_training(rows)
+    )
+    if not (always or may_be_unlisted or data.features[test.feature].has_missing):
+        return
+    places_all, n_marked = apply_test(descent, test, rows, sides), 0
+    for tree in trees:
+        tree.marked = pool.nodes[tree.node].split == split and (
+            always
+            or not places_all
+            or (
+                tree.row != NONE
+                and branch_of(test, pool.routes, data.cells[test.feature, tree.row]) == NO_BRANCH
+            )
+        )
+        n_marked += tree.marked
+    if n_marked:
+        aim_at_sides(descent, rows, sides, places_all)
+        fill_histogram(data, rows, descent.work)
+        search_surrogates(descent, visit, trees, split)
+
+
+@step
+def search_kept_surrogates(descent: Descent, visit: Visit, children_counts: Matrices) -> None:
+    """For a fit's node that has just been partitioned, unless some row needed them before."""
+    split = descent.pool.nodes[visit.trees[0].node].split
+    if descent.pool.splits[split].has_surrogates:
+        return
+    aim_at_sides(descent, visit.rows, visit.branches, True)
+    if children_counts.size:
+        compare_sides(children_counts, descent.work)
+    else:
+        fill_histogram(descent.data, visit.rows, descent.work)
+    visit.trees[0].marked = True
+    search_surrogates(descent, visit, visit.trees, split)

@@ -9,6 +9,7 @@ from dtree._numba.arrays import (
     Int32,
     Int32s,
     Mask,
+    Matrices,
     Matrix,
     Record,
     Records,
@@ -65,6 +66,7 @@ class Visit(NamedTuple):
     depth: int
     rows: Records[Row]
     order: Records[ColumnEntry]  # the entries of each sorted column
+    counts: Matrix  # of its rows, by class and bin; empty if they are not kept
     barred: Mask  # by feature, whether it has been used up; empty if none can be
     trees: Records[HeldOutTree]
     branches: Int32s  # by position, for PARTITION
@@ -101,7 +103,6 @@ class Scratch(NamedTuple):
     spare_trees: Records[HeldOutTree]
     children: Records[Child]
     branch_of_code: Int32s
-    sides: Int32s  # by position, the branch that surrogates should mimic
     unplaced: Int32s  # the positions of the training rows that have no side, then NONE
     places: UInt32s  # by position, where a row goes among its child's
     branches: Int32s  # by position, under the split at hand
@@ -111,6 +112,7 @@ class Scratch(NamedTuple):
     used_before: Indices  # of the pool, before the visit at hand
     frontier: Frontier
     no_pruning: Vector  # empty
+    no_counts: Matrices  # empty
 
 
 class Descent(NamedTuple):

@@ -1,12 +1,14 @@
 """Growing once for several combinations, and selecting the subtrees of each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from dtree._numba.arrays import Indices, Records, Vector
 from dtree.learn.grow.grower import TreeSet
 from dtree.learn.grow.stopping import Limits
+from dtree.learn.grow.visits import COPY, Copying
 from dtree.learn.options import Options
 from dtree.learn.parameters import ALL_ROWS, Needs
 from dtree.learn.select.grid import Combination
@@ -40,6 +42,7 @@ def grow(
         needs = needs._replace(whole_trees=True, wanted_rows=ALL_ROWS)
     needs = needs._replace(
         all_surrogates=needs.all_surrogates or raising,
+        kept_surrogates=needs.kept_surrogates and parameters.surrogates and pruners == {"none"},
         validation=needs.validation or PRUNERS[options.prune].sets_rows_aside,
         max_leaves=int(most_leaves) if pruners == {"none"} and most_leaves < np.inf else 0,
     )
@@ -59,3 +62,11 @@ def prune(
 ) -> Subtrees:
     subtrees = within_limits(trees, training.limits(options), which, np.ascontiguousarray(cps))
     return PRUNERS[options.prune].prune(subtrees, options)
+
+
+def with_surrogates(pruned: Subtrees) -> Subtrees:
+    """A fit's tree, with surrogates at each node that survived pruning."""
+    trees, leaves = pruned.trees, pruned.critical <= pruned.strengths[0]
+    source = replace(trees, roots=pruned.roots, needs=trees.needs._replace(kept_surrogates=True))
+    copied = trees.grower.copy(source, COPY, Copying(leaves))
+    return within_limits(copied, copied.limits, pruned.which, pruned.strengths)

@@ -8,7 +8,7 @@ from dtree._numba.arrays import Indices, Records, Vector
 from dtree._numba.jit import by_reference, empty, kernel
 from dtree.learn.grow.best_first import Frontier, make_frontier, split_best_first
 from dtree.learn.grow.grower import TreeSet
-from dtree.learn.grow.pool import LINKS, NEXT, NODES, NONE, GrownNode, NodePool, links_of
+from dtree.learn.grow.pool import END, LINKS, NEXT, NODES, NONE, GrownNode, NodePool, links_of
 from dtree.learn.grow.stopping import GOES_ON, Limits, reason_to_stop
 from dtree.learn.parameters import Parameters
 
@@ -107,7 +107,7 @@ def within_leaves(subtrees: Subtrees, max_leaves: Vector) -> Subtrees:
     size = copy_best_first(*walk, empty(GrownNode, 0), np.empty(0), roots)
     nodes, critical, space = empty(GrownNode, size), np.empty(size), trees.pool.space.copy()
     copy_best_first(*walk, nodes, critical, roots)
-    space[NEXT, NODES] = space[NEXT, LINKS] = size
+    space[[NEXT, END], NODES] = space[[NEXT, END], LINKS] = size
     pool = trees.pool._replace(nodes=nodes, links=np.arange(size, dtype=np.int32), space=space)
     copied = replace(trees, pool=pool, roots=roots[:0], order=np.arange(size))
     return Subtrees(copied, critical, subtrees.which, roots, -max_leaves)

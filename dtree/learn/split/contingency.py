@@ -1,56 +1,13 @@
 """Counting a node's rows into one feature's contingency table."""
 
-from dtree._numba.arrays import Matrix, Records, UInt32Matrix, unsigned
+from dtree._numba.arrays import Matrix, Records, unsigned
 from dtree._numba.jit import inlined_step, step
-from dtree.learn.encode.codes import ColumnEntry, Feature, Row
+from dtree.learn.encode.codes import ColumnEntry, Feature
 from dtree.learn.split.criteria import AGREEMENT, proxy, shifted, term
-from dtree.learn.split.workspace import ALL, KNOWN, NO_BIN, Contingency, Removal, Search, Workspace
+from dtree.learn.split.workspace import KNOWN, NO_BIN, Contingency, Removal, Search, Workspace
 
 # Up to this many, a channel is summed in a register. More are summed side by side.
 FEW_CHANNELS = 8
-
-
-@step
-def fill_histogram(search: Search, bins: UInt32Matrix, rows: Records[Row], work: Workspace) -> None:
-    """Count all the counted features in one pass over the rows. Classes are not yet scaled."""
-    histogram, weights, labels = work.histogram, work.bin_weights, work.labels
-    if not len(weights):
-        return
-    histogram[: search.n_channels] = 0.0
-    if search.n_classes:
-        for position in range(len(rows)):
-            row, weight, channel = (
-                rows[position].row,
-                labels[position].weight,
-                labels[position].channel,
-            )
-            for slot in range(bins.shape[1]):
-                histogram[channel, bins[row, slot]] += weight
-        weights[:] = 0.0
-        for channel in range(search.n_channels):
-            for index in range(len(weights)):
-                weights[index] += histogram[channel, index]
-    elif search.criterion == AGREEMENT and search.bins_weighed:
-        # Rows count +1 or -1 and the bins' weights are known, so the smaller side tells the rest.
-        side = -1.0 if work.table.sums[ALL, 0] > 0 else 1.0
-        for position in range(len(rows)):
-            row, amount = rows[position].row, labels[position].amount
-            if amount * side > 0:
-                for slot in range(bins.shape[1]):
-                    histogram[0, bins[row, slot]] += amount
-        for index in range(len(weights)):
-            histogram[0, index] = 2 * histogram[0, index] - side * weights[index]
-    else:
-        weights[:] = 0.0
-        for position in range(len(rows)):
-            row, weight, amount = (
-                rows[position].row,
-                labels[position].weight,
-                labels[position].amount,
-            )
-            for slot in range(bins.shape[1]):
-                histogram[0, bins[row, slot]] += amount
-                weights[bins[row, slot]] += weight
 
 
 @inlined_step

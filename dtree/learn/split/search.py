@@ -11,7 +11,6 @@ from dtree._numba.jit import step
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Feature, Row
 from dtree.learn.split.bounds import least_useful, set_upper_bounds
 from dtree.learn.split.contingency import (
-    fill_histogram,
     table_from_column,
     table_from_histogram,
     total_up,
@@ -140,11 +139,11 @@ def answer_removals(
         if bound == -np.inf:
             return False
     if feature.counted:
-        table.bin_of_code[feature.first_bin + feature.n_codes] = NO_BIN
+        table.bin_of_code[feature.n_codes] = NO_BIN
         for index in range(n_bins):
-            table.bin_of_code[feature.first_bin + table.bins[index].code] = index
+            table.bin_of_code[table.bins[index].code] = index
     answered[: (n_bins + 1) * search.n_channels] = 0
-    bins, n_channels, slot = data.bins, search.n_channels, unsigned(feature.slot)
+    codes, n_channels, slot = data.codes, search.n_channels, unsigned(feature.slot)
     counted, greatest_wins, alike = feature.counted, search.greatest_wins, span.are_alike
     for index in range(unsigned(1), unsigned(len(removals))):
         removal = removals[index]
@@ -153,7 +152,7 @@ def answer_removals(
             continue
         position = np.uint32(removal.position)
         if counted:
-            own = table.bin_of_code[bins[rows[position].row, slot]]
+            own = table.bin_of_code[codes[rows[position].row, slot]]
         else:
             own = table.bin_of_row[position]
         cell = unsigned((own + 1) * n_channels + removal.channel)
@@ -257,9 +256,11 @@ def find_candidates(
     order: Records[ColumnEntry],
     n_removals: int,
 ) -> int:
-    """Fill `work.picks` for the features in `work.active`, and return how many those are."""
+    """Fill `work.picks` for the features in `work.active`, and return how many those are.
+
+    The histogram must hold the labels.
+    """
     work.usage[0].n_candidates, work.usage[0].n_routes = len(data.features), 0
-    fill_histogram(work.search[0], data.bins, rows, work)
     leader = search_whole(data, work, order, len(rows), n_removals)
     if n_removals > 1:
         search_without_each(data, work, rows, order, work.removals[:n_removals], leader)

@@ -22,7 +22,7 @@ from dtree._numba.arrays import (
     Vector,
 )
 from dtree._numba.jit import empty
-from dtree.learn.encode.codes import EncodedData
+from dtree.learn.encode.codes import MOST_COUNTED, EncodedData
 from dtree.tree.model import Route
 
 NO_CANDIDATE = -1
@@ -258,7 +258,6 @@ def make_workspace(
     n_bins = min(int(n_codes[tabulated].max(initial=0)), n_rows) + 1
     n_values = min(int(n_codes[features["nominal"]].max(initial=0)), n_rows)
     n_divisions = 2 ** min(n_values, MOST_EXHAUSTIVE) // 2
-    n_counted_bins = int((n_codes[features["counted"]] + 1).sum())
     n_routes = (
         route_room * int(n_codes[features["nominal"]].sum()) * min(n_removals, ROUTES_PER_VALUE)
     )
@@ -289,11 +288,11 @@ def make_workspace(
             channels=np.empty((n_values, width), np.uint32),
             divisions=empty(Division, max(n_divisions, n_values * width)),
             own_divisions=empty(Division, max(n_divisions, n_values)),
-            bin_of_code=np.empty(n_counted_bins, np.int32),
+            bin_of_code=np.empty(MOST_COUNTED + 1, np.int32),
             bin_of_row=np.empty(n_rows, np.int32),
         ),
-        histogram=np.empty((width, n_counted_bins)),
-        bin_weights=np.empty(n_counted_bins),
+        histogram=np.empty((width, data.n_bins)),
+        bin_weights=np.empty(data.n_bins),
         removal_range=RemovalRange.zeros(1),
         extremes=empty(Extreme, width + 1),
         answered=np.empty(n_bins * width, np.int32),
