@@ -11,6 +11,7 @@ from dtree.learn.grow.summaries import (
     CENTRE,
     END_LISTED,
     FIRST_LISTED,
+    IN_TRAINING,
     IN_VALIDATION,
     SUM,
     VALIDATION,
@@ -66,6 +67,21 @@ def decided_class(costs: Matrix, estimates: Matrix, column: int) -> int:
 
 
 @step
+def majority_class(class_weights: Vector, summary: Vector, node: GrownNode) -> int:
+    """The same for a node's own mean and no costs, where only the classes present can win."""
+    total = greatest = 0.0
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, node.target, node.removed)
+        total += amount * class_weights[index]
+        greatest = max(greatest, amount * class_weights[index])
+    for place in range(count_classes(summary)):
+        index, amount = class_without(summary, place, IN_TRAINING, node.target, node.removed)
+        if amount * class_weights[index] >= greatest - CLASS_TIE * total:
+            break
+    return int(np.intp(index))
+
+
+@step
 def absolute_error(pool: NodePool, node: GrownNode, offset: float) -> float:
     """That of an estimate `offset` above the centre of the node's summary."""
     summary = pool.summaries[node.summary :]
@@ -87,6 +103,22 @@ def validation_amount(
     """One of a node's classes, and what its validation rows count for."""
     index, held = class_without(summary, place, IN_VALIDATION, node.target, node.removed_validation)
     return int(np.intp(index)), held * loss.class_weights[index]
+
+
+@inlined_step
+def add_mistakes(
+    loss: Loss, summary: Vector, node: GrownNode, predicted: int, sums: Vector
+) -> None:
+    """Fill `sums`, which is zero, for MISTAKES or CONFUSION."""
+    n_classes = len(loss.class_weights)
+    for place in range(count_classes(summary)):
+        actual, amount = validation_amount(loss, summary, node, place)
+        if loss.kind == CONFUSION:
+            sums[actual] = amount * (actual == predicted)
+            sums[n_classes + predicted] += amount
+            sums[2 * n_classes + actual] = amount
+        elif actual != predicted:
+            sums[0] += amount * (loss.costs[actual, predicted] if len(loss.costs) else 1.0)
 
 
 @inlined_step
@@ -134,16 +166,7 @@ def write_losses(
     sums[:] = 0.0
     for column in range(n_columns):
         predicted = decided_class(parameters.costs, estimates, column)
-        for place in range(count_classes(summary)):
-            actual, amount = validation_amount(loss, summary, node, place)
-            if loss.kind == CONFUSION:
-                sums[actual, column] = amount * (actual == predicted)
-                sums[n_classes + predicted, column] += amount
-                sums[2 * n_classes + actual, column] = amount
-            elif actual != predicted:
-                sums[0, column] += amount * (
-                    loss.costs[actual, predicted] if len(loss.costs) else 1.0
-                )
+        add_mistakes(loss, summary, node, predicted, sums[:, column])
 
 
 @step
@@ -161,5 +184,10 @@ def loss_as_leaf(
         sums[:] = 0.0
         return
     summary = pool.summaries[predictor.summary :]
+    if loss.kind in (MISTAKES, CONFUSION) and not len(parameters.costs):
+        sums[:] = 0.0
+        predicted = majority_class(parameters.class_weights, summary, predictor)
+        add_mistakes(loss, pool.summaries[node.summary :], node, predicted, sums[:, 0])
+        return
     write_mean(parameters.class_weights, summary, predictor, summary[CENTRE], estimate[:, 0])
     write_losses(parameters, loss, pool, node, summary[CENTRE], estimate, sums)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from dtree._numba.arrays import Indices, Record, Vector
+from dtree._numba.arrays import Indices, Int32, Record, Vector, unsigned
 from dtree._numba.jit import by_reference, empty, kernel, step
 from dtree.language import N_
 from dtree.learn.grow.pool import NONE, NodePool, links_of
@@ -101,56 +101,54 @@ def reduced_error(subtrees: Subtrees, _: "Options") -> Subtrees:
 
 
 class BestSubtree(Record):
-    """A node's, at the complexity reached so far."""
+    """A node's, at the complexity reached so far. It repeats what it needs of the larger node."""
 
     risk: float
     n_leaves: float
     until: float  # the complexity at which one of its links gives way
+    as_leaf: float  # the node's own risk
+    tolerance: float
+    first_link: Int32
+    end_link: Int32
 
 
 @kernel
 def mark_weakest_links(
-    pool: NodePool, n_classes: int, roots: Indices, alphas: Vector, critical: Vector
+    pool: NodePool, n_classes: int, order: Indices, roots: Indices, alphas: Vector, critical: Vector
 ) -> None:
     """Prune each root at its complexity. A node's critical strength is the first that prunes it.
 
     `alphas` rise, so pruning only ever goes further, and a shared subtree is looked at again only
     when one of its links gives way.
     """
-    pool, subtrees, pending = (
-        by_reference(pool),
-        empty(BestSubtree, len(critical)),
-        [np.intp(0)][:0],
-    )
-    for subtree in subtrees:
-        subtree.until = -np.inf
+    pool, subtrees = by_reference(pool), empty(BestSubtree, len(critical))
+    for index in order:
+        node, subtree, links = pool.nodes[index], subtrees[index], kept_links(pool, critical, index)
+        subtree.risk = subtree.as_leaf = node.risk if node.weight > 0 else 0.0
+        subtree.n_leaves, subtree.until = node.weight > 0, -np.inf if len(links) else np.inf
+        subtree.tolerance = ROUNDING * (node.weight if n_classes else node.risk)
+        subtree.first_link, subtree.end_link = links.start, links.stop
+    pending = np.empty(len(critical), np.uint32)
     for turn in range(len(roots)):
-        alpha = alphas[turn]
-        pending.append(np.intp(roots[turn]))
-        while pending:
-            index, n_pending = pending[-1], len(pending)
-            node, subtree = pool.nodes[index], subtrees[index]
-            if subtree.until > alpha:
-                pending.pop()
+        alpha, pending[0] = alphas[turn], roots[turn]
+        n_pending = unsigned(subtrees[roots[turn]].until <= alpha)
+        while n_pending:
+            index, n_before = pending[n_pending - unsigned(1)], n_pending
+            subtree, risk, n_leaves, until = subtrees[index], 0.0, 0.0, np.inf
+            for link in range(unsigned(subtree.first_link), unsigned(subtree.end_link)):
+                child = np.uint32(pool.links[link])
+                below, pending[n_pending] = subtrees[child], child
+                n_pending += unsigned(below.until <= alpha)
+                risk, n_leaves = risk + below.risk, n_leaves + below.n_leaves
+                until = min(until, below.until)
+            if n_pending > n_before:
                 continue
-            risk, n_leaves, until = 0.0, 0.0, np.inf
-            for link in kept_links(pool, critical, int(index)):
-                below = subtrees[pool.links[link]]
-                if pool.nodes[pool.links[link]].weight <= 0:
-                    continue
-                if below.until <= alpha:
-                    pending.append(np.intp(pool.links[link]))
-                else:
-                    risk, n_leaves = risk + below.risk, n_leaves + below.n_leaves
-                    until = min(until, below.until)
-            if len(pending) > n_pending:
-                continue
-            saved = node.risk - risk - ROUNDING * (node.weight if n_classes else node.risk)
+            saved, n_pending = subtree.as_leaf - risk - subtree.tolerance, n_pending - unsigned(1)
             if n_leaves > 1 and saved / (n_leaves - 1) > alpha:
                 until = min(until, saved / (n_leaves - 1))
             else:
                 critical[index] = min(critical[index], alpha)
-                risk, n_leaves, until = node.risk, 1.0, np.inf
+                risk, n_leaves, until = subtree.as_leaf, 1.0, np.inf
             subtree.risk, subtree.n_leaves, subtree.until = risk, n_leaves, until
 
 
@@ -159,7 +157,8 @@ def cost_complexity(subtrees: Subtrees, _: "Options") -> Subtrees:
     trees, critical = subtrees.trees, subtrees.critical.copy()
     alphas = subtrees.strengths * trees.pool.nodes["risk"][subtrees.roots]
     rising, n_classes = np.argsort(alphas), trees.parameters.n_classes
-    mark_weakest_links(trees.pool, n_classes, subtrees.roots[rising], alphas[rising], critical)
+    roots = subtrees.roots[rising]
+    mark_weakest_links(trees.pool, n_classes, trees.order, roots, alphas[rising], critical)
     return replace(subtrees, critical=critical, strengths=alphas)
 
 

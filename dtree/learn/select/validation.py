@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dtree._numba.arrays import Indices, Matrices, Matrix, Vector, unsigned
-from dtree._numba.jit import by_reference, inlined_step, kernel
+from dtree._numba.arrays import Indices, Int32, Matrices, Matrix, Record, Vector, unsigned
+from dtree._numba.jit import by_reference, empty, inlined_step, kernel, step
 from dtree.data.schema import Floats
-from dtree.learn.grow.best_first import Frontier, is_leaf, split_best_first
+from dtree.learn.grow.best_first import Frontier, split_best_first
 from dtree.learn.grow.pool import NodePool, links_of
 from dtree.learn.grow.summaries import CENTRE, write_mean
 from dtree.learn.parameters import Parameters
@@ -13,53 +13,77 @@ from dtree.learn.select.losses import Loss, loss_as_leaf, write_losses
 from dtree.learn.select.subtrees import Subtrees, frontier_for
 
 
+class Summed(Record):
+    """A node, as far as summing over its leaves needs it."""
+
+    until: float  # the strength up to which its sum holds
+    critical: float
+    first_link: Int32
+    end_link: Int32
+    is_empty: bool
+
+
 @kernel
 def sum_shared(
     parameters: Parameters,
     loss: Loss,
     pool: NodePool,
+    order: Indices,
     critical: Vector,
     roots: Indices,
     strengths: Vector,
     rising: Indices,
     totals: Matrix,
 ) -> None:
-    """Sum the leaves' losses, by rising strength. A node's sum holds `until` more is pruned."""
+    """Sum the leaves' losses, by rising strength, again only where more has been pruned."""
     parameters, loss, pool = by_reference(parameters), by_reference(loss), by_reference(pool)
-    n_sums, pending = totals.shape[1], [0][:0]
-    sums, until = np.empty((len(critical), n_sums, 1)), np.full(len(critical), -np.inf)
+    n_sums, pending = unsigned(totals.shape[1]), np.empty(len(critical), np.uint32)
+    sums, summed = np.empty((len(critical), totals.shape[1], 1)), empty(Summed, len(critical))
     estimate = np.empty((max(parameters.n_classes, 1), 1))
+    for index in order:
+        each, node = summed[index], pool.nodes[index]
+        links = links_of(pool, node)
+        each.until, each.critical = -np.inf, critical[index] if len(links) else -np.inf
+        each.first_link, each.end_link, each.is_empty = links.start, links.stop, node.weight <= 0
     for turn in rising:
-        strength = strengths[turn]
-        pending.append(roots[turn])
-        while pending:
-            index, n_pending = pending[-1], len(pending)
-            node = pool.nodes[index]
-            if until[index] > strength:
-                pending.pop()
-            elif is_leaf(pool, critical, index, strength):
-                loss_as_leaf(parameters, loss, pool, node, node, estimate, sums[index])
-                until[index] = np.inf
+        strength, pending[0] = strengths[turn], roots[turn]
+        n_pending = unsigned(summed[roots[turn]].until <= strength)
+        while n_pending:
+            index, n_before = pending[n_pending - unsigned(1)], n_pending
+            each, until = summed[index], np.inf
+            if each.critical <= strength:
+                write_leaf_loss(parameters, loss, pool, index, index, estimate, sums)
             else:
-                least = critical[index]
-                sums[index] = 0.0
-                for link in links_of(pool, node):
-                    child = pool.links[link]
-                    if pool.nodes[child].weight <= 0:
-                        loss_as_leaf(
-                            parameters, loss, pool, pool.nodes[child], node, estimate, sums[child]
-                        )
-                    elif until[child] <= strength:
-                        pending.append(child)
-                        continue
+                until = each.critical
+                for item in range(n_sums):
+                    sums[index, item, 0] = 0.0
+                for link in range(unsigned(each.first_link), unsigned(each.end_link)):
+                    child = np.uint32(pool.links[link])
+                    if summed[child].is_empty:
+                        write_leaf_loss(parameters, loss, pool, child, index, estimate, sums)
                     else:
-                        least = min(least, until[child])
+                        pending[n_pending], until = child, min(until, summed[child].until)
+                        n_pending += unsigned(summed[child].until <= strength)
                     for item in range(n_sums):
                         sums[index, item, 0] += sums[child, item, 0]
-                if len(pending) == n_pending:
-                    until[index] = least
+            if n_pending == n_before:
+                each.until, n_pending = until, n_pending - unsigned(1)
         for item in range(n_sums):
             totals[turn, item] += sums[roots[turn], item, 0]
+
+
+@step
+def write_leaf_loss(
+    parameters: Parameters,
+    loss: Loss,
+    pool: NodePool,
+    index: int,
+    predictor: int,
+    estimate: Matrix,
+    sums: Matrices,
+) -> None:
+    node = pool.nodes[index]
+    loss_as_leaf(parameters, loss, pool, node, pool.nodes[predictor], estimate, sums[index])
 
 
 @inlined_step
@@ -144,18 +168,14 @@ def sum_best_first(
 def validation_losses(subtrees: Subtrees, loss: Loss, sizes: Vector, shrinkages: Vector) -> Floats:
     """By subtree, greatest number of leaves, sum of the loss, and shrinkage. `sizes` rise."""
     trees, n_subtrees = subtrees.trees, len(subtrees.roots)
-    given = (
-        trees.parameters,
-        loss,
-        trees.pool,
-        subtrees.critical,
-        subtrees.roots,
-        subtrees.strengths,
-    )
+    given = trees.parameters, loss, trees.pool
+    chosen = subtrees.critical, subtrees.roots, subtrees.strengths
     totals = np.zeros((n_subtrees, len(sizes), loss.n_sums, len(shrinkages)))
     if sizes[0] == np.inf and not shrinkages.any():
-        sum_shared(*given, np.argsort(subtrees.strengths), totals.reshape(n_subtrees, -1))
+        rising = np.argsort(subtrees.strengths)
+        sum_shared(*given, trees.order, *chosen, rising, totals.reshape(n_subtrees, -1))
     else:
         frontier = frontier_for(trees, sizes[-1])
-        sum_best_first(*given, sizes, shrinkages, frontier, totals.reshape(-1, *totals.shape[2:]))
+        by_size = totals.reshape(-1, *totals.shape[2:])
+        sum_best_first(*given, *chosen, sizes, shrinkages, frontier, by_size)
     return totals

@@ -3,12 +3,15 @@
 Listing a division takes time for every class, but scoring a listed one without a row does not.
 """
 
+import numpy as np
+
 from dtree._numba.arrays import Indices, Records, unsigned
 from dtree._numba.jit import inlined_step, step
-from dtree.learn.split.criteria import shifted, term
+from dtree.learn.split.criteria import proxy, shifted, term
 from dtree.learn.split.cuts import Side, cut_proxy
 from dtree.learn.split.thresholds import side_without
 from dtree.learn.split.workspace import (
+    BOTH,
     FIRST,
     NO_BIN,
     SCALED,
@@ -46,6 +49,20 @@ def moments_after_move(
         amount = table.sums[FIRST, channel] + direction * table.amounts[unsigned(index), channel]
         first += term(search.criterion, amount)
         second += term(search.criterion, table.sums[totals, channel] - amount)
+    return first, second
+
+
+@inlined_step
+def shift_moments(
+    search: Search, table: Contingency, index: int, direction: float, first: float, second: float
+) -> tuple[float, float]:
+    """The same for the groups of BOTH, from their present moments and the value's own channels."""
+    value = unsigned(index)
+    for at in range(unsigned(table.categories[value].n_channels)):
+        channel = table.channels[value, at]
+        held, amount = table.sums[FIRST, channel], direction * table.amounts[value, channel]
+        first = shifted(search.criterion, first, held, amount)
+        second = shifted(search.criterion, second, table.sums[BOTH, channel] - held, -amount)
     return first, second
 
 
@@ -112,6 +129,28 @@ def list_cuts_of_order(
         weight, scaled = weight + table.bins[index].weight, scaled + table.bins[index].scaled
         each.value, each.direction, each.first_weight, each.first_scaled = index, 1, weight, scaled
         moment = each.first_moment = add(search, table, index, moment)
+
+
+@inlined_step
+def most_without(criterion: int, scaled: float, moment: float, removed: float) -> float:
+    """A group's proxy is greatest without a row that is alone in its class."""
+    return proxy(criterion, scaled - removed, moment - term(criterion, removed))
+
+
+@step
+def bound_order(search: Search, table: Contingency, channel: int, removed: float) -> float:
+    """The most that a class's listed cuts can score without a row of a value that lacks it."""
+    criterion, known = search.criterion, table.statistics[0]
+    n_cuts, bound, may_be_second = known.n_bins - 1, -np.inf, False
+    for at in range(n_cuts - 1, -1, -1):
+        each = table.divisions[channel * n_cuts + at]
+        first = each.first_scaled, each.first_moment
+        second = known.scaled - each.first_scaled, each.second_moment
+        bound = max(bound, most_without(criterion, *first, removed) + proxy(criterion, *second))
+        may_be_second |= not table.amounts[table.orders[channel, at + 1], channel]
+        if may_be_second:
+            bound = max(bound, proxy(criterion, *first) + most_without(criterion, *second, removed))
+    return bound
 
 
 @step

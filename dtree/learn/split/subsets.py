@@ -8,14 +8,18 @@ import numpy as np
 
 from dtree._numba.arrays import Indices, unsigned
 from dtree._numba.jit import inlined_step, step
-from dtree.learn.split.contingency import sum_bins
+from dtree.learn.split.contingency import removed_from_table, sum_bins
 from dtree.learn.split.criteria import AGREEMENT, proxy
+from dtree.learn.split.cuts import Side, cut_proxy
 from dtree.learn.split.divisions import (
+    add,
+    bound_order,
     list_channels,
     list_cuts_of_order,
     list_every_division,
     moments_after_move,
     move,
+    shift_moments,
     start_over,
     take_best,
 )
@@ -40,15 +44,15 @@ MOST_SUBTRACTED = 100
 
 
 @inlined_step
-def score_move(search: Search, table: Contingency, index: int, direction: float) -> float:
-    """The proxy that the groups would have after a move."""
-    criterion, sums, value = search.criterion, table.sums, unsigned(index)
-    weight = sums[FIRST, WEIGHT] + direction * table.bins[value].weight
-    if min(weight, sums[BOTH, WEIGHT] - weight) < search.min_leaf:
-        return -np.inf
-    first, second = moments_after_move(search, table, BOTH, index, direction)
-    scaled = sums[FIRST, SCALED] + direction * table.bins[value].scaled
-    return proxy(criterion, scaled, first) + proxy(criterion, sums[BOTH, SCALED] - scaled, second)
+def score_move(
+    search: Search, table: Contingency, index: int, direction: float, moments: tuple[float, float]
+) -> float:
+    """The proxy that the groups would have after a move, which gives them these moments."""
+    criterion, sums, value = search.criterion, table.sums, table.bins[unsigned(index)]
+    weight = sums[FIRST, WEIGHT] + direction * value.weight
+    scaled = sums[FIRST, SCALED] + direction * value.scaled
+    second = Side(sums[BOTH, WEIGHT] - weight, sums[BOTH, SCALED] - scaled, moments[1])
+    return cut_proxy(criterion, Side(weight, scaled, moments[0]), second, search.min_leaf)
 
 
 @step
@@ -69,7 +73,8 @@ def by_majority(table: Contingency, present: Indices, removal: Removal) -> float
 def one_against_the_rest(search: Search, table: Contingency, present: Indices, tie: float) -> float:
     best, chosen = -np.inf, -1
     for index in present:
-        score = score_move(search, table, index, 1.0)
+        moments = moments_after_move(search, table, BOTH, index, 1.0)
+        score = score_move(search, table, index, 1.0, moments)
         if score > best + tie:
             best, chosen = score, index
     for index in present:
@@ -81,6 +86,18 @@ def one_against_the_rest(search: Search, table: Contingency, present: Indices, t
 def sum_groups(search: Search, table: Contingency) -> None:
     """Summed afresh: subtracting a heavy row from the known totals would lose digits."""
     table.sums[BOTH, WEIGHT], table.sums[BOTH, SCALED] = sum_bins(search, table, BOTH)
+
+
+@step
+def subtract_from_known(search: Search, table: Contingency, removal: Removal, own: int) -> None:
+    sums, (weight, scaled, amount) = table.sums, removed_from_table(removal, own)
+    for channel in range(unsigned(search.n_channels)):
+        sums[BOTH, channel] = sums[KNOWN, channel]
+    sums[BOTH, removal.channel] -= amount
+    sums[BOTH, WEIGHT], sums[BOTH, SCALED] = (
+        sums[KNOWN, WEIGHT] - weight,
+        sums[KNOWN, SCALED] - scaled,
+    )
 
 
 @step
@@ -103,6 +120,7 @@ def list_divisions(search: Search, table: Contingency) -> None:
         return
     sort_values(search, table)
     list_channels(search, table)
+    known.bounded_for = 0.0
     for channel in range(n_orders(search)):
         list_in_order(search, table, channel, NO_BIN, present)
         list_cuts_of_order(search, table, present, table.divisions[channel * (len(present) - 1) :])
@@ -126,18 +144,36 @@ def exhaustively(
 
 
 @step
+def cannot_beat(
+    search: Search, table: Contingency, channel: int, removal: Removal, best: float
+) -> bool:
+    """Whether an order in which the removed row's value stays has no cut better than `best`."""
+    known = table.statistics[0]
+    if not known.bounded_for:
+        known.bounded_for = removal.scaled
+        for each in range(n_orders(search)):
+            table.order_bounds[each] = bound_order(search, table, each, removal.scaled)
+    return known.bounded_for == removal.scaled and table.order_bounds[channel] <= best
+
+
+@step
 def by_ordering(
     search: Search, table: Contingency, present: Indices, removal: Removal, own: int
 ) -> float:
     """Try the cuts in the order of each class's share. One order is exact for two classes."""
     best, n_cuts = -np.inf, table.statistics[0].n_bins - 1
-    sum_groups(search, table)
     may_stay = own != NO_BIN and search.n_classes > 0 and can_subtract(search, table, removal, own)
+    if own == NO_BIN or may_stay:
+        subtract_from_known(search, table, removal, own)
+    else:
+        sum_groups(search, table)
     for channel in range(n_orders(search)):
         if search.n_classes > 2 and table.sums[BOTH, channel] <= search.weight_tie:
             continue
         # A value stays where it is in the order of a class that it never had.
         stays = may_stay and channel != removal.channel and not table.amounts[own, channel]
+        if stays and best > -np.inf and cannot_beat(search, table, channel, removal, best):
+            continue
         if own == NO_BIN or stays:
             listed = table.divisions[channel * n_cuts : (channel + 1) * n_cuts]
             best = take_best(search, table, listed, KNOWN, removal, own, best)
@@ -155,16 +191,25 @@ def refine(search: Search, table: Contingency, present: Indices, tie: float, bes
     start_over(search, table)
     for index in present:
         if table.bins[index].branch == 0:
-            move(search, table, index, 1.0)
+            add(search, table, index, 0.0)
+            table.sums[FIRST, WEIGHT] += table.bins[index].weight
+            table.sums[FIRST, SCALED] += table.bins[index].scaled
+    first, second = moments_after_move(search, table, BOTH, 0, 0.0)
     for _ in range(MOST_REFINEMENTS):
         before = best
         for index in present:
             direction = 1.0 if table.bins[index].branch else -1.0
-            score = score_move(search, table, index, direction)
+            is_light = table.bins[index].scaled <= MOST_SUBTRACTED * search.min_leaf
+            if is_light and 2 * table.categories[index].n_channels < search.n_channels:
+                moments = shift_moments(search, table, index, direction, first, second)
+            else:
+                moments = moments_after_move(search, table, BOTH, index, direction)
+            score = score_move(search, table, index, direction, moments)
             if score > best + tie:
                 best = score
                 table.bins[index].branch ^= 1
                 move(search, table, index, direction)
+                first, second = moments_after_move(search, table, BOTH, 0, 0.0)
         if best == before:
             break
     return best

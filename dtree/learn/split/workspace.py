@@ -150,6 +150,7 @@ class FeatureStatistics(Record):
     branches_proxy: float
     branches_x_log_x: float
     n_large_bins: int
+    bounded_for: float  # the scaled weight of the removals that `order_bounds` hold for, or 0
 
 
 class Shortlist(Record):
@@ -216,6 +217,7 @@ class Contingency(NamedTuple):
     categories: Records[Category]
     present: Indices  # the nominal bins that still have weight
     orders: UInt32Matrix  # by channel, the nominal bins in order of their mean
+    order_bounds: Vector  # by channel, on the proxy of its order's cuts after a removal
     channels: UInt32Matrix  # by nominal bin, those in which it has an amount
     divisions: Records[Division]  # with no row removed: all, or order after order
     own_divisions: Records[Division]  # for the removal at hand
@@ -285,6 +287,7 @@ def make_workspace(
             categories=empty(Category, n_bins),
             present=np.empty(n_bins, np.intp),
             orders=np.empty((width, n_values), np.uint32),
+            order_bounds=np.empty(width),
             channels=np.empty((n_values, width), np.uint32),
             divisions=empty(Division, max(n_divisions, n_values * width)),
             own_divisions=empty(Division, max(n_divisions, n_values)),
