@@ -1,7 +1,10 @@
 """Running kernels side by side, in a way that can be watched and stopped."""
 
-from collections.abc import Callable, Iterable
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Condition
 from typing import Generic, TypeVar
@@ -15,6 +18,21 @@ Returned = TypeVar("Returned")
 Progress = Callable[[float], None]
 
 SECONDS_BETWEEN_REPORTS = 0.1
+
+# By their number of threads. Starting and ending those takes as long as a small fit.
+_spare_executors = defaultdict[int, list[ThreadPoolExecutor]](list)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_spare_executors.clear)
+
+
+@contextmanager
+def _borrowed_executor(threads: int) -> Iterator[ThreadPoolExecutor]:
+    try:
+        executor = _spare_executors[threads].pop()
+    except IndexError:
+        executor = ThreadPoolExecutor(threads)
+    yield executor
+    _spare_executors[threads].append(executor)
 
 
 class ThreadPool:
@@ -36,9 +54,11 @@ class ThreadPool:
         """
         if DISABLED or not self.threads or not (items := list(items)):
             return [work(item) for item in items]
-        with ThreadPoolExecutor(at_once or self.threads) as executor:
+        with _borrowed_executor(at_once or self.threads) as executor:
+            futures = []
             try:
-                futures = [executor.submit(work, item) for item in items]
+                for item in items:
+                    futures.append(executor.submit(work, item))
                 pending = set(futures)
                 while pending:
                     done, pending = wait(pending, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
@@ -49,7 +69,7 @@ class ThreadPool:
                 self.stop[0] = True
                 raise
             finally:
-                executor.shutdown(cancel_futures=True)
+                wait([future for future in reversed(futures) if not future.cancel()])
         return [future.result() for future in futures]
 
     def report(self) -> None:
@@ -80,6 +100,8 @@ class Backlog(Generic[Item]):
     def __init__(self, first: Item, waits: Callable[[Item], bool]) -> None:
         self.ready, self.waits = [Task(first, None)], waits
         self.n_busy, self.changed = 0, Condition()
+        # Kernels watch this, and hand work back before another thread has to wait for some.
+        self.is_empty = np.zeros(1, np.bool_)
 
     def work_off(self, advance: Callable[[Item], list[Item]], fit: Callable[[], bool]) -> None:
         """Advance items until none is left, or this thread is no longer `fit` to."""
@@ -89,6 +111,7 @@ class Backlog(Generic[Item]):
                 if not self.ready:
                     return
                 task, self.n_busy = self.ready.pop(), self.n_busy + 1
+                self.is_empty[0] = not self.ready
             more = None
             try:
                 more = advance(task.item)
@@ -96,7 +119,7 @@ class Backlog(Generic[Item]):
                 with self.changed:
                     if more is not None:
                         self._replace(task, more)
-                    self.n_busy -= 1
+                    self.n_busy, self.is_empty[0] = self.n_busy - 1, not self.ready
                     self.changed.notify_all()
 
     def _replace(self, done: Task[Item], items: list[Item]) -> None:

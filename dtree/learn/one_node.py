@@ -10,7 +10,7 @@ from dtree.data.schema import Floats
 from dtree.learn.encode.codes import ColumnEntry, Row, narrowed
 from dtree.learn.explanation import ScoredSplit
 from dtree.learn.grow.descent import descend
-from dtree.learn.grow.grower import NEVER, Grower, TreeSet
+from dtree.learn.grow.grower import NOT_WANTED, Grower, TreeSet
 from dtree.learn.grow.pool import NEXT, NONE, SUMMARIES, make_pool
 from dtree.learn.grow.splits import add_split
 from dtree.learn.grow.stopping import GOES_ON, Limits, reason_to_stop
@@ -73,7 +73,7 @@ class NodeSearch:
         settings = parameters._replace(surrogates=False), limits, Needs(explaining=True)
         trees = TreeSet(grower, *settings, self.rows[:0], held_out, self.pool, none, none)
         self.descent = grower.make_descent(
-            trees, self.pool, Copying(np.empty(0, np.bool_)), NEVER, 0
+            trees, self.pool, Copying(np.empty(0, np.bool_)), NOT_WANTED, 0
         )
         self.root = grower.root_visit(trees, GROW, grower.order, np.empty(0, np.bool_))
         self.candidates = self.descent.work.candidates[: len(features)]

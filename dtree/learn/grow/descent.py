@@ -186,8 +186,8 @@ def undo_trials(descent: Descent, pending: list[Visit]) -> None:
 def descend(descent: Descent, root: Visit) -> list[Visit]:
     """Complete a visit and all that follow from it, or return those that are left.
 
-    Some are left if it is told to stop, if room runs out, or if they make two parts worth a thread
-    each. A visit that was cut short is undone, and can be made again.
+    Some are left if it is told to stop, if room runs out, or if another thread could take some
+    of them. A visit that was cut short is undone, and can be made again.
     """
     descent, pending, waiting, turn = by_reference(descent), [root], [root][:0], 0
     best_first = descent.needs.max_leaves > 0
@@ -202,8 +202,8 @@ def descend(descent: Descent, root: Visit) -> list[Visit]:
         taken, n_others = pending.pop(), len(pending)
         visit = by_reference(taken)
         is_trial = visit.purpose == COPY and root.purpose == PRUNE
-        is_free = visit.stage == EXAMINE and not is_trial
-        if n_others and is_free and len(taken.rows) >= descent.handoff:
+        is_free = visit.stage == EXAMINE and not is_trial and len(taken.rows) >= descent.handoff
+        if n_others and is_free and descent.work_is_wanted[0]:
             pending.append(taken)
             break
         note_use(descent)

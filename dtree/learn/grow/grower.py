@@ -33,10 +33,9 @@ from dtree.learn.parameters import Needs, Parameters
 from dtree.learn.split.workspace import Workspace, make_workspace
 from dtree.threads import Backlog, ThreadPool
 
-# A node with at least one part's rows, and this many, may go to another thread.
-LEAST_HANDED_OFF = 400
-PARTS_PER_THREAD = 4
-NEVER = 2**62
+# Fewer rows are not worth handing to another thread, unless each has a tree of its own.
+LEAST_HANDED_OFF = 200
+NOT_WANTED = np.zeros(1, np.bool_)
 MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
 ROOM_PER_ROW = np.array([2, 2, 16, 2, 3, 2, 1])
@@ -123,7 +122,7 @@ class Grower:
         return self._descend(replace(trees, pool=pool), purpose, copying, order)
 
     def make_descent(
-        self, trees: TreeSet, pool: NodePool, copying: Copying, handoff: int, thread: int
+        self, trees: TreeSet, pool: NodePool, copying: Copying, wanted: Mask, thread: int
     ) -> Descent:
         """One thread's. Its workspace serves the next descent too, if that needs no more room."""
         workspaces, stop = self.memory.workspaces, self.threads.stop
@@ -137,7 +136,8 @@ class Grower:
         _, work, scratch = workspaces[thread]
         work = work if work.stop is stop else work._replace(stop=stop)
         settings = trees.parameters, trees.limits, trees.needs, copying
-        return Descent(self.data, *settings, pool, work, scratch, handoff, self.done)
+        handoff = LEAST_HANDED_OFF // (4 if n_trees > 1 else 1)
+        return Descent(self.data, *settings, pool, work, scratch, wanted, handoff, self.done)
 
     def root_visit(
         self, trees: TreeSet, purpose: int, order: Records[ColumnEntry], barred: Mask
@@ -201,10 +201,7 @@ class Grower:
         made: list[Indices],
     ) -> Mask:
         """Make visits until the pool is full. Returns which arrays overflowed."""
-        space, handoff = trees.pool.space, NEVER
-        if n_threads > 1:
-            handoff = max(len(trees.rows) // (PARTS_PER_THREAD * n_threads), LEAST_HANDED_OFF)
-            handoff //= 4 if len(trees.held_out) > 1 else 1  # then each row brings more work
+        space, wanted = trees.pool.space, backlog.is_empty if n_threads > 1 else NOT_WANTED
         # Each thread fills its own stretch of the pool.
         stretches, share = (
             space[None].repeat(n_threads, axis=0),
@@ -218,7 +215,7 @@ class Grower:
             pool = trees.pool._replace(space=stretch)
 
             def advance(visit: Visit) -> list[Visit]:
-                descent = self.make_descent(trees, pool, copying, handoff, thread)
+                descent = self.make_descent(trees, pool, copying, wanted, thread)
                 first, left = stretch[NEXT, NODES], descend(descent, visit)
                 made.append(np.arange(first, stretch[NEXT, NODES]))
                 if self.threads.stop[0]:

@@ -126,7 +126,8 @@ class Descent(NamedTuple):
     pool: NodePool
     work: Workspace
     scratch: Scratch
-    handoff: int  # nodes of at least this many rows are left for whichever thread is free
+    work_is_wanted: Mask  # one: whether the other threads have nothing to do next
+    handoff: int  # the fewest rows that are then worth sharing
     done: Indices  # the rows and the trees that have reached a leaf, to measure progress by
 
 
