@@ -38,7 +38,7 @@ LEAST_HANDED_OFF = 200
 NOT_WANTED = np.zeros(1, np.bool_)
 MOST_NODES = 2**26
 # The room that each of the pool's arrays starts with, for each row and for each tree.
-ROOM_PER_ROW = np.array([2, 2, 16, 2, 3, 2, 1])
+ROOM_PER_ROW = np.array([3, 3, 20, 3, 4, 2, 1])
 ROOM_PER_TREE = np.array([56, 128, 128, 6, 6, 8, 0])
 ROOM_PER_LEAF = np.array([2, 4, 32, 6, 6, 8, 0])  # for a tree that keeps nothing else
 

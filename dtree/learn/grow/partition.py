@@ -21,11 +21,18 @@ def size_up(visit: Visit, children: Records[Child]) -> int:
     for child in children:
         child.share, child.n_rows = 0.0, 0
     n_shared = 0
-    for position in range(len(rows)):
-        if branches[position] == NO_BRANCH:
-            n_shared += 1
-        else:
-            children[np.uint32(branches[position])].n_rows += 1
+    if len(children) == 2:
+        n_second = 0
+        for position in range(unsigned(len(rows))):
+            n_shared += branches[position] < 0
+            n_second += branches[position] > 0
+        children[0].n_rows, children[1].n_rows = len(rows) - n_shared - n_second, n_second
+    else:
+        for position in range(len(rows)):
+            if branches[position] == NO_BRANCH:
+                n_shared += 1
+            else:
+                children[np.uint32(branches[position])].n_rows += 1
     if not n_shared:
         return 0
     for position in range(len(rows)):
@@ -128,6 +135,26 @@ def deal_rows(
                 part.row, part.weight = row.row, row.weight * child.share
                 part.validation_weight = row.validation_weight * child.share
         n_dealt += 1
+
+
+@step
+def deal_rows_two_ways(
+    visit: Visit, children: Records[Child], places: UInt32s, dealt: Records[Row]
+) -> None:
+    """The usual case, with no row shared. What no one wants lands on the last row."""
+    rows, branches, first, second = visit.rows, visit.branches, children[0], children[1]
+    left_step, right_step, last = unsigned(first.wanted), unsigned(second.wanted), len(dealt) - 1
+    left_start = left = unsigned(first.start if left_step else last)
+    right_start = right = unsigned(second.start if right_step else last)
+    for position in range(unsigned(len(rows))):
+        branch = unsigned(branches[position])
+        at = left + branch * (right - left)
+        dealt[at], places[position] = (
+            rows[position],
+            at - left_start - branch * (right_start - left_start),
+        )
+        left += left_step & ~branch
+        right += right_step & branch
 
 
 @inlined_step
@@ -241,10 +268,12 @@ def deal(
     order: Records[ColumnEntry],
 ) -> None:
     places = descent.scratch.places
-    deal_rows(visit, children, n_shared, places, rows)
     if len(children) == 2 and not n_shared:
+        deal_rows_two_ways(visit, children, places, rows)
         deal_entries_two_ways(visit, children, places, order, False)
-    elif len(children) == 2 and children[0].share > 0 and children[1].share > 0:
+        return
+    deal_rows(visit, children, n_shared, places, rows)
+    if len(children) == 2 and children[0].share > 0 and children[1].share > 0:
         deal_entries_two_ways(visit, children, places, order, True)
     else:
         deal_entries(visit, children, places, order)
@@ -276,11 +305,13 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
     open_links(descent, visit, children)
     if is_full(descent.pool.space):
         return
-    counting = not n_shared and keeps_counts(descent, visit, n_branches)
     # The other children's rows are the quickest way to the counts of one that has most of them.
     has_most = children[largest].wanted and 2 * children[largest].n_rows > len(visit.rows)
+    counting = (
+        (has_most or n_branches == 2) and not n_shared and keeps_counts(descent, visit, n_branches)
+    )
     n_rows = lay_out(children, counting and has_most)
-    rows = empty(Row, n_rows)
+    rows = empty(Row, n_rows + 1)
     order = empty(ColumnEntry, n_rows * n_columns + 1) if n_columns else none_of(visit.order)
     deal(descent, visit, children, n_shared, rows, order)
     counts = none_of(descent.scratch.no_counts)

@@ -143,7 +143,7 @@ def bound_order(search: Search, table: Contingency, channel: int, removed: float
     criterion, known = search.criterion, table.statistics[0]
     n_cuts, bound, may_be_second = known.n_bins - 1, -np.inf, False
     for at in range(n_cuts - 1, -1, -1):
-        each = table.divisions[channel * n_cuts + at]
+        each = table.ordered_divisions[channel * n_cuts + at]
         first = each.first_scaled, each.first_moment
         second = known.scaled - each.first_scaled, each.second_moment
         bound = max(bound, most_without(criterion, *first, removed) + proxy(criterion, *second))

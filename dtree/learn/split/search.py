@@ -24,6 +24,7 @@ from dtree.learn.split.thresholds import accumulate, best_cut
 from dtree.learn.split.workspace import (
     NO_BIN,
     NO_CANDIDATE,
+    NO_FEATURE,
     Candidate,
     Removal,
     Search,
@@ -40,6 +41,7 @@ def must_give_up(work: Workspace) -> bool:
 @step
 def tabulate(
     search: Search,
+    index: int,
     feature: Feature,
     column: Records[ColumnEntry],
     work: Workspace,
@@ -63,7 +65,7 @@ def tabulate(
     elif with_branches or search.nominal_kind == MULTIWAY:
         sum_branches(search, table)
     if feature.nominal and search.nominal_kind == SUBSET:
-        list_divisions(search, table)
+        list_divisions(search, table, index)
     return True
 
 
@@ -190,7 +192,7 @@ def search_whole(
             continue
         if not feature.counted and not feature.nominal:
             sweep(search, feature, column, work, candidate)
-        elif tabulate(search, feature, column, work, True, removing):
+        elif tabulate(search, index, feature, column, work, True, removing):
             split_table(search, feature.nominal, work, work.removals[0], NO_BIN, candidate)
         else:
             continue
@@ -237,7 +239,7 @@ def search_without_each(
         picks = work.picks[index * len(removals) : (index + 1) * len(removals)]
         if not (
             bounds[index] + span.most_change > floor
-            and tabulate(search, feature, column, work, False, True)
+            and tabulate(search, index, feature, column, work, False, True)
             and answer_removals(data, feature, rows, work, removals, picks, floor)
         ):
             bounds[index] = -np.inf
@@ -261,6 +263,7 @@ def find_candidates(
     The histogram must hold the labels.
     """
     work.usage[0].n_candidates, work.usage[0].n_routes = len(data.features), 0
+    work.table.listing[0].feature = NO_FEATURE
     leader = search_whole(data, work, order, len(rows), n_removals)
     if n_removals > 1:
         search_without_each(data, work, rows, order, work.removals[:n_removals], leader)

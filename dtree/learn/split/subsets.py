@@ -106,7 +106,7 @@ def is_exhaustive(search: Search, n_values: int) -> bool:
 
 
 @step
-def list_divisions(search: Search, table: Contingency) -> None:
+def list_divisions(search: Search, table: Contingency, feature: int) -> None:
     """Those of the whole table, which most removals only need to score again."""
     if search.criterion == AGREEMENT or table.statistics[0].n_bins <= 2:
         return
@@ -115,15 +115,19 @@ def list_divisions(search: Search, table: Contingency) -> None:
     table.sums[KNOWN, WEIGHT], table.sums[KNOWN, SCALED] = known.weight, known.scaled
     if is_exhaustive(search, len(present)):
         list_every_division(
-            search, table, present, KNOWN, table.divisions[: 2 ** (len(present) - 1) - 1]
+            search, table, present, KNOWN, table.all_divisions[: 2 ** (len(present) - 1) - 1]
         )
         return
+    if table.listing[0].feature == feature:
+        return
+    table.listing[0].feature, table.listing[0].bounded_for = feature, 0.0
     sort_values(search, table)
     list_channels(search, table)
-    known.bounded_for = 0.0
     for channel in range(n_orders(search)):
         list_in_order(search, table, channel, NO_BIN, present)
-        list_cuts_of_order(search, table, present, table.divisions[channel * (len(present) - 1) :])
+        list_cuts_of_order(
+            search, table, present, table.ordered_divisions[channel * (len(present) - 1) :]
+        )
 
 
 @step
@@ -137,7 +141,7 @@ def exhaustively(
 ) -> float:
     count, has_all = 2 ** (len(present) - 1) - 1, len(present) == table.statistics[0].n_bins
     if own == NO_BIN or (has_all and can_subtract(search, table, removal, own)):
-        return take_best(search, table, table.divisions[:count], KNOWN, removal, own, -np.inf)
+        return take_best(search, table, table.all_divisions[:count], KNOWN, removal, own, -np.inf)
     sum_groups(search, table)
     list_every_division(search, table, present, BOTH, table.own_divisions[:count])
     return take_best(search, table, table.own_divisions[:count], BOTH, removal, NO_BIN, -np.inf)
@@ -148,12 +152,12 @@ def cannot_beat(
     search: Search, table: Contingency, channel: int, removal: Removal, best: float
 ) -> bool:
     """Whether an order in which the removed row's value stays has no cut better than `best`."""
-    known = table.statistics[0]
-    if not known.bounded_for:
-        known.bounded_for = removal.scaled
+    listing = table.listing[0]
+    if not listing.bounded_for:
+        listing.bounded_for = removal.scaled
         for each in range(n_orders(search)):
             table.order_bounds[each] = bound_order(search, table, each, removal.scaled)
-    return known.bounded_for == removal.scaled and table.order_bounds[channel] <= best
+    return listing.bounded_for == removal.scaled and table.order_bounds[channel] <= best
 
 
 @step
@@ -175,7 +179,7 @@ def by_ordering(
         if stays and best > -np.inf and cannot_beat(search, table, channel, removal, best):
             continue
         if own == NO_BIN or stays:
-            listed = table.divisions[channel * n_cuts : (channel + 1) * n_cuts]
+            listed = table.ordered_divisions[channel * n_cuts : (channel + 1) * n_cuts]
             best = take_best(search, table, listed, KNOWN, removal, own, best)
         else:
             listed = table.own_divisions[: len(present) - 1]

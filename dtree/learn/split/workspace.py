@@ -26,7 +26,7 @@ from dtree.learn.encode.codes import MOST_COUNTED, EncodedData
 from dtree.tree.model import Route
 
 NO_CANDIDATE = -1
-NO_BIN = -1
+NO_BIN = NO_FEATURE = -1
 # The room for routes that a workspace starts with. Most removals share theirs.
 ROUTES_PER_VALUE = 64
 # With more than two classes, every division of up to this many values is tried.
@@ -150,7 +150,6 @@ class FeatureStatistics(Record):
     branches_proxy: float
     branches_x_log_x: float
     n_large_bins: int
-    bounded_for: float  # the scaled weight of the removals that `order_bounds` hold for, or 0
 
 
 class Shortlist(Record):
@@ -162,6 +161,13 @@ class Shortlist(Record):
     best_cut: int  # with no row removed
     first_allowed: int
     end_allowed: int
+
+
+class Listing(Record):
+    """What the orders of values were last listed for. They outlast the tables of other features."""
+
+    feature: int  # in this search, or NO_FEATURE
+    bounded_for: float  # the scaled weight of the removals that `order_bounds` hold for, or 0
 
 
 class Extreme(Record):
@@ -216,10 +222,12 @@ class Contingency(NamedTuple):
     listed_cuts: Indices
     categories: Records[Category]
     present: Indices  # the nominal bins that still have weight
+    listing: Records[Listing]  # one
     orders: UInt32Matrix  # by channel, the nominal bins in order of their mean
     order_bounds: Vector  # by channel, on the proxy of its order's cuts after a removal
     channels: UInt32Matrix  # by nominal bin, those in which it has an amount
-    divisions: Records[Division]  # with no row removed: all, or order after order
+    ordered_divisions: Records[Division]  # with no row removed, order after order
+    all_divisions: Records[Division]  # likewise, where the values are few
     own_divisions: Records[Division]  # for the removal at hand
     bin_of_code: Int32s  # for a counted feature
     bin_of_row: Int32s  # by position, for a sorted one
@@ -286,10 +294,12 @@ def make_workspace(
             listed_cuts=np.empty(n_bins, np.intp),
             categories=empty(Category, n_bins),
             present=np.empty(n_bins, np.intp),
+            listing=Listing.zeros(1),
             orders=np.empty((width, n_values), np.uint32),
             order_bounds=np.empty(width),
             channels=np.empty((n_values, width), np.uint32),
-            divisions=empty(Division, max(n_divisions, n_values * width)),
+            ordered_divisions=empty(Division, n_values * width),
+            all_divisions=empty(Division, n_divisions),
             own_divisions=empty(Division, max(n_divisions, n_values)),
             bin_of_code=np.empty(MOST_COUNTED + 1, np.int32),
             bin_of_row=np.empty(n_rows, np.int32),
