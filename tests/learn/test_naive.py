@@ -9,7 +9,7 @@ from dtree.learn.fit import fit
 from dtree.learn.options import Options
 from dtree.tree.model import Kind
 from tests.learn import naive
-from tests.learn.tables import growing_options, problems, quick, random_table, tables
+from tests.learn.tables import growing_options, problems, quick, random_table, table, tables
 
 TABLES = tables(weights=("equal", "counts", "any"))
 
@@ -67,3 +67,31 @@ def test_subsets_are_the_best_of_all(seed, n_classes):
     root = explain(dataset, options, fit(dataset, options), [0])[0]
     gains = {offer.feature: offer.best.gain for offer in root.candidates if offer.best}
     assert gains == pytest.approx(expected if np.ptp(dataset.targets[dataset.weights > 0]) else {})
+
+
+def greedy_division(counts):
+    """The best cut in the order of any class's share, then single moves. Rows are values."""
+
+    def purity(first):
+        sides = [counts[first].sum(axis=0), counts[~first].sum(axis=0)]
+        return sum(side @ side / side.sum() for side in sides) if 0 < first.mean() < 1 else 0
+
+    best = np.zeros(len(counts), bool)
+    for shares in (counts / counts.sum(axis=1, keepdims=True)).T[counts.any(axis=0)]:
+        ranks = shares.argsort(kind="stable").argsort()
+        for cut in range(1, len(counts)):
+            best = ranks < cut if purity(ranks < cut) > purity(best) + 1e-9 else best
+    for move in np.tile(np.eye(len(counts), dtype=bool), (8, 1)):
+        best = best ^ move if purity(best ^ move) > purity(best) + 1e-9 else best
+    return best == best[0]
+
+
+@pytest.mark.parametrize("n_classes", [4, 40])
+@pytest.mark.parametrize("seed", range(8))
+def test_many_values_are_divided_by_orders_and_single_moves(seed, n_classes):
+    random = np.random.default_rng(seed)
+    values, targets = np.arange(120) % 30, random.integers(0, n_classes, 120)
+    weights = random.choice([1, 2, 300], 120, p=[0.7, 0.29, 0.01])
+    np.add.at(counts := np.zeros((30, n_classes)), (values, targets), weights)
+    tree = fit(table([values], targets, [30], n_classes, weights), Options(max_depth=1))
+    assert np.array_equal(tree.routes["branch"] == 0, greedy_division(counts))

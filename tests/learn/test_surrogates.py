@@ -1,12 +1,17 @@
 """Surrogates against a search that tries every split of every other feature."""
 
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given
 
 from dtree.learn.fit import fit
+from dtree.learn.grow import grower
+from dtree.learn.grow.pool import NEXT, SPLITS
 from dtree.learn.options import Options
+from dtree.learn.select.extract import extract
 from tests.learn.stored.comparing import rows_by_branch, sides
 from tests.learn.tables import problems, quick, table, tables
 
@@ -43,9 +48,9 @@ def naive_surrogates(rows, split):
     return sorted(found, key=lambda pair: -pair[1])[:MOST_SURROGATES]
 
 
-def check_surrogates(dataset, options):
+def check_surrogates(dataset, options, threads=1):
     """Checks every split of the fitted tree, and returns how many surrogates each has."""
-    tree, counts = fit(dataset, options), []
+    tree, counts = fit(dataset, options, threads=threads), []
     pending = [(0, dataset)]
     for index, rows in pending:
         node = tree.node(index)
@@ -69,13 +74,41 @@ def check_surrogates(dataset, options):
 
 def with_surrogates(pick, _):
     splits = pick(["subset", "one_vs_rest"])
-    return Options(algorithm="cart", splits=splits, min_samples_leaf=pick([1, 3]))
+    selection = pick([{}, {"prune": "cost_complexity", "cp": 0.05}])
+    selection["max_leaf_nodes"] = pick([None, 4])
+    return Options(algorithm="cart", splits=splits, min_samples_leaf=pick([1, 3]), **selection)
 
 
 @quick(150)
 @given(problems(tables(40, weights=("equal", "counts")), with_surrogates))
 def test_surrogates_are_those_of_a_naive_search(problem):
     check_surrogates(*problem)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"prune": "cost_complexity", "cp": 0.004},
+        {"prune": "cost_complexity", "cp": 0.001, "max_leaf_nodes": 9},
+        {"prune": "error_based", "subtree_raising": False},
+        {"max_leaf_nodes": 9},
+    ],
+)
+def test_only_the_nodes_that_are_kept_are_searched(monkeypatch, chosen, threads):
+    random = np.random.default_rng(0)
+    cause = random.normal(size=1500)
+    cells = np.digitize(cause + random.normal(size=(4, 1500)), [-1, -0.4, 0, 0.4, 1])
+    dataset = table(cells, cause + random.normal(size=1500) > 0, [6], n_classes=2)
+    monkeypatch.setattr(grower, "LEAST_HANDED_OFF", 5)
+    monkeypatch.setattr("dtree.learn.fit.MOST_UNWATCHED_ROWS", 0)
+    with patch("dtree.learn.fit.extract", side_effect=extract) as extracted:
+        counts = check_surrogates(dataset, Options(**chosen), threads)
+    pool = extracted.call_args.args[1].subtrees.trees.pool
+    assert len(counts) > 5 and any(counts)
+    if threads == 1:  # more would leave gaps in the pool
+        splits = pool.splits[: pool.space[NEXT, SPLITS]]
+        assert splits["has_surrogates"].sum() == len(counts) < (~splits["has_surrogates"]).sum()
 
 
 def test_the_best_five_of_many_are_kept():

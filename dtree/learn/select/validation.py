@@ -60,7 +60,7 @@ def sum_shared(
                 for link in range(unsigned(each.first_link), unsigned(each.end_link)):
                     child = np.uint32(pool.links[link])
                     if summed[child].is_empty:
-                        write_leaf_loss(parameters, loss, pool, child, index, estimate, sums)
+                        write_leaf_loss(parameters, loss, pool, int(child), index, estimate, sums)
                     else:
                         pending[n_pending], until = child, min(until, summed[child].until)
                         n_pending += unsigned(summed[child].until <= strength)

@@ -27,6 +27,12 @@ def sum_branches(search: Search, table: Contingency) -> None:
 
 
 @step
+def gain_of_branches(search: Search, table: Contingency) -> float:
+    """No grouping of the values gains more than a branch for each."""
+    return table.statistics[0].branches_proxy - unsplit_proxy(search, table, 0, 0.0, 0.0)
+
+
+@step
 def split_multiway(
     search: Search, table: Contingency, removal: Removal, own: int, candidate: Candidate
 ) -> None:

@@ -14,10 +14,14 @@ from dtree.learn.split.contingency import (
     table_from_column,
     table_from_histogram,
     total_up,
-    unsplit_proxy,
 )
 from dtree.learn.split.criteria import AGREEMENT, most_added_by_removal
-from dtree.learn.split.nominal import split_in_groups, split_multiway, sum_branches
+from dtree.learn.split.nominal import (
+    gain_of_branches,
+    split_in_groups,
+    split_multiway,
+    sum_branches,
+)
 from dtree.learn.split.subsets import list_divisions
 from dtree.learn.split.sweep import sweep
 from dtree.learn.split.thresholds import accumulate, best_cut
@@ -30,7 +34,7 @@ from dtree.learn.split.workspace import (
     Search,
     Workspace,
 )
-from dtree.tree.predict import MULTIWAY, SUBSET
+from dtree.tree.predict import MULTIWAY
 
 
 @step
@@ -41,7 +45,6 @@ def must_give_up(work: Workspace) -> bool:
 @step
 def tabulate(
     search: Search,
-    index: int,
     feature: Feature,
     column: Records[ColumnEntry],
     work: Workspace,
@@ -64,8 +67,6 @@ def tabulate(
         accumulate(search, table, with_moments)
     elif with_branches or search.nominal_kind == MULTIWAY:
         sum_branches(search, table)
-    if feature.nominal and search.nominal_kind == SUBSET:
-        list_divisions(search, table, index)
     return True
 
 
@@ -135,7 +136,9 @@ def answer_removals(
     search, span, usage, table = work.search[0], work.removal_range[0], work.usage[0], work.table
     candidates, answered, n_bins = work.candidates, work.answered, table.statistics[0].n_bins
     whole, bound = picks[0], np.inf
-    if not feature.nominal:
+    if feature.nominal:
+        list_divisions(search, table, candidates[whole].feature)
+    else:
         floor = least_useful(search, table, span, candidates[whole], to_beat) - 2 * removals[0].tie
         bound = set_upper_bounds(search, table, work.extremes, span, floor)
         if bound == -np.inf:
@@ -180,7 +183,7 @@ def search_whole(
 ) -> int:
     """Find each feature's candidate and bound with no row removed. Returns the best feature."""
     search, table, bounds = work.search[0], work.table, work.feature_bounds
-    removing, leader = n_removals > 1, 0
+    removing, leader, whole = n_removals > 1, 0, work.removals[0]
     for index in range(len(data.features)):
         feature, candidate = data.features[index], work.candidates[index]
         candidate.feature, candidate.low, candidate.high = index, 0, 0
@@ -192,21 +195,25 @@ def search_whole(
             continue
         if not feature.counted and not feature.nominal:
             sweep(search, feature, column, work, candidate)
-        elif tabulate(search, index, feature, column, work, True, removing):
-            split_table(search, feature.nominal, work, work.removals[0], NO_BIN, candidate)
-        else:
+        elif not tabulate(search, feature, column, work, True, removing or search.greatest_wins):
             continue
+        elif not (
+            feature.nominal
+            and search.greatest_wins
+            and gain_of_branches(search, table) < work.candidates[leader].gain - 2 * whole.tie
+        ):
+            if feature.nominal:
+                list_divisions(search, table, index)
+            split_table(search, feature.nominal, work, whole, NO_BIN, candidate)
         bounds[index] = candidate.gain
         if removing and feature.nominal:
-            # No grouping of the values gains more than a branch for each.
-            unsplit = unsplit_proxy(search, table, 0, 0.0, 0.0)
-            bounds[index] = table.statistics[0].branches_proxy - unsplit
+            bounds[index] = gain_of_branches(search, table)
         elif removing and search.mdl:
             bounds[index] = np.inf  # with a row fewer, more cuts may be allowed
         if candidate.gain > work.candidates[leader].gain:
             leader = index
         if search.greatest_wins and not removing:
-            work.removals[0].to_beat = work.candidates[leader].gain
+            whole.to_beat = work.candidates[leader].gain
     return leader
 
 
@@ -239,7 +246,7 @@ def search_without_each(
         picks = work.picks[index * len(removals) : (index + 1) * len(removals)]
         if not (
             bounds[index] + span.most_change > floor
-            and tabulate(search, index, feature, column, work, False, True)
+            and tabulate(search, feature, column, work, False, True)
             and answer_removals(data, feature, rows, work, removals, picks, floor)
         ):
             bounds[index] = -np.inf

@@ -36,7 +36,7 @@ from dtree.learn.split.workspace import (
     Removal,
     Search,
 )
-from dtree.tree.predict import ONE_VS_REST
+from dtree.tree.predict import ONE_VS_REST, SUBSET
 
 MOST_REFINEMENTS = 8
 # To subtract a row this many times heavier than what it leaves would lose too many digits.
@@ -108,7 +108,8 @@ def is_exhaustive(search: Search, n_values: int) -> bool:
 @step
 def list_divisions(search: Search, table: Contingency, feature: int) -> None:
     """Those of the whole table, which most removals only need to score again."""
-    if search.criterion == AGREEMENT or table.statistics[0].n_bins <= 2:
+    is_searched = search.nominal_kind == SUBSET and search.criterion != AGREEMENT
+    if not is_searched or table.statistics[0].n_bins <= 2:
         return
     present = table.present[: list_present(table)]
     known = table.statistics[0]
