@@ -120,3 +120,12 @@ def most_added_by_removal(criterion: int, row_share: float, spread: float) -> fl
     if criterion == ENTROPY:
         return math.log2(math.e / row_share)
     return 0.0 if criterion == AGREEMENT else math.inf
+
+
+@step
+def most_per_gini(criterion: int, share: float) -> float:
+    """A bound on a split's gain over its fall in Gini impurity, where the lesser of two classes has
+    this share. Infinity is always right, and only slower."""
+    if criterion == ENTROPY and share > 0:
+        return -math.log1p(-share) / (2 * math.log(2) * share * share)
+    return math.inf

@@ -6,7 +6,7 @@ from dtree._numba.arrays import Matrix, Records, UInt32, unsigned
 from dtree._numba.jit import inlined_step, prefetch, step
 from dtree.learn.encode.codes import ColumnEntry, Feature
 from dtree.learn.split.contingency import moment_of, unsplit_proxy
-from dtree.learn.split.criteria import AGREEMENT, VARIANCE, term
+from dtree.learn.split.criteria import AGREEMENT, VARIANCE, most_per_gini, term
 from dtree.learn.split.cuts import Side, charge_for_choice, cut_proxy, finish_cut, least_side
 from dtree.learn.split.runs import (
     SHORTEST_RUN,
@@ -15,6 +15,8 @@ from dtree.learn.split.runs import (
     moment_of_two,
     next_run,
     proxy_with_left,
+    right_of,
+    side_proxy,
 )
 from dtree.learn.split.workspace import (
     ALL,
@@ -105,29 +107,56 @@ def left_of(cut: RowCut) -> Amounts:
 
 @step
 def rescore(
-    criterion: int, table: Contingency, n_cuts: int, best_by_gini: float, needed: float, tie: float
+    criterion: int,
+    table: Contingency,
+    n_cuts: int,
+    best_by_gini: float,
+    unsplit: float,
+    needed: float,
+    tie: float,
 ) -> float:
-    """Score the allowed cuts by a slower criterion than Gini's, but for runs that cannot win.
+    """Score the allowed cuts by a slower criterion than Gini's, but for those that cannot win.
 
     Returns the best proxy, or minus infinity if that is short of what is `needed`.
     """
-    cuts, at = table.row_cuts, unsigned(0)
+    cuts, known = table.row_cuts, right_of(table, Amounts(0.0, 0.0))
+    ratio = most_per_gini(criterion, min(known.first, known.second) / (known.first + known.second))
+    no_gain = side_proxy(VARIANCE, known) - tie
+    if best_by_gini < no_gain + max(needed - unsplit - 2 * tie, 0.0) / ratio:
+        return -np.inf
+    at = unsigned(0)
     while cuts[at].proxy < best_by_gini:
         at += unsigned(1)
     best = proxy_with_left(criterion, table, left_of(cuts[at]))
-    start, end = 0, n_cuts // 8 + 1
-    while start < n_cuts:
-        greatest = greatest_proxy(criterion, table, left_of(cuts[start]), left_of(cuts[end - 1]))
+    least, start, stop = (
+        no_gain + max(max(best, needed) - unsplit - 2 * tie, 0.0) / ratio,
+        n_cuts,
+        0,
+    )
+    for index in range(n_cuts):
+        cut = cuts[unsigned(index)]
+        if cut.proxy >= least:
+            start, stop = min(start, index), index + 1
+        else:
+            cut.proxy = -np.inf
+    end = min(start + max((stop - start) // 8, SHORTEST_RUN), stop)
+    while start < stop:
+        is_short = end - start <= SHORTEST_RUN
+        greatest = np.inf
+        if stop - start > SHORTEST_RUN:
+            greatest = greatest_proxy(
+                criterion, table, left_of(cuts[start]), left_of(cuts[end - 1])
+            )
         is_ruled_out = greatest < max(best, needed) - 2 * tie
-        if is_ruled_out or end - start <= SHORTEST_RUN:
+        if is_ruled_out or is_short:
             for cut in cuts[start:end]:
                 if is_ruled_out:
                     cut.proxy = -np.inf
                 elif cut.proxy > -np.inf:
                     cut.proxy = proxy_with_left(criterion, table, left_of(cut))
                     best = max(best, cut.proxy)
-        start, end = next_run(start, end, n_cuts, is_ruled_out)
-    return best if best >= needed else -np.inf
+        start, end = next_run(start, end, stop, is_ruled_out)
+    return best if best >= needed and stop else -np.inf
 
 
 @step
@@ -167,7 +196,7 @@ def sweep(
         needed = unsplit + whole.to_beat - 2 * whole.tie
         if search.mdl:
             needed = max(needed, unsplit) + charge_for_choice(search, whole, n_allowed)
-        best = rescore(search.criterion, table, len(column), best, needed, whole.tie)
+        best = rescore(search.criterion, table, len(column), best, unsplit, needed, whole.tie)
     if best == -np.inf:
         return
     high, good_enough = 0, best - whole.tie
