@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from benchmarks.tables import Table
 
 HERE = Path(__file__).parent
+N_JVMS = 4
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 
 
@@ -96,8 +97,12 @@ def on_arff(command: list[str | Path], table: Table) -> list[float]:
 
 
 def j48(table: Table) -> list[float]:
-    """Seconds per fit in a warm JVM, and accuracy over 10 folds."""
-    return on_arff(["java", "-cp", WEKA_JAR, HERE / "TimeJ48.java"], table)
+    """Seconds per fit in a warm JVM, and accuracy over 10 folds.
+
+    One JVM may compile J48 to several times slower code than the next, so the best of a few counts.
+    """
+    command = ["java", "-cp", WEKA_JAR, HERE / "TimeJ48.java"]
+    return min(on_arff(command, table) for _ in range(N_JVMS))
 
 
 def rpart(table: Table) -> float:
