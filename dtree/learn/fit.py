@@ -22,6 +22,8 @@ from dtree.tree.model import Tree
 
 # Work on fewer cells is over too soon to be worth a thread. Regression trees grow far larger.
 LEAST_THREADED_CELLS = {"classification": 250_000, "regression": 20_000}
+# Each count of a value and a class takes as long to search as this many cells.
+CELLS_PER_COUNT = 10
 # However few its cells, a fit of more rows may be deep, and must be open to Ctrl-C.
 MOST_UNWATCHED_ROWS = 15_000
 
@@ -31,7 +33,9 @@ def pool_for(
 ) -> ThreadPool:
     """Brief work stays in the caller's thread."""
     n_fits = fits_per_descent * (count_descents(grid) if grid.variants[0].is_tuned else 1)
-    few_cells = dataset.cells.size * n_fits < LEAST_THREADED_CELLS[dataset.schema.task]
+    n_values = sum(len(column.values) for column in dataset.schema.features)
+    n_cells = dataset.cells.size + CELLS_PER_COUNT * n_values * len(dataset.schema.target.values)
+    few_cells = n_cells * n_fits < LEAST_THREADED_CELLS[dataset.schema.task]
     is_brief = few_cells and len(dataset) * n_fits <= MOST_UNWATCHED_ROWS
     return ThreadPool(0 if is_brief else threads, progress)
 

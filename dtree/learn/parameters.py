@@ -42,6 +42,8 @@ class Needs(NamedTuple):
     whole_trees: bool = False  # not just the path of the held-out row
     leaves_only: bool = False  # or not even that path, but only where it ends
     whole_depth: float = 0.0  # or every branch, but only down to this depth
+    recurring: bool = False  # whether to look for subtrees that several trees reach their own way
+    same_depth: bool = False  # and share those only at one depth
     wanted_rows: Mask = ALL_ROWS  # by encoded row: a node that has none of these is not split
     either_side: bool = False  # also any branch in which the full tree could have that row
     all_surrogates: bool = False  # even where no row is known to need one

@@ -142,19 +142,20 @@ def find_departures(
     verdicts = empty(Verdict, pool.space[NEXT, SPLITS])
     for verdict in verdicts:
         verdict.node = NONE
-    # By node, the strength below which all of its subtree is known to agree, whatever the tree.
-    agrees_below = np.full(len(critical), -np.inf)
+    # By node, the strength below which all of its subtree is known to agree, whatever the tree,
+    # and with which of the full tree's nodes.
+    agrees_below, agrees_with = np.full(len(critical), -np.inf), np.empty(len(critical), np.int32)
     pending, passed, found = [(0, 0, 0)][:0], [(0, 0)][:0], [0][:0]
     for turn in range(len(roots)):
         pending.append((roots[turn], 0, NONE))
         while pending:
             own, index, above = pending.pop()
-            if strengths[turn] < agrees_below[own]:
+            if strengths[turn] < agrees_below[own] and agrees_with[own] == index:
                 passed.append((own, above))
                 continue
             node, leaf = pool.nodes[own], is_leaf(pool, critical, own, strengths[turn])
             passed.append((own, above))
-            agrees_below[own] = -np.inf
+            agrees_below[own], agrees_with[own] = -np.inf, index
             if leaf or verdict_on(full, pool, verdicts, own, index).same_for not in (
                 EVERY_TREE,
                 rows[turn],

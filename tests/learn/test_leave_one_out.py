@@ -16,6 +16,7 @@ from dtree.learn.grow.descent import descend
 from dtree.learn.leave_one_out import leave_one_out, leave_one_out_each
 from dtree.learn.options import Options
 from dtree.learn.split import workspace
+from dtree.learn.stability import leave_one_out_with_stability
 from dtree.tree.predict import predict
 from dtree.tree.storage import to_json
 from tests.learn.peers import LARGE, load
@@ -224,3 +225,38 @@ def test_a_weight_that_would_swamp_the_sums_is_refused():
 def test_one_row_is_refused():
     with pytest.raises(DtreeError, match="at least two rows"):
         leave_one_out(table([[1]], [0], n_classes=2), Options())
+
+
+@pytest.mark.parametrize("missing", [0, 0.02])
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"algorithm": "c45"},
+        {"algorithm": "c45", "reuse_features": False, "thresholds": "midpoint"},
+        {"prune": "cost_complexity", "cp": "cv"},
+        {"prune": "reduced_error"},
+        {"algorithm": "compact"},
+        {"tune": {"max_depth": [3, 5, None]}},
+    ],
+)
+def test_subtrees_that_recur_are_shared_and_change_nothing(monkeypatch, chosen, missing):
+    random = np.random.default_rng(5)
+    cells = random.integers(0, 12, (5, 500)).astype(float)
+    targets = (cells.sum(axis=0) + random.normal(0, 3, 500)) // 5 % 3
+    cells[0, random.random(500) < missing] = np.nan
+    dataset, options = table(cells, targets, n_classes=3), Options(**chosen)
+    tree, descend, results, n_nodes = fit(dataset, options), grower.Grower._descend, [], []
+
+    def counted(self, trees, *more):
+        needs = trees.needs._replace(recurring=trees.needs.recurring and recurring)
+        made = descend(self, replace(trees, needs=needs), *more)
+        n_nodes[-1] += len(made.nodes)
+        return made
+
+    monkeypatch.setattr(grower.Grower, "_descend", counted)
+    for recurring in (False, True):  # noqa: B007  (`counted` reads it)
+        n_nodes.append(0)
+        outputs, stability = leave_one_out_with_stability(dataset, options, tree)
+        results.append((outputs.tobytes(), stability))
+    assert results[0] == results[1]
+    assert n_nodes[1] < n_nodes[0]

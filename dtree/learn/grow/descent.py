@@ -32,6 +32,7 @@ from dtree.learn.grow.visits import (
     HeldOutTree,
     Visit,
     checkpoint,
+    remember_nodes,
     roll_back,
 )
 from dtree.learn.split.search import must_give_up
@@ -83,6 +84,7 @@ def at_same_node(
         purpose,
         stage,
         visit.depth,
+        visit.salt,
         visit.rows,
         visit.order,
         visit.counts,
@@ -130,10 +132,13 @@ def prune_by_errors(descent: Descent, visit: Visit, pending: list[Visit]) -> Non
     """Add what follows one of error-based pruning's stages at a node."""
     trees, none = visit.trees, visit.branches
     if visit.stage == EXAMINE:
-        if not add_up_leaves(descent, trees):
+        if add_up_leaves(descent, trees):
+            remember_nodes(descent, trees)
+        else:
             pending.append(at_same_node(descent, visit, PRUNE, TRY_RAISING, trees, none))
     elif visit.stage == DECIDE:
         n_raised = decide(descent, trees, visit.made_at)
+        remember_nodes(descent, trees[n_raised:])
         if n_raised:
             pending.append(at_same_node(descent, visit, PRUNE, EXAMINE, trees[:n_raised], none))
     else:

@@ -17,7 +17,7 @@ from dtree.learn.grow.summaries import (
     sums_without,
     weight_and_risk,
 )
-from dtree.learn.grow.visits import GROW, Descent, HeldOutTree, Visit, gather_marked
+from dtree.learn.grow.visits import GROW, Descent, HeldOutTree, Visit, gather_marked, remember_nodes
 from dtree.learn.parameters import Parameters
 
 # Up to this many rows left out, a search for each is quicker than one for all.
@@ -128,3 +128,5 @@ def examine(descent: Descent, visit: Visit) -> None:
         n_shared = examine_together(descent, visit)
     for at in range(n_shared, len(visit.trees)):
         examine_alone(descent, visit, at)
+    if visit.purpose == GROW and descent.needs.recurring:
+        remember_nodes(descent, visit.trees)

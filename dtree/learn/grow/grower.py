@@ -1,6 +1,7 @@
 """Running the descent: making room for it, and sharing it among threads."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import gt
 
 import numpy as np
@@ -12,7 +13,18 @@ from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import make_frontier
 from dtree.learn.grow.counts import root_counts
 from dtree.learn.grow.descent import ROWS, TREES, descend
-from dtree.learn.grow.pool import END, NEXT, NODES, NONE, OVERFLOWED, NodePool, make_pool, resized
+from dtree.learn.grow.memo import SLOTS_PER_ROW, Memo
+from dtree.learn.grow.pool import (
+    END,
+    NEXT,
+    NODES,
+    NONE,
+    OVERFLOWED,
+    NodePool,
+    make_pool,
+    resized,
+    sort_parents_first,
+)
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.grow.summaries import N_LANES
 from dtree.learn.grow.surrogates import MOST_SURROGATES
@@ -59,12 +71,20 @@ class TreeSet:
     held_out: Records[HeldOutTree]
     pool: NodePool
     roots: Indices
-    order: Indices  # the nodes, parents first
+    nodes: Indices  # those in the pool that are this set's
 
     @property
     def n_nodes(self) -> int:
         """One more than the greatest index of a node."""
         return int(self.pool.space[NEXT, NODES])
+
+    @cached_property
+    def order(self) -> Indices:
+        """The nodes, parents first. One that recurs was made before some of its parents."""
+        if not self.needs.recurring:
+            return self.nodes
+        sort_parents_first(self.pool, self.nodes, order := np.empty_like(self.nodes))
+        return order
 
 
 @dataclass
@@ -73,7 +93,7 @@ class Memory:
 
     pool: NodePool | None = None
     route_room: int = 1
-    # By thread: the trees, members, routes and splits that there is room for, and that room.
+    # By thread: the trees, members, routes, splits and memos that there is room for, and that room.
     workspaces: dict[int, tuple[tuple[int, ...], Workspace, Scratch]] = field(default_factory=dict)
 
 
@@ -127,11 +147,12 @@ class Grower:
         """One thread's. Its workspace serves the next descent too, if that needs no more room."""
         workspaces, stop = self.memory.workspaces, self.threads.stop
         n_trees, n_members = len(trees.held_out), min(2 * trees.needs.max_leaves, len(pool.nodes))
-        room = n_trees, n_members, self.memory.route_room, len(pool.splits)
+        n_memos = SLOTS_PER_ROW * len(trees.rows) * trees.needs.recurring
+        room = n_trees, n_members, self.memory.route_room, len(pool.splits), n_memos
         if thread not in workspaces or any(map(gt, room, workspaces[thread][0])):
             n_classes = trees.parameters.n_classes
             work = make_workspace(self.data, n_classes, n_trees, room[2], stop)
-            scratch = make_scratch(self.data, n_classes, n_trees, n_members, room[3])
+            scratch = make_scratch(self.data, n_classes, n_trees, n_members, *room[3:])
             workspaces[thread] = room, work, scratch
         _, work, scratch = workspaces[thread]
         work = work if work.stop is stop else work._replace(stop=stop)
@@ -151,8 +172,13 @@ class Grower:
         rows, branches = copied(trees.rows), np.empty(0, np.int32)
         searches = (purpose == GROW or trees.needs.kept_surrogates) and trees.limits.max_depth > 1
         counts = root_counts(self.data, rows, trees.parameters.n_classes * searches)
+        if trees.needs.recurring:
+            for _, _, scratch in self.memory.workspaces.values():
+                scratch.memos.view(np.uint8).fill(0)
         made_at = checkpoint(trees.pool)
-        return Visit(purpose, EXAMINE, 0, rows, order, counts, barred, held_out, branches, made_at)
+        return Visit(
+            purpose, EXAMINE, 0, 0, rows, order, counts, barred, held_out, branches, made_at
+        )
 
     def _descend(
         self, trees: TreeSet, purpose: int, copying: Copying, order: Records[ColumnEntry]
@@ -181,7 +207,7 @@ class Grower:
                 backlog = Backlog(self.root_visit(trees, purpose, order, barred), waits)
                 made = [roots]
         self.n_finished, self.done[:] = self.n_finished + 1, 0
-        return replace(trees, roots=roots, order=np.concatenate(made))
+        return replace(trees, roots=roots, nodes=np.concatenate(made))
 
     def _with_room(self, trees: TreeSet, overflowed: Mask, free: Indices | int) -> TreeSet:
         """With far more in the arrays that overflowed, and in the others what was `free` before."""
@@ -241,7 +267,7 @@ def waits(visit: Visit) -> bool:
 
 
 def make_scratch(
-    data: EncodedData, n_classes: int, n_trees: int, n_members: int, n_splits: int
+    data: EncodedData, n_classes: int, n_trees: int, n_members: int, n_splits: int, n_memos: int
 ) -> Scratch:
     n_rows, most_codes = len(data.targets), data.features["n_codes"].max(initial=0)
     return Scratch(
@@ -256,6 +282,7 @@ def make_scratch(
         comparisons=empty(Comparison, n_splits),
         surrogates=np.empty(MOST_SURROGATES, np.intp),
         used_before=np.empty(len(ROOM_PER_ROW), np.intp),
+        memos=Memo.zeros(n_memos),
         frontier=make_frontier(n_members),
         no_pruning=np.empty(0),
         no_counts=np.empty((0, 0, 0)),

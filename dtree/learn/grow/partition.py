@@ -5,12 +5,23 @@ import numpy as np
 from dtree._numba.arrays import Records
 from dtree._numba.jit import allocating_step, empty, inlined_step, none_of, step
 from dtree.learn.encode.codes import ColumnEntry, Row
+from dtree.learn.encode.hashing import hashed
 from dtree.learn.grow.counts import are_worth_keeping, count_children
 from dtree.learn.grow.dealing import deal, largest_of, lay_out, size_up
+from dtree.learn.grow.memo import NO_KEY, key_of_rows, recall
 from dtree.learn.grow.pool import LINKS, NODES, NONE, claim, is_full
 from dtree.learn.grow.routing import lies_between, predicted_branch
 from dtree.learn.grow.surrogates import search_kept_surrogates
-from dtree.learn.grow.visits import EXAMINE, GROW, Child, Descent, HeldOutTree, Visit, checkpoint
+from dtree.learn.grow.visits import (
+    COPY,
+    EXAMINE,
+    GROW,
+    Child,
+    Descent,
+    HeldOutTree,
+    Visit,
+    checkpoint,
+)
 from dtree.tree.model import NO_BRANCH
 
 
@@ -58,11 +69,23 @@ def keeps_counts(descent: Descent, visit: Visit, n_branches: int) -> bool:
 
 
 @step
-def deal_trees(descent: Descent, visit: Visit, children: Records[Child], branch: int) -> int:
+def salt_below(descent: Descent, visit: Visit, feature: int, shared_into: int) -> int:
+    """The branches that rows are shared into count, or one tree could have a node twice."""
+    used_up = 0 if descent.parameters.reuse_features else feature + 1
+    change = used_up << 32 | (shared_into + 1) << 1 | descent.needs.same_depth
+    salt = hashed(np.uint64(visit.salt), change) >> np.uint64(1)
+    return int(np.int64(salt)) if change else visit.salt
+
+
+@step
+def deal_trees(
+    descent: Descent, visit: Visit, children: Records[Child], branch: int, rows_key: np.uint64
+) -> int:
     """Link each tree's node to a child on this branch, and list its trees in the scratch.
 
     A tree needs a child of its own only if its row is there or will be predicted there. The other
-    trees share one, or one per template. Those are listed from the back, then moved up.
+    trees share one, or one per template, which may have been made before. New ones are listed from
+    the back, then moved up.
     """
     pool, dealt, child = descent.pool, descent.scratch.spare_trees, children[branch]
     n_own, n_common, share = 0, 0, child.share
@@ -83,7 +106,7 @@ def deal_trees(descent: Descent, visit: Visit, children: Records[Child], branch:
         if present or predicted:
             below = dealt[n_own]
             n_own += 1
-            below.row, below.no_duplicate = tree.row, tree.no_duplicate
+            below.row, below.no_duplicate, below.key = tree.row, tree.no_duplicate, NO_KEY
         else:
             at = n_common
             while at and dealt[len(dealt) - at].template != template:
@@ -91,9 +114,13 @@ def deal_trees(descent: Descent, visit: Visit, children: Records[Child], branch:
             if at:
                 pool.links[link] = dealt[len(dealt) - at].node
                 continue
+            key = NO_KEY if rows_key == NO_KEY else hashed(rows_key, template)
+            pool.links[link] = recall(descent.scratch.memos, key)
+            if pool.links[link] != NONE:
+                continue
             n_common += 1
             below = dealt[len(dealt) - n_common]
-            below.row, below.no_duplicate = NONE, False
+            below.row, below.no_duplicate, below.key = NONE, False, key
         part = (share if held == NO_BRANCH else 1.0) if present else 0.0
         below.position = descent.scratch.places[tree.position] if present else NONE
         below.weight, below.validation_weight = tree.weight * part, tree.validation_weight * part
@@ -151,11 +178,15 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
         barred = visit.barred.copy()
         barred[feature] = True
 
+    may_recur = descent.needs.recurring and visit.purpose != COPY and wants_all(descent, visit)
     # The largest child waits longest, which keeps the rows that are waiting few.
     for turn in range(len(children)):
         branch = largest if turn == 0 else turn - (turn <= largest)
         start, end = children[branch].start, children[branch].start + children[branch].n_rows
-        n_trees = deal_trees(descent, visit, children, branch)
+        salt, key = salt_below(descent, visit, feature, branch if n_shared else NONE), NO_KEY
+        if may_recur and end > start:
+            key = key_of_rows(rows[start:end], salt)
+        n_trees = deal_trees(descent, visit, children, branch, key)
         if n_trees:
             trees = empty(HeldOutTree, n_trees)
             take_dealt(descent, trees)
@@ -164,6 +195,7 @@ def partition(descent: Descent, visit: Visit, pending: list[Visit]) -> None:
                     visit.purpose,
                     EXAMINE,
                     visit.depth + 1,
+                    salt,
                     rows[start:end],
                     order[start * n_columns : end * n_columns],
                     counts[branch] if counting else none_of(visit.counts),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtree._numba.arrays import IndexMatrix, Indices, Int32, Int32s, Record, Records, Vector
-from dtree._numba.jit import step
+from dtree._numba.jit import by_reference, kernel, step
 from dtree.tree.model import Route, TestRecord
 
 NONE = -1
@@ -56,7 +56,7 @@ NEXT, END, OVERFLOWED = range(3)
 
 
 class NodePool(NamedTuple):
-    """Arrays that are filled from the front. A node is made before its children."""
+    """Arrays that are filled from the front."""
 
     nodes: Records[GrownNode]
     links: Int32s  # per branch, a node, or NONE where none was needed
@@ -116,3 +116,22 @@ def links_of(pool: NodePool, node: GrownNode) -> range:
     """Where in `links` a node's children are."""
     n_branches = 0 if node.split == NONE else pool.splits[node.split].n_branches
     return range(np.intp(node.first_link), np.intp(node.first_link + n_branches))
+
+
+@kernel
+def sort_parents_first(pool: NodePool, nodes: Indices, order: Indices) -> None:
+    pool, n_parents, end = by_reference(pool), np.zeros(pool.space[NEXT, NODES], np.int32), 0
+    for index in nodes:
+        for link in links_of(pool, pool.nodes[index]):
+            if pool.links[link] != NONE:
+                n_parents[pool.links[link]] += 1
+    for index in nodes:
+        if not n_parents[index]:
+            order[end], end = index, end + 1
+    for turn in range(len(order)):
+        for link in links_of(pool, pool.nodes[order[turn]]):
+            child = pool.links[link]
+            if child != NONE:
+                n_parents[child] -= 1
+                if not n_parents[child]:
+                    order[end], end = child, end + 1

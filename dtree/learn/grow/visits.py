@@ -20,6 +20,7 @@ from dtree._numba.arrays import (
 from dtree._numba.jit import step
 from dtree.learn.encode.codes import ColumnEntry, EncodedData, Row
 from dtree.learn.grow.best_first import Frontier
+from dtree.learn.grow.memo import NO_KEY, Memo, slot_of
 from dtree.learn.grow.pool import LINKS, NEXT, NODES, SUMMARIES, NodePool
 from dtree.learn.grow.stopping import Limits
 from dtree.learn.parameters import Needs, Parameters
@@ -35,6 +36,7 @@ class HeldOutTree(Record):
     position: Int32  # the row's place among the node's rows, or NONE
     weight: float  # what it takes from that row
     validation_weight: float
+    key: np.uint64  # of its node among the memos, if it leaves out nothing and may recur
     removal: Int32  # its request to the search, or NONE
     branch: Int32  # where it would send the row to predict it
     trial: Int32  # in subtree raising, a copy of its heaviest branch, given all its rows
@@ -64,6 +66,7 @@ class Visit(NamedTuple):
     purpose: int  # GROW, PRUNE or COPY
     stage: int  # EXAMINE, PARTITION, TRY_RAISING or DECIDE
     depth: int
+    salt: int  # a hash of all but the rows that a subtree from here depends on
     rows: Records[Row]
     order: Records[ColumnEntry]  # the entries of each sorted column
     counts: Matrix  # of its rows, by class and bin; empty if they are not kept
@@ -110,6 +113,7 @@ class Scratch(NamedTuple):
     comparisons: Records[Comparison]  # by split
     surrogates: Indices  # the candidates chosen as such
     used_before: Indices  # of the pool, before the visit at hand
+    memos: Records[Memo]
     frontier: Frontier
     no_pruning: Vector  # empty
     no_counts: Matrices  # empty
@@ -158,3 +162,11 @@ def gather_marked(trees: Records[HeldOutTree], spare: Records[HeldOutTree]) -> i
     for index in range(n_others):
         trees[n_marked + index] = spare[index]
     return n_marked
+
+
+@step
+def remember_nodes(descent: Descent, trees: Records[HeldOutTree]) -> None:
+    for tree in trees:
+        if tree.key != NO_KEY:
+            memo = slot_of(descent.scratch.memos, tree.key)
+            memo.key, memo.node = tree.key, tree.node

@@ -76,8 +76,8 @@ def extract(schema: Schema, selection: Selection, unit: float) -> Tree:
     subtrees, classes, costs = selection.subtrees, schema.target.values, selection.options.costs
     pool, parameters = subtrees.trees.pool, subtrees.trees.parameters
     nodes, sources = (
-        NodeRecord.zeros(len(subtrees.trees.order)),
-        subtrees.roots[:1].repeat(len(subtrees.trees.order)),
+        NodeRecord.zeros(len(subtrees.trees.nodes)),
+        subtrees.roots[:1].repeat(len(subtrees.trees.nodes)),
     )
     size = copy_breadth_first(
         parameters, pool, subtrees.critical, subtrees.strengths[0], sources, nodes

@@ -42,6 +42,8 @@ def grow(
         needs = needs._replace(whole_trees=True, wanted_rows=ALL_ROWS)
     needs = needs._replace(
         all_surrogates=needs.all_surrogates or raising,
+        recurring=len(which) > 1 and (needs.whole_trees or needs.whole_depth > 0),
+        same_depth=needs.whole_depth > 0 or any(each.max_depth is not None for each in group),
         kept_surrogates=needs.kept_surrogates and parameters.surrogates and pruners == {"none"},
         validation=needs.validation or PRUNERS[options.prune].sets_rows_aside,
         max_leaves=int(most_leaves) if pruners == {"none"} and most_leaves < np.inf else 0,

@@ -114,7 +114,7 @@ class BestSubtree(Record):
 
 @kernel
 def mark_weakest_links(
-    pool: NodePool, n_classes: int, order: Indices, roots: Indices, alphas: Vector, critical: Vector
+    pool: NodePool, n_classes: int, nodes: Indices, roots: Indices, alphas: Vector, critical: Vector
 ) -> None:
     """Prune each root at its complexity. A node's critical strength is the first that prunes it.
 
@@ -122,7 +122,7 @@ def mark_weakest_links(
     when one of its links gives way.
     """
     pool, subtrees = by_reference(pool), empty(BestSubtree, len(critical))
-    for index in order:
+    for index in nodes:
         node, subtree, links = pool.nodes[index], subtrees[index], kept_links(pool, critical, index)
         subtree.risk = subtree.as_leaf = node.risk if node.weight > 0 else 0.0
         subtree.n_leaves, subtree.until = node.weight > 0, -np.inf if len(links) else np.inf
@@ -158,7 +158,7 @@ def cost_complexity(subtrees: Subtrees, _: "Options") -> Subtrees:
     alphas = subtrees.strengths * trees.pool.nodes["risk"][subtrees.roots]
     rising, n_classes = np.argsort(alphas), trees.parameters.n_classes
     roots = subtrees.roots[rising]
-    mark_weakest_links(trees.pool, n_classes, trees.order, roots, alphas[rising], critical)
+    mark_weakest_links(trees.pool, n_classes, trees.nodes, roots, alphas[rising], critical)
     return replace(subtrees, critical=critical, strengths=alphas)
 
 

@@ -109,5 +109,5 @@ def within_leaves(subtrees: Subtrees, max_leaves: Vector) -> Subtrees:
     copy_best_first(*walk, nodes, critical, roots)
     space[[NEXT, END], NODES] = space[[NEXT, END], LINKS] = size
     pool = trees.pool._replace(nodes=nodes, links=np.arange(size, dtype=np.int32), space=space)
-    copied = replace(trees, pool=pool, roots=roots[:0], order=np.arange(size))
+    copied = replace(trees, pool=pool, roots=roots[:0], nodes=np.arange(size))
     return Subtrees(copied, critical, subtrees.which, roots, -max_leaves)

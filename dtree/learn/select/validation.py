@@ -28,7 +28,7 @@ def sum_shared(
     parameters: Parameters,
     loss: Loss,
     pool: NodePool,
-    order: Indices,
+    nodes: Indices,
     critical: Vector,
     roots: Indices,
     strengths: Vector,
@@ -40,7 +40,7 @@ def sum_shared(
     n_sums, pending = unsigned(totals.shape[1]), np.empty(len(critical), np.uint32)
     sums, summed = np.empty((len(critical), totals.shape[1], 1)), empty(Summed, len(critical))
     estimate = np.empty((max(parameters.n_classes, 1), 1))
-    for index in order:
+    for index in nodes:
         each, node = summed[index], pool.nodes[index]
         links = links_of(pool, node)
         each.until, each.critical = -np.inf, critical[index] if len(links) else -np.inf
@@ -173,7 +173,7 @@ def validation_losses(subtrees: Subtrees, loss: Loss, sizes: Vector, shrinkages:
     totals = np.zeros((n_subtrees, len(sizes), loss.n_sums, len(shrinkages)))
     if sizes[0] == np.inf and not shrinkages.any():
         rising = np.argsort(subtrees.strengths)
-        sum_shared(*given, trees.order, *chosen, rising, totals.reshape(n_subtrees, -1))
+        sum_shared(*given, trees.nodes, *chosen, rising, totals.reshape(n_subtrees, -1))
     else:
         frontier = frontier_for(trees, sizes[-1])
         by_size = totals.reshape(-1, *totals.shape[2:])
