@@ -227,6 +227,22 @@ def test_one_row_is_refused():
         leave_one_out(table([[1]], [0], n_classes=2), Options())
 
 
+def with_memos(dataset, options, are_used):
+    """The predictions and the stability, and how many nodes they took."""
+    tree, descend, n_nodes = fit(dataset, options), grower.Grower._descend, []
+
+    def counted(self, trees, *more):
+        needs = trees.needs._replace(recurring=trees.needs.recurring and are_used)
+        made = descend(self, replace(trees, needs=needs), *more)
+        n_nodes.append(len(made.nodes))
+        return made
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(grower.Grower, "_descend", counted)
+        outputs, stability = leave_one_out_with_stability(dataset, options, tree)
+    return (outputs.tobytes(), stability), sum(n_nodes)
+
+
 @pytest.mark.parametrize("missing", [0, 0.02])
 @pytest.mark.parametrize(
     "chosen",
@@ -235,28 +251,30 @@ def test_one_row_is_refused():
         {"algorithm": "c45", "reuse_features": False, "thresholds": "midpoint"},
         {"prune": "cost_complexity", "cp": "cv"},
         {"prune": "reduced_error"},
+        {"algorithm": "id3", "prune": "collapse", "min_samples_leaf": 3},
         {"algorithm": "compact"},
         {"tune": {"max_depth": [3, 5, None]}},
     ],
 )
-def test_subtrees_that_recur_are_shared_and_change_nothing(monkeypatch, chosen, missing):
+def test_subtrees_that_recur_are_shared_and_change_nothing(chosen, missing):
     random = np.random.default_rng(5)
     cells = random.integers(0, 12, (5, 500)).astype(float)
     targets = (cells.sum(axis=0) + random.normal(0, 3, 500)) // 5 % 3
     cells[0, random.random(500) < missing] = np.nan
-    dataset, options = table(cells, targets, n_classes=3), Options(**chosen)
-    tree, descend, results, n_nodes = fit(dataset, options), grower.Grower._descend, [], []
+    weights = random.choice([1, 1.1, 1.7], 500)  # whose sums round by their order
+    dataset, options = table(cells, targets, n_classes=3, weights=weights), Options(**chosen)
+    (shared, n_shared), (apart, n_apart) = (
+        with_memos(dataset, options, on) for on in (True, False)
+    )
+    assert shared == apart
+    assert n_shared < n_apart
 
-    def counted(self, trees, *more):
-        needs = trees.needs._replace(recurring=trees.needs.recurring and recurring)
-        made = descend(self, replace(trees, needs=needs), *more)
-        n_nodes[-1] += len(made.nodes)
-        return made
 
-    monkeypatch.setattr(grower.Grower, "_descend", counted)
-    for recurring in (False, True):  # noqa: B007  (`counted` reads it)
-        n_nodes.append(0)
-        outputs, stability = leave_one_out_with_stability(dataset, options, tree)
-        results.append((outputs.tobytes(), stability))
-    assert results[0] == results[1]
-    assert n_nodes[1] < n_nodes[0]
+@quick(80)
+@given(problems(tables(most_rows=300, missing=(0, 0.02)), any_options))
+def test_the_memos_change_no_digit(problem):
+    """Each thread has its own, so otherwise results would depend on the threads."""
+    try:
+        assert with_memos(*problem, True)[0] == with_memos(*problem, False)[0]
+    except DtreeError:
+        reject()

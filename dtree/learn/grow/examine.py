@@ -124,7 +124,10 @@ def examine_alone(descent: Descent, visit: Visit, at: int) -> None:
 @step
 def examine(descent: Descent, visit: Visit) -> None:
     n_shared = 0
-    if len(visit.trees) > MOST_SEPARATE or visit.purpose != GROW:
+    # The two ways round differently, so a tree that lacks no row does not count: the memos decide
+    # whether it is here. It comes last.
+    n_left_out = len(visit.trees) - (visit.trees[-1].row == NONE)
+    if n_left_out > MOST_SEPARATE or visit.purpose != GROW:
         n_shared = examine_together(descent, visit)
     for at in range(n_shared, len(visit.trees)):
         examine_alone(descent, visit, at)

@@ -27,9 +27,14 @@ def gather_splitting(
 
 @step
 def commonest_split(pool: NodePool, trees: Records[HeldOutTree]) -> int:
-    """The split that most trees have, if there is one; else any of theirs."""
-    leader, lead = NONE, 0
+    """The split that most trees have, if there is one; else any of theirs.
+
+    Trees that lack no row have no vote, since the memos decide whether they are here.
+    """
+    leader, lead = pool.nodes[trees[0].node].split + 0, 0
     for tree in trees:
+        if tree.row == NONE:
+            continue
         split = pool.nodes[tree.node].split
         leader = split if lead == 0 else leader
         lead += 1 if split == leader else -1
