@@ -17,8 +17,9 @@ from functools import cache
 from multiprocessing import forkserver
 from multiprocessing.util import Finalize
 from pathlib import Path
-from threading import Lock, Thread
-from typing import NoReturn, TypeVar
+from threading import Lock, Thread, Timer
+from types import FrameType
+from typing import TypeVar
 
 from dtree.errors import DtreeError
 from dtree.study import HOME
@@ -69,8 +70,13 @@ class Workers:
             crash = "its process crashed, or was killed for want of memory"
             raise DtreeError("the run was stopped" if self.stopped_by else crash) from None
 
-    def stop(self, signal_number: int, _frame: object) -> NoReturn:
+    def stop(self, signal_number: int, frame: FrameType | None) -> None:
         """A handler for Ctrl-C and SIGTERM, where Snakemake would wait for the running jobs."""
+        callers = (each.f_globals.get("__package__") for each, _ in traceback.walk_stack(frame))
+        if "asyncio" in callers:
+            # An event loop that is interrupted may never close, so the signal comes again shortly.
+            Timer(0.01, os.kill, (os.getpid(), signal_number)).start()
+            return
         self.stopped_by = signal_number
         for pid in list(self._pids):
             _end_group(pid)

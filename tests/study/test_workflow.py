@@ -1,5 +1,6 @@
 """Real runs of the workflow, through Snakemake."""
 
+import asyncio
 import csv
 import json
 import math
@@ -22,9 +23,11 @@ from dtree.report.inputs import Design, Entry, Score, Summary
 from dtree.report.terminal import print_scores
 from dtree.study import PROFILE
 from dtree.study.plan import Plan
+from dtree.study.workers import Workers
 from tests.study.studies import (
     ROOT,
     STUDY,
+    as_a_process,
     dtree,
     dtree_process,
     finish,
@@ -317,6 +320,20 @@ def test_a_stopped_run_resumes_and_a_folder_in_use_is_refused(reference, tmp_pat
     dtree(tmp_path, "run", "study.yaml")
     results = {k: v for k, v in outputs(reference[0] / "results").items() if "/tree." in k}
     assert results.items() <= outputs(tmp_path / "results").items()
+
+
+def test_a_signal_waits_until_snakemakes_event_loop_is_idle():
+    async def signalled():
+        signal.raise_signal(signal.SIGTERM)
+        await asyncio.sleep(0.05)
+        passed.append(workers.stopped_by)
+
+    workers, passed = Workers(), []
+    with as_a_process(), pytest.raises(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, workers.stop)
+        asyncio.run(signalled())
+        time.sleep(30)
+    assert (passed, workers.stopped_by) == ([0], signal.SIGTERM)
 
 
 def test_a_crash_costs_only_its_own_results(tmp_path):
