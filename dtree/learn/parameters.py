@@ -12,6 +12,8 @@ ROUNDING = 1e-10
 WEIGHT_TIE = 1e-6
 # C4.5 calls gains and gain ratios this close equal.
 RATIO_TIE = 1e-6
+# Past this total, adding a row's weight could change nothing.
+HEAVIEST = 2.0**53
 ALL_ROWS = np.empty(0, np.bool_)
 
 

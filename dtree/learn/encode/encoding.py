@@ -27,13 +27,18 @@ _known: WeakKeyDictionary[Dataset, dict[tuple[bytes, bool, bytes], Encoding]] = 
 
 
 def encoding_of(
-    dataset: Dataset, kept: Mask, merges: bool, groups: Indices | None, threads: ThreadPool
+    dataset: Dataset,
+    kept: Mask,
+    rows: Dataset,
+    merges: bool,
+    groups: Indices | None,
+    threads: ThreadPool,
 ) -> Encoding:
-    """That of the rows `kept`, whose `groups` keep duplicates apart. It ends with the dataset."""
+    """That of a dataset's `kept` rows, whose `groups` keep duplicates apart. It ends with it."""
     known = _known.setdefault(dataset, {})
     key = kept.tobytes(), merges, b"" if groups is None else groups.tobytes()
     if key not in known:
-        known[key] = _encode(dataset if kept.all() else dataset.take(kept), merges, groups, threads)
+        known[key] = _encode(rows, merges, groups, threads)
     return known[key]
 
 

@@ -14,10 +14,9 @@ from dtree.learn.encode.constants import classes_of, stated_class_weights
 from dtree.learn.encode.encoding import encoding_of
 from dtree.learn.encode.hashing import Magnitudes
 from dtree.learn.options import Options
+from dtree.learn.parameters import HEAVIEST
 from dtree.threads import ThreadPool
 
-# Past this total, adding a row's weight could change nothing.
-HEAVIEST = 2.0**53
 LARGEST_TARGET = 1e100
 NOTHING_TO_LEARN = "there is nothing to learn from: the weights are all zero, or no rows"
 
@@ -125,7 +124,7 @@ def take_sample(
     divides = any(options.sets_rows_aside for options in variants)
     groups = groups[kept] if groups is not None and divides else None
     data, order, weights, groups, places, copies = encoding_of(
-        dataset, kept, divides or not exact, groups, threads
+        dataset, kept, given, divides or not exact, groups, threads
     )
     merged = Dataset(dataset.schema, data.cells, data.targets, weights)
     rows, given_rows = np.arange(len(merged)), np.flatnonzero(kept)

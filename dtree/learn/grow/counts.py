@@ -9,6 +9,7 @@ from dtree._numba.arrays import Matrices, Matrix, Records, unsigned
 from dtree._numba.jit import inlined_step, kernel, step
 from dtree.learn.encode.codes import EncodedData, Row
 from dtree.learn.grow.visits import Child
+from dtree.learn.parameters import HEAVIEST
 
 # Counts are kept while the children's have at most this many cells for each of the rows' values.
 MOST_CELLS_PER_VALUE = 0.5
@@ -38,9 +39,10 @@ def count_if_whole(data: EncodedData, rows: Records[Row], counts: Matrix) -> boo
     total = 0.0
     for row in rows:
         total += row.weight if row.weight == np.floor(row.weight) else np.inf
-    if total < 2.0**53:
-        add_rows(data, rows, counts)
-    return total < 2.0**53
+    if total >= HEAVIEST:
+        return False
+    add_rows(data, rows, counts)
+    return True
 
 
 def root_counts(data: EncodedData, rows: Records[Row], n_classes: int) -> Matrix:

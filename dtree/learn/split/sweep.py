@@ -105,6 +105,12 @@ def left_of(cut: RowCut) -> Amounts:
     return Amounts(cut.left_amount, cut.left_scaled - cut.left_amount)
 
 
+@inlined_step
+def least_by_gini(known: Amounts, gain: float, ratio: float, tie: float) -> float:
+    """Gini's proxy below which a cut cannot tie with a gain by the other criterion."""
+    return side_proxy(VARIANCE, known) - tie + max(gain - 2 * tie, 0.0) / ratio
+
+
 @step
 def rescore(
     criterion: int,
@@ -121,18 +127,13 @@ def rescore(
     """
     cuts, known = table.row_cuts, right_of(table, Amounts(0.0, 0.0))
     ratio = most_per_gini(criterion, min(known.first, known.second) / (known.first + known.second))
-    no_gain = side_proxy(VARIANCE, known) - tie
-    if best_by_gini < no_gain + max(needed - unsplit - 2 * tie, 0.0) / ratio:
+    if best_by_gini < least_by_gini(known, needed - unsplit, ratio, tie):
         return -np.inf
     at = unsigned(0)
     while cuts[at].proxy < best_by_gini:
         at += unsigned(1)
     best = proxy_with_left(criterion, table, left_of(cuts[at]))
-    least, start, stop = (
-        no_gain + max(max(best, needed) - unsplit - 2 * tie, 0.0) / ratio,
-        n_cuts,
-        0,
-    )
+    least, start, stop = least_by_gini(known, max(best, needed) - unsplit, ratio, tie), n_cuts, 0
     for index in range(n_cuts):
         cut = cuts[unsigned(index)]
         if cut.proxy >= least:
